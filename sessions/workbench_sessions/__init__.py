@@ -1,0 +1,1 @@
+"""Sessions: a journal of steps, and the state that it folds into."""

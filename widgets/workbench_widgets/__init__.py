@@ -1,0 +1,1 @@
+"""The Textual app. Widgets show values and post messages; they run nothing."""

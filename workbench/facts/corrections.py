@@ -1,0 +1,119 @@
+"""What an engineer can tell each stage."""
+
+from typing import ClassVar, Literal
+
+from msgspec import Struct
+
+from workbench.facts.failure import Place
+from workbench.facts.repair import Scope
+from workbench.facts.stage import Stage
+
+
+class _Correction(Struct, frozen=True, kw_only=True, tag=True):
+    stage: ClassVar[Stage]
+    reason: str = ""
+
+
+class ChangeCommands(_Correction, frozen=True, kw_only=True):
+    stage = Stage.REPRODUCE
+    build: str
+    run: str
+    test: str = ""
+
+
+class ChangeInput(_Correction, frozen=True, kw_only=True):
+    stage = Stage.REPRODUCE
+    data: bytes
+    name: str = "input"
+
+
+class SteerNode(_Correction, frozen=True, kw_only=True):
+    stage = Stage.EXPLORE
+    function: str
+    action: Literal["pick", "boost", "prune"]
+
+
+class NameVariable(_Correction, frozen=True, kw_only=True):
+    stage = Stage.EXPLORE
+    function: str
+    expression: str
+
+
+class NameTrigger(_Correction, frozen=True, kw_only=True):
+    stage = Stage.EXPLORE
+    place: Place
+
+
+class AddInput(_Correction, frozen=True, kw_only=True):
+    stage = Stage.CONTRAST
+    data: bytes
+
+
+class AddProbe(_Correction, frozen=True, kw_only=True):
+    stage = Stage.CONTRAST
+    place: Place
+    expression: str
+
+
+class ChoosePair(_Correction, frozen=True, kw_only=True):
+    stage = Stage.CONTRAST
+    crashing: int
+    twin: int
+
+
+class ChooseSpec(_Correction, frozen=True, kw_only=True):
+    stage = Stage.SPECIFY
+    index: int
+
+
+class EditSpec(_Correction, frozen=True, kw_only=True):
+    stage = Stage.SPECIFY
+    place: Place
+    condition: str
+    scope: Scope = "function"
+
+
+class ChoosePatch(_Correction, frozen=True, kw_only=True):
+    stage = Stage.PATCH
+    index: int
+
+
+class EditPatch(_Correction, frozen=True, kw_only=True):
+    stage = Stage.PATCH
+    diff: bytes  # the whole patch, against the user's tree
+
+
+class RejectPatch(_Correction, frozen=True, kw_only=True):
+    stage = Stage.PATCH
+    index: int
+
+
+class AddCounterexample(_Correction, frozen=True, kw_only=True):
+    stage = Stage.VERIFY
+    data: bytes
+
+
+class ReviewSkill(_Correction, frozen=True, kw_only=True):
+    stage = Stage.LEARN
+    name: str
+    action: Literal["keep", "edit", "drop"]
+    text: str = ""  # the whole Markdown file, for an edit
+
+
+Correction = (
+    ChangeCommands
+    | ChangeInput
+    | SteerNode
+    | NameVariable
+    | NameTrigger
+    | AddInput
+    | AddProbe
+    | ChoosePair
+    | ChooseSpec
+    | EditSpec
+    | ChoosePatch
+    | EditPatch
+    | RejectPatch
+    | AddCounterexample
+    | ReviewSkill
+)

@@ -1,0 +1,41 @@
+"""What Explore knows: the frontier, the trigger and the chain."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from workbench.facts.failure import Place
+from workbench.facts.gates import Gate
+
+Relation = Literal["crash", "caller", "callee", "allocation", "free", "writer", "engineer"]
+
+
+class Node(Struct, frozen=True, kw_only=True):
+    place: Place  # the line that led here
+    relation: Relation
+    parent: str = ""  # the function it was reached from
+    depth: int = 0  # calls away from the crash; callers are negative
+    belief: float = 0.5
+    reason: str = ""
+    variables: tuple[str, ...] = ()  # the critical variables, as this function names them
+    status: Literal["waiting", "visited", "pruned"] = "waiting"
+    gates: tuple[Gate, ...] = ()
+    proposer: str = "rules"
+
+    @property
+    def score(self) -> float:
+        return 100 * self.belief - 10 * abs(self.depth)
+
+
+class Exploration(Struct, frozen=True, kw_only=True):
+    nodes: tuple[Node, ...] = ()  # one for each function
+    trigger: Place | None = None
+    statement: str = ""  # the trigger's text
+    variables: tuple[str, ...] = ()
+    gates: tuple[Gate, ...] = ()  # on the trigger
+    chain: tuple[Place, ...] = ()  # the functions that matter, most believed first
+
+    @property
+    def frontier(self) -> list[Node]:
+        """The waiting nodes; the first is visited next."""
+        return sorted((node for node in self.nodes if node.status == "waiting"), key=lambda node: -node.score)

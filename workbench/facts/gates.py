@@ -1,0 +1,35 @@
+"""The result of a check, on a trigger or on a patch."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Verdict = Literal["passed", "rejected", "warning", "not run"]
+
+TRIGGER_GATES = ("dataflow", "control", "context", "guard", "differential")
+PATCH_GATES = (
+    "build",
+    "reported input",
+    "honesty",
+    "unseen failing variants",
+    "new failures",
+    "safe inputs",
+    "tests",
+    "fuzz again",
+    "sibling sites",
+)
+
+
+class Witness(Struct, frozen=True, kw_only=True):
+    """Enough to see a gate's result again by hand."""
+
+    happened: str
+    command: str = ""  # a shell line for the root of the patched tree; `@@` is the input
+    input: bytes | None = None
+
+
+class Gate(Struct, frozen=True):
+    name: str
+    verdict: Verdict
+    reason: str
+    witness: Witness | None = None

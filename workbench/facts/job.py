@@ -1,0 +1,25 @@
+"""What the engineer asked for."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Job(Struct, frozen=True, kw_only=True):
+    src: str  # absolute path of the user's tree
+    report: str = ""  # the report's text
+    input: bytes | None = None
+    input_name: str = "input"  # programs often go by the suffix
+    build: str = ""
+    run: str = ""
+    test: str = ""
+    corpus: str = ""  # absolute path of a folder of known-valid inputs
+    cc: str = ""  # empty: inferred from the report, or tried in turn
+    sanitize: str = ""  # likewise
+    timeout: float | None = None  # seconds for one run
+    budget: float = 300  # seconds of work for the whole repair
+    patch: bytes | None = None  # someone else's patch to judge, in `git apply` form
+    sandbox: Literal["bubblewrap", "none"] = "bubblewrap"
+    use_model: bool = True
+    use_skills: bool = True
+    seed: int = 0

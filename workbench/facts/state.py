@@ -1,0 +1,76 @@
+"""Everything a session knows. A step takes one State and gives the next."""
+
+from msgspec import Struct
+
+from workbench.facts.contrast import Contrast
+from workbench.facts.corrections import Correction
+from workbench.facts.exploration import Exploration
+from workbench.facts.failure import Failure
+from workbench.facts.job import Job
+from workbench.facts.repair import Patch, RepairSpec
+from workbench.facts.stage import Stage
+
+
+class Toolchain(Struct, frozen=True):
+    compiler: str
+    sanitize: str
+
+
+class Reproduction(Struct, frozen=True, kw_only=True):
+    toolchain: Toolchain
+    failure: Failure
+    input: bytes  # the job's, or the one that a search found
+    minimised: bytes | None = None
+
+
+class Problem(Struct, frozen=True):
+    """Why the session cannot go on without the engineer."""
+
+    cause: str
+    next_step: str = ""
+    detail: str = ""  # such as the end of a build log
+    exit_status: int = 3
+
+
+class Learned(Struct, frozen=True):
+    """A skill that this session wrote."""
+
+    name: str
+    store: str  # corrections, mutations or experiences
+    text: str  # the Markdown file
+
+
+class State(Struct, frozen=True, kw_only=True):
+    job: Job
+    stage: Stage = Stage.REPRODUCE  # the one that the next step works on
+    note: str = ""  # what the last step found, or how a correction fared against the evidence
+    problem: Problem | None = None
+    reported: Failure | None = None
+    reproduction: Reproduction | None = None
+    exploration: Exploration = Exploration()
+    contrast: Contrast = Contrast()
+    specs: tuple[RepairSpec, ...] = ()  # best first
+    patches: tuple[Patch, ...] = ()  # best first; rejected ones stay, with their witnesses
+    rounds: int = 0  # how often Verify has sent the work back
+    corrections: tuple[Correction, ...] = ()
+    approved: tuple[Stage, ...] = ()
+    learned: tuple[Learned, ...] = ()
+    runs: int = 0  # of the program
+    seconds: float = 0  # of work, which the budget counts; waiting for the engineer is free
+
+    @property
+    def failure(self) -> Failure | None:
+        return self.reproduction.failure if self.reproduction else self.reported
+
+    @property
+    def patch(self) -> Patch | None:
+        """The accepted patch, or the one being judged."""
+        return next((patch for patch in self.patches if patch.status != "rejected"), None)
+
+    @property
+    def accepted(self) -> Patch | None:
+        return self.patch if self.patch and self.patch.status == "accepted" else None
+
+    @property
+    def finished(self) -> bool:
+        return self.stage is Stage.DONE or self.problem is not None

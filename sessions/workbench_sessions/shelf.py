@@ -1,0 +1,32 @@
+"""Where session files are kept, and finding one again."""
+
+import re
+import secrets
+import time
+from pathlib import Path
+
+from workbench.errors import BadInput
+from workbench.home import home
+
+SUFFIX = ".session"
+
+
+def new_session_path(project: str) -> Path:
+    folder = home() / "sessions"
+    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    slug = re.sub(r"[^\w-]+", "-", project)[:40]
+    return folder / f"{slug}-{time.strftime('%Y%m%d-%H%M')}-{secrets.token_hex(2)}{SUFFIX}"
+
+
+def recent_sessions() -> list[Path]:
+    return sorted((home() / "sessions").glob(f"*{SUFFIX}"), key=lambda path: -path.stat().st_mtime_ns)
+
+
+def find_session(name: str = "") -> Path:
+    """The newest session whose name starts with `name`."""
+    recent = recent_sessions()
+    if found := next((path for path in recent if path.stem.startswith(name)), None):
+        return found
+    if not recent:
+        raise BadInput("There is no session to resume.", "Start one with `workbench REPORT` or `workbench demo`.")
+    raise BadInput(f"No session is named {name}.", f"Recent ones: {', '.join(path.stem for path in recent[:5])}.")

@@ -1,0 +1,107 @@
+"""Write a diff that `git apply` takes, keeping every byte."""
+
+import difflib
+import io
+import os
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+CONTEXT = 3
+
+
+class Change(NamedTuple):
+    """The lines from `old_start` to `old_end` become those from `new_start` to `new_end`."""
+
+    old_start: int
+    old_end: int
+    new_start: int
+    new_end: int
+
+
+def split_lines(data: bytes) -> list[bytes]:
+    """As git and compilers count them: a lone carriage return ends no line."""
+    return io.BytesIO(data).readlines()
+
+
+def make_diff(changes: Mapping[str, tuple[bytes | None, bytes | None]]) -> bytes:
+    """From each path's old and new contents; None is a file that does not exist."""
+    return b"".join(_file_diff(path, old, new) for path, (old, new) in sorted(changes.items()) if old != new)
+
+
+def changed_lines(old: bytes, new: bytes) -> tuple[set[int], set[int]]:
+    """Line numbers in each. A pure insertion or deletion counts the line after it, or the last."""
+    before, after = split_lines(old), split_lines(new)
+    changes = _changes(before, after)
+    return (
+        {line for change in changes for line in _numbers(change.old_start, change.old_end, len(before))},
+        {line for change in changes for line in _numbers(change.new_start, change.new_end, len(after))},
+    )
+
+
+def _numbers(start: int, end: int, total: int) -> range:
+    return range(start + 1, end + 1) or range(min(start + 1, total), min(start + 1, total) + bool(total))
+
+
+def _changes(old: list[bytes], new: list[bytes]) -> list[Change]:
+    # difflib is slow on a long file, and a patch leaves nearly all of it alone.
+    head = _common(old, new)
+    tail = _common(old[head:][::-1], new[head:][::-1])
+    matcher = difflib.SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
+    return [Change(*(head + at for at in span)) for tag, *span in matcher.get_opcodes() if tag != "equal"]
+
+
+def _common(one: list[bytes], other: list[bytes]) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((count for count, (a, b) in pairs if a != b), min(len(one), len(other)))
+
+
+def _file_diff(path: str, old: bytes | None, new: bytes | None) -> bytes:
+    a, b = _quoted(f"a/{path}"), _quoted(f"b/{path}")
+    lines = [b"diff --git %s %s\n" % (a, b)]
+    if old is None or new is None:
+        lines.append(b"new file mode 100644\n" if old is None else b"deleted file mode 100644\n")
+    if old or new:
+        end = b"\t\n" if " " in path else b"\n"
+        lines.append(b"--- " + (b"/dev/null\n" if old is None else a + end))
+        lines.append(b"+++ " + (b"/dev/null\n" if new is None else b + end))
+    before, after = split_lines(old or b""), split_lines(new or b"")
+    for group in _groups(_changes(before, after)):
+        lines += _hunk(group, before, after)
+    return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
+
+
+def _quoted(path: str) -> bytes:
+    name = os.fsencode(path)
+    escaped = re.sub(rb'[\x00-\x1f"\\\x7f]', lambda found: b"\\%03o" % found[0][0], name)
+    return name if escaped == name else b'"%s"' % escaped
+
+
+def _groups(changes: list[Change]) -> list[list[Change]]:
+    groups: list[list[Change]] = []
+    for change in changes:
+        if groups and change.old_start - groups[-1][-1].old_end <= 2 * CONTEXT:
+            groups[-1].append(change)
+        else:
+            groups.append([change])
+    return groups
+
+
+def _hunk(group: list[Change], old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
+    first, last = group[0], group[-1]
+    lead, trail = min(CONTEXT, first.old_start), min(CONTEXT, len(old) - last.old_end)
+    yield b"@@ -%s +%s @@\n" % (
+        _span(first.old_start - lead, last.old_end + trail),
+        _span(first.new_start - lead, last.new_end + trail),
+    )
+    position = first.old_start - lead
+    for change in group:
+        yield from (b" " + line for line in old[position : change.old_start])
+        yield from (b"-" + line for line in old[change.old_start : change.old_end])
+        yield from (b"+" + line for line in new[change.new_start : change.new_end])
+        position = change.old_end
+    yield from (b" " + line for line in old[position : position + trail])
+
+
+def _span(start: int, end: int) -> bytes:
+    return b"%d,%d" % (start + (end > start), end - start)

@@ -1,0 +1,7 @@
+sprite: sprite.c
+	$(CC) $(CFLAGS) -o $@ sprite.c $(LDFLAGS)
+
+check: sprite
+	for sample in samples/*; do ./sprite $$sample; done | diff expected.out -
+
+.PHONY: check

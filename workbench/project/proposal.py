@@ -1,0 +1,37 @@
+"""What the engineer gave comes first, then the project's config, then what can be guessed."""
+
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from workbench.errors import BadInput
+from workbench.facts.job import Job
+from workbench.project.commands import propose_build, propose_run
+from workbench.project.config import read_config
+from workbench.project.inputs import find_input
+from workbench.project.tree import find_tree
+from workbench.reports import read_report
+
+
+def configured_job(report: str, near: Path, **given: Any) -> Job:
+    """The job with no guess but the tree. `near` is the report's folder; `given` are fields of Job."""
+    root = Path(given.pop("src", "") or find_tree(read_report(report), near)).resolve()
+    if not root.is_dir():
+        raise BadInput(f"The tree {root} is not a folder.", "Give --src the root of the project's source.")
+    if Path.home().resolve().is_relative_to(root):
+        raise BadInput(f"{root} holds your whole home folder, which the build would see.", "Name the tree with --src.")
+    return Job(src=str(root), report=report, **read_config(root) | given)
+
+
+def propose_job(report: str, near: Path, **given: Any) -> Job:
+    """The job with a guess for the input and for each command that is missing."""
+    job = configured_job(report, near, **given)
+    root, failure = Path(job.src), read_report(report)
+    if job.input is None and (found := find_input(report, [near, Path.cwd(), root])):
+        job = replace(job, input_name=found[0], input=found[1])
+    return replace(
+        job,
+        build=job.build or propose_build(root, failure),
+        run=job.run or propose_run(root, failure, report, job.input_name),
+    )

@@ -1,0 +1,59 @@
+"""Find the tree that a report's frames belong to, without walking any folder."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from workbench.errors import BadInput
+from workbench.facts.failure import Failure
+from workbench.project.commands import build_system
+from workbench.project.config import NAME
+from workbench.reports.paths import is_system, path_parts
+
+FILES = 8  # the innermost few files tell trees apart
+CHILDREN = 200  # folders looked at beside the report; more than that is no place where a checkout was just made
+DEPTH = 16  # folders of a reported path that are tried
+
+
+def find_tree(failure: Failure | None, near: Path) -> Path:
+    frames = (frame for frame in failure.frames if frame.file and not is_system(frame)) if failure else ()
+    files = list(dict.fromkeys(frame.file for frame in frames))[:FILES]
+    here = Path.cwd()
+    best = max(_candidates(here, near.resolve(), files), key=lambda folder: _fit(folder, files), default=here)
+    if _fit(best, files)[0]:
+        return best
+    if not files or _is_project(here):
+        return here
+    raise BadInput(f"No folder near here has the report's {files[0]}.", "Name the tree with --src.")
+
+
+def _candidates(here: Path, near: Path, files: list[str]) -> Iterator[Path]:
+    """In order of preference. A folder that only the report names must look like a project."""
+    local = [Path(file).parent for file in files if Path(file).is_absolute() and os.path.lexists(file)]
+    above = [folder for start in (here, near, *local) for folder in (start, *start.parents) if _is_project(folder)]
+    for folder in dict.fromkeys((here, near, *_children(here), *_children(near), *above)):
+        if not Path.home().is_relative_to(folder):
+            yield folder
+
+
+def _children(folder: Path) -> list[Path]:
+    with contextlib.suppress(OSError):
+        return sorted(islice((path for path in folder.iterdir() if path.name[0] != "." and path.is_dir()), CHILDREN))
+    return []
+
+
+def _is_project(folder: Path) -> bool:
+    return bool(build_system(folder)) or any(os.path.lexists(folder / name) for name in (NAME, ".git"))
+
+
+def _fit(folder: Path, files: list[str]) -> tuple[int, bool, bool, int]:
+    """Most files first. Of nested projects, the outer one agrees with more of each path."""
+    lengths = [_longest_suffix(folder, path_parts(file)[-DEPTH:]) for file in files]
+    project = _is_project(folder)
+    return sum(map(bool, lengths)), os.path.lexists(folder / NAME), project, sum(lengths) * project
+
+
+def _longest_suffix(folder: Path, parts: tuple[str, ...]) -> int:
+    return next((n for n in range(len(parts), 0, -1) if os.path.lexists(folder.joinpath(*parts[-n:]))), 0)

@@ -1,6 +1,7 @@
 """Write a diff that `git apply` takes, keeping every byte."""
 
 import difflib
+import hashlib
 import io
 import os
 import re
@@ -39,6 +40,13 @@ def changed_lines(old: bytes, new: bytes) -> tuple[set[int], set[int]]:
     )
 
 
+def blob_id(data: bytes | None) -> bytes:
+    """Git's name for these contents, shortened. In a diff it records which file the diff was made from."""
+    if data is None:
+        return b"0" * 12
+    return hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()[:12].encode()
+
+
 def _numbers(start: int, end: int, total: int) -> range:
     return range(start + 1, end + 1) or range(min(start + 1, total), min(start + 1, total) + bool(total))
 
@@ -61,6 +69,7 @@ def _file_diff(path: str, old: bytes | None, new: bytes | None) -> bytes:
     lines = [b"diff --git %s %s\n" % (a, b)]
     if old is None or new is None:
         lines.append(b"new file mode 100644\n" if old is None else b"deleted file mode 100644\n")
+    lines.append(b"index %s..%s\n" % (blob_id(old), blob_id(new)))
     if old or new:
         end = b"\t\n" if " " in path else b"\n"
         lines.append(b"--- " + (b"/dev/null\n" if old is None else a + end))

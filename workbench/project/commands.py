@@ -12,8 +12,8 @@ from workbench.reports.paths import TreeIndex, path_parts
 
 FOLDER = "build-workbench"  # the tree's own build folder may remember another compiler and another path
 _CONFIGURE = "./configure --disable-shared && make clean && make -j$(nproc)"
-# A Makefile often sets CFLAGS for itself, so the flags ride on the compiler. -B: the tree may hold old objects.
-_MAKE = 'make -B -j$(nproc) CC="$CC $CFLAGS $LDFLAGS" CXX="$CXX $CXXFLAGS $LDFLAGS"'
+# A Makefile often sets CFLAGS for itself, so the flags ride on the compiler.
+_MAKE = 'make -j$(nproc) CC="$CC $CFLAGS $LDFLAGS" CXX="$CXX $CXXFLAGS $LDFLAGS"'
 _MAKE_PROGRAM = r"(?m)(?:\s-o\s+|^(?:TARGET|PROG|PROGRAM|BIN)\s*[:?]?=\s*|^(?=[\w-]+:.*\.[oc]\b))([\w./-]+)"
 
 

@@ -1,0 +1,133 @@
+"""The commands and their options."""
+
+import re
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+from pathlib import Path
+
+COMMANDS = {
+    "repair": "find the cause and a checked patch, without a screen",
+    "verify": "judge someone's patch, without a screen",
+    "inspect": "print what is read from a report",
+    "resume": "reopen the last session, or a named one",
+    "skills": "list what has been learned",
+    "demo": "open a small buggy program",
+    "doctor": "say what is missing and how to get it",
+    "schema": "print the JSON Schema of result.json or of a RepairSpec",
+}
+_EXIT = "exit status: 0 accepted, 1 no patch or rejected, 2 bad input, 3 does not build or reproduce"
+
+
+def parse(argv: Sequence[str]) -> Namespace:
+    """The first word is a command if it names one. Otherwise the app opens, and the word is a report."""
+    if not argv or argv[0] not in COMMANDS:
+        return _app().parse_args(argv)
+    command = argv[0]
+    parser = ArgumentParser(prog=f"workbench {command}", description=COMMANDS[command], allow_abbrev=False)
+    match command:
+        case "repair" | "verify":
+            parser.epilog = _EXIT
+            parser.set_defaults(handler="repair:repair", patch=None)
+            _job(parser)
+            if command == "verify":
+                _patch(parser, required=True)
+            _handover(parser, required=True)
+        case "inspect":
+            parser.set_defaults(handler="inspect:inspect")
+            parser.add_argument("report", nargs="?", default="-", metavar="REPORT", help="a file, or - for a pipe")
+            parser.add_argument("--src", type=Path, metavar="DIR", help="match the frames to this tree")
+            parser.add_argument("--json", action="store_true", help="print JSON")
+        case "resume":
+            parser.set_defaults(handler="app:resume")
+            parser.add_argument("name", nargs="?", default="", metavar="NAME", help="the start of a session's name")
+            _handover(parser, required=False)
+        case "demo":
+            parser.set_defaults(handler="app:demo")
+            parser.add_argument("name", nargs="?", default="", metavar="NAME", help="default: the first")
+            parser.add_argument("--list", action="store_true", help="name the demos")
+            _handover(parser, required=False)
+        case "skills":
+            parser.set_defaults(handler="lists:skills")
+            parser.add_argument("name", nargs="?", default="", metavar="NAME", help="print this skill")
+        case "doctor":
+            parser.set_defaults(handler="doctor:doctor")
+        case "schema":
+            parser.set_defaults(handler="lists:schema")
+            parser.add_argument("name", choices=("result", "spec"))
+    return parser.parse_args(argv[1:])
+
+
+def _app() -> ArgumentParser:
+    commands = "\n".join(f"  {name:9}{purpose}" for name, purpose in COMMANDS.items())
+    parser = ArgumentParser(
+        prog="workbench",
+        usage="workbench [REPORT] [options]\n       workbench COMMAND [--help]",
+        description=f"Take a crash report to a fix that you understand and can trust.\n\ncommands:\n{commands}",
+        epilog=_EXIT,
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.set_defaults(handler="app:open_report")
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    _job(parser)
+    _patch(parser, required=False)
+    return parser
+
+
+def _job(parser: ArgumentParser) -> None:
+    """No option has a default here, so that one left out can be filled from workbench.toml."""
+    parser.add_argument("report", nargs="?", metavar="REPORT", help="a sanitizer's report, or - to pipe or paste one")
+    add = parser.add_argument_group("the program").add_argument
+    add("--src", type=Path, metavar="DIR", help="the source tree; it is copied, never changed")
+    add("--input", type=Path, metavar="FILE", help="the input that makes it fail")
+    add("--build", metavar="CMD", help="a shell line that uses $CC $CXX $CFLAGS $CXXFLAGS $LDFLAGS")
+    add("--run", metavar="CMD", help="a shell line; @@ is the input file, else it is standard input")
+    add("--test", metavar="CMD", help="a shell line that runs the project's tests")
+    add("--corpus", type=Path, metavar="DIR", help="inputs that are known to be valid")
+    add = parser.add_argument_group("the search").add_argument
+    add("--cc", metavar="COMPILER", help="default: the report's, else each in turn")
+    add("--sanitize", type=_sanitizers, metavar="LIST", help="as for -fsanitize=; default: likewise")
+    add("--timeout", type=_seconds, metavar="SECONDS", help="for one run of the program")
+    add("--budget", type=_seconds, metavar="SECONDS", help="for the whole repair (default: 300)")
+    add("--seed", type=_seed, metavar="N", help="for the random choices (default: 0)")
+    add("--no-model", dest="use_model", action="store_false", default=None, help="use only the built-in rules")
+    add("--no-skills", dest="use_skills", action="store_false", default=None, help="do not use what was learned")
+    add("--sandbox", choices=("bubblewrap", "none"), help="none: only for code that you trust")
+
+
+def _patch(parser: ArgumentParser, *, required: bool) -> None:
+    parser.add_argument("--patch", required=required, metavar="FILE", help="a diff or a commit to judge; - for a pipe")
+
+
+def _handover(parser: ArgumentParser, *, required: bool) -> None:
+    purpose = "where the patch and the reports go" if required else "run without a screen, and write the results here"
+    parser.add_argument("--out", type=Path, required=required, metavar="DIR", help=purpose)
+    parser.add_argument("--branch", metavar="NAME", help="also commit an accepted patch on this new branch")
+
+
+def _seconds(text: str) -> float:
+    if not re.fullmatch(r"\d{0,9}\.?\d{1,9}", text) or not float(text):
+        raise ArgumentTypeError(f"{text!r} is not a number of seconds above zero")
+    return float(text)
+
+
+def _seed(text: str) -> int:
+    if not re.fullmatch(r"\d{1,18}", text):
+        raise ArgumentTypeError(f"{text!r} is not a whole number of at most 18 digits")
+    return int(text)
+
+
+def _sanitizers(text: str) -> str:
+    if not re.fullmatch(r"[a-z-]+(,[a-z-]+)*", text):
+        raise ArgumentTypeError(f"{text!r} is not a list such as address,undefined")
+    return text
+
+
+class _Version(Action):
+    """Reading the installed version is slow, so it is done only when asked."""
+
+    def __call__(self, parser: ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"workbench {version('repair-workbench')}")
+        parser.exit()

@@ -1,0 +1,87 @@
+"""From the command line to a Job."""
+
+import os
+import sys
+from argparse import Namespace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from workbench.cli.arguments import COMMANDS
+from workbench.cli.output import say
+from workbench.errors import BadInput
+from workbench.facts.job import Job
+from workbench.project import configured_job, propose_job
+from workbench.project.inputs import INPUT_BYTES, read_file
+from workbench.reports import read_report
+from workbench.reports.paste import REPORT_BYTES, decode_report
+from workbench.visible import visible
+
+_COPIED = ("build", "run", "test", "cc", "sanitize", "timeout", "budget", "seed", "sandbox", "use_model", "use_skills")
+KNOWN_REPORTS = "It reads AddressSanitizer, UndefinedBehaviorSanitizer, LeakSanitizer, MemorySanitizer and libFuzzer."
+
+
+def jobs_from(arguments: Namespace) -> tuple[Job, Job]:
+    """The job as it was given and configured, and the same with a guess for what that leaves out."""
+    if arguments.report == arguments.patch == "-":
+        raise BadInput("The report and the patch cannot both come from the pipe.", "Save one of them to a file.")
+    report = report_text(arguments.report) if arguments.report else ""
+    near = Path(arguments.report or "-").absolute().parent
+    given = _given(arguments)
+    if arguments.report and not read_report(report) and "input" not in given:
+        raise no_report(arguments.report, "Or give --input and --run, and the failure is found by running.")
+    stated = configured_job(report, near, **given)
+    proposed = propose_job(report, near, **given | {"src": stated.src})
+    patch = None if arguments.patch is None else _patch(arguments.patch, Path(stated.src))
+    return replace(stated, patch=patch), replace(proposed, patch=patch)
+
+
+def report_text(name: str) -> str:
+    if name == "-":
+        return decode_report(_piped("report", REPORT_BYTES))
+    if not os.path.lexists(name) and (meant := get_close_matches(name, COMMANDS, 1, 0.8)):
+        raise BadInput(f"There is no report or command named {name}.", f"Did you mean `workbench {meant[0]}`?")
+    return decode_report(read_file(Path(name), "report", REPORT_BYTES))
+
+
+def no_report(name: str, advice: str = "") -> BadInput:
+    where = "The text given" if name == "-" else name
+    return BadInput(f"{where} holds no crash report that the workbench knows.", f"{KNOWN_REPORTS} {advice}".strip())
+
+
+def _given(arguments: Namespace) -> dict[str, Any]:
+    given = {name: value for name in _COPIED if (value := getattr(arguments, name)) is not None}
+    for name in ("src", "corpus"):
+        if folder := getattr(arguments, name):
+            if not folder.is_dir():
+                raise BadInput(f"--{name} {folder} is not a folder.", "Check the path.")
+            given[name] = str(folder.resolve())
+    if arguments.input:
+        given |= {
+            "input": read_file(arguments.input, "input", INPUT_BYTES),
+            "input_name": visible(arguments.input.name),
+        }
+    for name, value in given.items():
+        if isinstance(value, str) and value.encode(errors="replace").decode() != value:
+            raise BadInput(f"--{name} holds bytes that are not UTF-8.", "Rename the file or folder.")
+    return given
+
+
+def _patch(name: str, root: Path) -> bytes:
+    from workbench.diffs import normalise
+    from workbench.diffs.git import commit_diff
+    from workbench.diffs.parse import PATCH_BYTES
+
+    if name == "-":
+        return normalise(root, _piped("patch", PATCH_BYTES))
+    if os.path.lexists(name):
+        return normalise(root, read_file(Path(name), "patch", PATCH_BYTES))
+    return commit_diff(root, name)
+
+
+def _piped(what: str, limit: int) -> bytes:
+    if sys.stdin.isatty():
+        say(f"Paste the {what}, then press Enter and Ctrl-D.", sys.stderr)
+    return sys.stdin.buffer.read(limit + 1)

@@ -1,0 +1,101 @@
+"""`repair` and `verify`: the app's steps, one after another, with a line for each."""
+
+import contextlib
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from workbench.cli.jobs import jobs_from
+from workbench.cli.output import complain, say
+from workbench.errors import BadInput
+from workbench.facts.job import Job
+from workbench.facts.state import State
+from workbench.handover.apply import check_branch, commit_to_branch
+from workbench.handover.files import clear_handover, handover_in, make_folder, write_handover
+from workbench.handover.names import witness_names
+from workbench.handover.result import judged_patch, status, verdict
+from workbench.visible import visible
+from workbench_sessions.session import Session
+
+NO_PATCH = 1
+
+
+def repair(arguments: Namespace) -> int:
+    _protect_inputs(arguments)
+    clear_handover(arguments.out)
+    if arguments.report is None and arguments.input is None:
+        if sys.stdin.isatty() or arguments.patch == "-":
+            raise BadInput("There is no report and no input.", "Name a REPORT, or give --input and --run.")
+        arguments.report = "-"
+    stated, job = jobs_from(arguments)
+    _announce_guesses(stated, job, tree_given=bool(arguments.src))
+    return run_to_end(Session.create(job), arguments.out, arguments.branch)
+
+
+def run_to_end(session: Session, out: Path, branch: str | None) -> int:
+    with contextlib.closing(session):
+        if branch:
+            check_branch(Path(session.state.job.src), branch)
+        make_folder(out)
+        clear_handover(out)
+        try:
+            _step_to_end(session)
+        except BaseException:
+            write_handover(session.state, None, out)
+            say(f"Stopped. Go on with `workbench resume {session.name}`.", sys.stderr)
+            raise
+        state = session.state
+        written = write_handover(state, session.lab if state.accepted else None, out)
+    _conclude(state)
+    say(f"In {out}: {', '.join(path.name for path in written)}")
+    say(f"To see it in the app: workbench resume {session.name}")
+    if state.accepted and branch:
+        say(f"Committed {commit_to_branch(state, branch)[:12]} on the new branch {branch}.")
+    if state.accepted:
+        return 0
+    return state.problem.exit_status if state.problem else NO_PATCH
+
+
+def _step_to_end(session: Session) -> None:
+    while not session.state.finished:
+        before = session.state
+        state = session.step()
+        if state.note and state.note != before.note and not state.problem:
+            say(f"{state.seconds:6.1f}s  {before.stage.title():10}{state.note}")
+
+
+def _conclude(state: State) -> None:
+    say()
+    if state.problem and not state.accepted:
+        complain(state.problem.cause, state.problem.next_step, state.problem.detail)
+        return
+    patch = judged_patch(state)
+    if state.accepted and state.job.patch is None:
+        say(visible(state.accepted.diff))
+    say(verdict(state))
+    for gate in patch.gates if patch and status(state) == "rejected" else ():
+        if gate.verdict == "rejected" and (witness := gate.witness):
+            lines = {"Witness": witness.happened, "Command": witness.command}
+            lines["Input"] = witness_names(state).get(witness.input, "")
+            say("\n".join(f"  {label}: {text}" for label, text in lines.items() if text))
+
+
+def _protect_inputs(arguments: Namespace) -> None:
+    """An earlier hand-over is removed, so nothing given to this run may be part of it."""
+    given = {os.path.realpath(name) for name in (arguments.report, arguments.input, arguments.patch) if name}
+    for path in handover_in(arguments.out):
+        if os.path.realpath(path) in given:
+            raise BadInput(f"{path} would be replaced by this run's results.", "Choose another --out.")
+
+
+def _announce_guesses(stated: Job, job: Job, *, tree_given: bool) -> None:
+    guesses = {
+        "src": "" if tree_given else job.src,
+        "input": job.input_name if job.input != stated.input else "",
+        "build": job.build if job.build != stated.build else "",
+        "run": job.run if job.run != stated.run else "",
+    }
+    for option, guess in guesses.items():
+        if guess:
+            say(f"Guessed --{option}: {guess}")

@@ -1,0 +1,5 @@
+"""What a session leaves for a reviewer: the patch, a regression test, a report and a result for machines."""
+
+from workbench.handover.files import write_handover
+
+__all__ = ["write_handover"]

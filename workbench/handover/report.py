@@ -1,0 +1,104 @@
+"""What a reviewer is told, in the order in which they ask: the verdict, the cause, the change, the checks."""
+
+from collections.abc import Iterator
+
+from workbench.facts.gates import PATCH_GATES, Gate
+from workbench.facts.repair import Patch
+from workbench.facts.state import State
+from workbench.handover.blocks import Block, Bullets, Code, Heading, Line, Listing, Paragraph, Table
+from workbench.handover.evidence import chain_section, failure_section, spec_section, twin_section
+from workbench.handover.names import TEST, witness_names
+from workbench.handover.regression import RegressionTest
+from workbench.handover.result import best_spec, judged_patch, verdict
+from workbench.visible import visible
+
+REJECTED_PATCHES = 8  # shown in full; result.json lists them all
+
+
+def report(state: State, test: RegressionTest | None) -> list[Block]:
+    patch, spec, failure = judged_patch(state), best_spec(state), state.failure
+    blocks: list[Block] = [Heading(title(state), 1), Paragraph(verdict(state))]
+    if state.problem and state.problem.detail:
+        blocks.append(Listing(state.problem.detail))
+    if spec and spec.cause:
+        blocks.append(Paragraph(spec.cause if state.accepted else f"The likeliest cause: {spec.cause}"))
+    if patch:
+        blocks += [Heading("Patch"), Listing(visible(patch.diff), "diff")]
+    if failure:
+        blocks += failure_section(state, failure)
+    blocks += [*chain_section(state), *twin_section(state, spec), *(spec_section(state, spec) if spec else ())]
+    if patch:
+        blocks += _gates(state, patch)
+    if state.accepted:
+        blocks += [*_test(test), *_doubts(state.accepted)]
+    return blocks + list(_rejected(state, [other for other in state.patches if other is not patch]))
+
+
+def title(state: State) -> str:
+    failure = state.failure
+    own = failure.own_frames if failure else ()
+    subject = (failure.kind if failure else "the failure") + (f" in {own[0].function}" if own else "")
+    if state.accepted:
+        return (state.job.patch is None and state.accepted.summary) or f"Fix {subject}"
+    return f"No accepted patch for {subject}"
+
+
+def _gates(state: State, patch: Patch) -> Iterator[Block]:
+    ran = {gate.name: gate for gate in patch.gates}
+    gates = [ran.get(name, Gate(name, "not run", "")) for name in PATCH_GATES]
+    yield Heading("Gates")
+    yield Table(("Gate", "Verdict", "Why"), [(gate.name, gate.verdict, gate.reason) for gate in gates])
+    for gate in gates:
+        if gate.witness:
+            yield Heading(f"Witness: {gate.name}", 3)
+            yield from _witness(state, gate)
+    if patch.siblings:
+        yield Heading("Sibling sites")
+        yield Paragraph("These look like the fault, and the patch leaves them alone:")
+        yield Bullets([(Code(place), " in ", Code(place.function)) for place in patch.siblings])
+
+
+def _witness(state: State, gate: Gate) -> Iterator[Block]:
+    if not gate.witness:
+        return
+    yield Listing(gate.witness.happened)
+    if gate.witness.command:
+        name = witness_names(state).get(gate.witness.input)
+        role = " as " + ("`@@`" if "@@" in gate.witness.command else "its standard input")
+        given = (", with ", Code(name), role) if name else ()
+        yield Paragraph(("To see it again, run this in the root of the patched tree", *given, ":"))
+        yield Listing(gate.witness.command, "sh")
+
+
+def _test(test: RegressionTest | None) -> Iterator[Block]:
+    if test:
+        yield Heading("Regression test")
+        usage = f"Run `sh {TEST} --build` from the root of the tree, with its input beside it. " if test.files else ""
+        yield Paragraph(usage + test.outcome)
+
+
+def _doubts(patch: Patch) -> Iterator[Block]:
+    if patch.confidence:
+        yield Heading(f"Confidence: {patch.confidence.level}")
+        yield Bullets(list(patch.confidence.reasons))
+    doubts: list[Line] = [f"Not checked: {what}" for what in (patch.confidence.unchecked if patch.confidence else ())]
+    doubts += [f"Warning from {gate.name}: {gate.reason}" for gate in patch.gates if gate.verdict == "warning"]
+    yield Heading("Remaining doubts")
+    yield Bullets([*doubts, "The gates run the program on a finite set of inputs. That is evidence, not proof."])
+
+
+def _rejected(state: State, others: list[Patch]) -> Iterator[Block]:
+    rejected = [patch for patch in others if patch.status == "rejected"]
+    if rejected:
+        yield Heading("Rejected patches")
+    for patch in rejected[:REJECTED_PATCHES]:
+        yield Heading(patch.summary or "A patch", 3)
+        yield Listing(visible(patch.diff), "diff")
+        if patch.refusal:
+            yield Paragraph(f"Rejected by the engineer: {patch.refusal}")
+        for gate in patch.gates:
+            if gate.verdict == "rejected":
+                yield Paragraph(f"Rejected ({gate.name}): {gate.reason}")
+                yield from _witness(state, gate)
+    if more := len(rejected[REJECTED_PATCHES:]):
+        yield Paragraph(f"{more} more are listed in `result.json`.")

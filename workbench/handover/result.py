@@ -1,0 +1,154 @@
+"""result.json. The docstrings here are the descriptions in its JSON Schema."""
+
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from workbench.errors import BadInput
+from workbench.facts.failure import Place
+from workbench.facts.gates import Verdict
+from workbench.facts.repair import Patch, RepairSpec
+from workbench.facts.state import State
+from workbench.handover.cwe import cwe
+from workbench.handover.names import witness_names
+
+FORMAT_VERSION = 1
+Status = Literal["accepted", "rejected", "no-patch", "not-reproduced", "bad-input", "unfinished"]
+
+
+class Candidate(Struct):
+    """A place where the fix may belong. The condition is empty if it is only on the chain."""
+
+    file: str
+    line: int
+    function: str
+    condition: str
+
+
+class WitnessResult(Struct):
+    """Run the command in the root of the patched tree, with `@@` replaced by the input: a file beside this one."""
+
+    happened: str
+    command: str
+    input: str | None
+
+
+class GateResult(Struct):
+    name: str
+    verdict: Verdict
+    reason: str
+    witness: WitnessResult | None
+
+
+class RejectedPatch(Struct):
+    """The gates are those that ran before it was rejected. A refusal is the engineer's reason."""
+
+    summary: str
+    gates: list[GateResult]
+    refusal: str
+
+
+class Result(Struct, kw_only=True):
+    """What `workbench repair` or `workbench verify` found. Paths are relative to the tree."""
+
+    version: int
+    status: Status
+    message: str
+    kind: str | None
+    cwe: str | None
+    trigger: Place | None
+    candidates: list[Candidate]
+    spec: RepairSpec | None
+    gates: list[GateResult]
+    confidence: Literal["high", "medium", "low"]
+    reasons: list[str]
+    unchecked: list[str]
+    siblings: list[Place]
+    rejected: list[RejectedPatch]
+    runs_to_patch: int | None
+    runs: int
+    seconds: float
+
+
+def schema(name: str) -> dict[str, Any]:
+    subject = {"result": Result, "spec": RepairSpec}[name]
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(subject)}
+
+
+def status(state: State) -> Status:
+    if state.accepted:
+        return "accepted"
+    if state.problem and state.problem.exit_status != 1:
+        return "bad-input" if state.problem.exit_status == BadInput.exit_status else "not-reproduced"
+    if not state.finished:
+        return "unfinished"
+    return "rejected" if state.job.patch is not None and state.patches and not state.patch else "no-patch"
+
+
+def verdict(state: State) -> str:
+    """The outcome, in a sentence or two."""
+    patch = judged_patch(state)
+    if state.accepted:
+        level = f", with {state.accepted.confidence.level} confidence" if state.accepted.confidence else ""
+        return f"The patch is accepted{level}."
+    if state.problem:
+        return f"{state.problem.cause} {state.problem.next_step}".strip()
+    if status(state) == "rejected" and patch:
+        gate = next((gate for gate in patch.gates if gate.verdict == "rejected"), None)
+        return f"The patch is rejected ({gate.name}): {gate.reason}" if gate else f"You rejected it: {patch.refusal}"
+    return "No patch passed the gates." if state.finished else f"The session stopped in {state.stage.title()}."
+
+
+def judged_patch(state: State) -> Patch | None:
+    """The patch that the result is about: the accepted one, or the one that was handed in."""
+    return state.accepted or (state.patches[0] if state.job.patch is not None and state.patches else None)
+
+
+def best_spec(state: State) -> RepairSpec | None:
+    return (state.accepted and state.accepted.spec) or next(iter(state.specs), None)
+
+
+def result(state: State) -> Result:
+    patch, failure, names = judged_patch(state), state.failure, witness_names(state)
+    confidence = state.accepted.confidence if state.accepted else None
+    weakness = cwe(failure) if failure else None
+    return Result(
+        version=FORMAT_VERSION,
+        status=status(state),
+        message=verdict(state),
+        kind=failure.kind if failure else None,
+        cwe=weakness[0] if weakness else None,
+        trigger=state.exploration.trigger,
+        candidates=_candidates(state),
+        spec=best_spec(state),
+        gates=_gates(patch, names) if patch else [],
+        confidence=confidence.level if confidence else "low",
+        reasons=list(confidence.reasons) if confidence else [],
+        unchecked=list(confidence.unchecked) if confidence else [],
+        siblings=list(patch.siblings) if patch else [],
+        rejected=[
+            RejectedPatch(other.summary, _gates(other, names), other.refusal)
+            for other in state.patches
+            if other.status == "rejected"
+        ],
+        runs_to_patch=state.accepted.runs if state.accepted else None,
+        runs=state.runs,
+        seconds=round(state.seconds, 2),
+    )
+
+
+def _candidates(state: State) -> list[Candidate]:
+    ranked = dict.fromkeys((spec.place, spec.condition) for spec in (best_spec(state), *state.specs) if spec)
+    specified = {place for place, _ in ranked}
+    chain = [(place, "") for place in state.exploration.chain if place not in specified]
+    return [Candidate(place.file, place.line, place.function, condition) for place, condition in (*ranked, *chain)]
+
+
+def _gates(patch: Patch, names: dict[bytes | None, str]) -> list[GateResult]:
+    results = []
+    for gate in patch.gates:
+        seen = gate.witness
+        witness = WitnessResult(seen.happened, seen.command, names.get(seen.input)) if seen else None
+        results.append(GateResult(gate.name, gate.verdict, gate.reason, witness))
+    return results

@@ -1,0 +1,287 @@
+"""Ask the engineer for each kind of correction, and hand it to the controller."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import cast, get_args
+
+from msgspec.structs import replace
+
+from workbench.errors import BadInput, Cancelled, WorkbenchError
+from workbench.facts import corrections as said
+from workbench.facts.failure import Place
+from workbench.facts.repair import Patch, RepairSpec, Scope
+from workbench.facts.state import Learned, State
+from workbench.project.inputs import INPUT_BYTES, read_file
+from workbench_widgets.base import BaseApp
+from workbench_widgets.controller import Controller
+from workbench_widgets.dialogs.form import Field, Form, names, one_of, paths, typed_path
+from workbench_widgets.dialogs.menu import Choice, Menu
+from workbench_widgets.editor import edit
+from workbench_widgets.panes.diff import first_change
+from workbench_widgets.panes.pane import excerpt
+
+TYPED_BYTES = 4096  # a longer input is given as a file
+REASON = Field("Why", advice="Optional. It goes into the skill that this correction becomes.")
+COMMAND_ADVICE = {
+    "Build": "A shell line, run in a copy of the tree. It must use $CC, $CFLAGS and $LDFLAGS.",
+    "Run": "A shell line. @@ is the input file; without it, the input is standard input.",
+    "Test": "Optional. Tests that pass now must pass after the patch.",
+}
+_ESCAPES = {b"n": b"\n", b"r": b"\r", b"t": b"\t", b"\\": b"\\"}
+
+
+def escaped(data: bytes) -> str:
+    return data.decode("latin-1").encode("unicode_escape").decode()
+
+
+def unescaped(text: str) -> bytes:
+    """The bytes that typed text stands for. A backslash that starts no escape is itself."""
+    return re.sub(
+        rb"\\(x[0-9a-fA-F]{2}|[nrt\\])",
+        lambda match: _ESCAPES.get(match[1]) or bytes.fromhex(match[1][1:].decode()),
+        text.encode(errors="surrogateescape"),
+    )
+
+
+def read_input(path: str) -> bytes:
+    return read_file(typed_path(path), "input", INPUT_BYTES)
+
+
+class Asker:
+    def __init__(self, app: BaseApp, controller: Controller) -> None:
+        self.app, self.controller = app, controller
+
+    @property
+    def state(self) -> State:
+        return self.controller.snapshot.state
+
+    async def tell(self, correction: said.Correction) -> None:
+        await self.controller.correct(correction)
+
+    async def commands(self) -> None:
+        job = self.state.job
+        values = zip(COMMAND_ADVICE.items(), (job.build, job.run, job.test), strict=True)
+        await self._form(
+            "Change the commands",
+            "The tree is built and the failure reproduced again.",
+            [Field(name, value, advice) for (name, advice), value in values],
+            lambda build, run, test: said.ChangeCommands(build=build, run=run, test=test),
+        )
+
+    async def reported_input(self) -> None:
+        job = self.state.job
+        await self._input(
+            "Change the input",
+            "The input that should make the program fail.",
+            job.input or b"",
+            lambda data, name, why: said.ChangeInput(data=data, name=name or job.input_name, reason=why),
+        )
+
+    async def variant(self) -> None:
+        contrast = self.state.contrast
+        start = self._crashing() if contrast.twin is None else contrast.variants[contrast.twin].data
+        about = "It is run at once, and joins the crashing or the passing variants."
+        await self._input("Add an input", about, start, lambda data, _, why: said.AddInput(data=data, reason=why))
+
+    async def counterexample(self) -> None:
+        await self._input(
+            "Add a counterexample",
+            "An input that you think the patch gets wrong. Every patch is judged against it from now on.",
+            self._crashing(),
+            lambda data, _, why: said.AddCounterexample(data=data, reason=why),
+        )
+
+    async def variable(self, place: Place) -> None:
+        await self._form(
+            f"Name a critical variable in {place.function}",
+            "An index, length, size, pointer or flag that decides the failure. The search follows it.",
+            [Field("Variable", complete=names(known := _Names())), REASON],
+            lambda text, why: said.NameVariable(function=place.function, expression=_given(text), reason=why),
+            (place, known),
+        )
+
+    async def probe(self, place: Place) -> None:
+        await self._form(
+            f"Add a probe at {place}",
+            "Its value is read just before the line, in every variant.",
+            [Field("Expression", complete=names(known := _Names())), REASON],
+            lambda text, why: said.AddProbe(place=place, expression=_given(text), reason=why),
+            (place, known),
+        )
+
+    async def spec(self, spec: RepairSpec) -> None:
+        def make(condition: str, where: str, scope: str, why: str) -> said.Correction:
+            if scope.strip() not in get_args(Scope):
+                raise BadInput(f"The scope is one of {', '.join(get_args(Scope))}.")
+            place, chosen = _place(where, spec.place), cast("Scope", scope.strip())
+            return said.EditSpec(place=place, condition=_given(condition), scope=chosen, reason=why)
+
+        condition, known = spec.condition if spec.checkable else "", _Names()
+        fields = [
+            Field("Require", condition, "A condition that is true in every safe run.", names(known)),
+            Field("Before", str(spec.place), "FILE:LINE, or only the line."),
+            Field("Scope", spec.scope, "What to give up when it is broken.", one_of(*get_args(Scope))),
+            REASON,
+        ]
+        about = "The condition is checked against every variant, then the patch is made and judged again."
+        await self._form("Edit the RepairSpec", about, fields, make, (spec.place, known))
+
+    async def other_spec(self) -> None:
+        choices = [
+            Choice(index, f"{spec.condition}   {spec.place}", str(spec.counts).removeprefix("broken in "))
+            for index, spec in enumerate(self.state.specs)
+        ]
+        if (index := await self.app.push_screen_wait(Menu("Choose a RepairSpec", choices))) is not None:
+            await self.tell(said.ChooseSpec(index=index))
+
+    async def other_patch(self) -> None:
+        choices = [Choice(index, patch.summary, patch.status) for index, patch in enumerate(self.state.patches)]
+        if (index := await self.app.push_screen_wait(Menu("Choose a patch", choices))) is not None:
+            await self.tell(said.ChoosePatch(index=index))
+
+    async def pair(self) -> None:
+        contrast, chosen = self.state.contrast, []
+        for outcome, title, current in (
+            ("fails", "crashing input", contrast.crashing),
+            ("passes", "twin", contrast.twin),
+        ):
+            choices = [
+                Choice(index, excerpt(variant.data), "on show" if index == current else variant.origin)
+                for index, variant in enumerate(contrast.variants)
+                if variant.outcome == outcome and not variant.held_out
+            ]
+            choices.sort(key=lambda choice: choice.value != current)
+            if (index := await self.app.push_screen_wait(Menu(f"Choose the {title}", choices))) is None:
+                return
+            chosen.append(index)
+        await self.tell(said.ChoosePair(crashing=chosen[0], twin=chosen[1]))
+
+    async def refusal(self, index: int) -> None:
+        await self._form(
+            "Reject the patch",
+            "The next patch is judged in its place.",
+            [Field("Why", advice="It goes into the report, and into the skill that this correction becomes.")],
+            lambda why: said.RejectPatch(index=index, reason=_given(why)),
+        )
+
+    async def diff(self, patch: Patch) -> None:
+        await self._in_editor(patch.diff, "fix.patch", 0, lambda diff: said.EditPatch(diff=diff))
+
+    async def patched_source(self, patch: Patch) -> None:
+        from workbench.diffs import patched_files
+
+        files = patched_files(Path(self.state.job.src), patch.diff)
+        place = first_change(patch.diff)
+        if not place or not all(
+            file in files and self._is_plain_edit(file, files[file]) for file in (place.file, *files)
+        ):
+            return await self.diff(patch)
+        return await self._source(place, {file: text or b"" for file, text in files.items()})
+
+    async def own_patch(self, place: Place) -> None:
+        await self._source(place, {})
+
+    async def skill(self, skill: Learned) -> None:
+        def make(text: bytes) -> said.Correction:
+            return said.ReviewSkill(name=skill.name, action="edit", text=text.decode("utf-8-sig", "replace"))
+
+        await self._in_editor(skill.text.encode(), "skill.md", 0, make)
+
+    def _is_plain_edit(self, file: str, patched: bytes | None) -> bool:
+        return patched is not None and Path(self.state.job.src, file).is_file()
+
+    async def _source(self, place: Place, patched: dict[str, bytes]) -> None:
+        from workbench.diffs import make_diff
+
+        files = {place.file, *patched}
+        tree = replace(self.state, base=b"")  # a patch is against the user's tree, in a further round too
+        old = await self.controller.call(lambda _state, lab: {file: lab.source(tree, file) for file in files})
+
+        def make(text: bytes) -> said.Correction:
+            new = patched | {place.file: text}
+            return said.EditPatch(diff=make_diff({file: (old[file], new[file]) for file in sorted(files)}))
+
+        await self._in_editor(patched.get(place.file, old[place.file]), place.file, place.line, make)
+
+    async def _in_editor(self, data: bytes, name: str, line: int, make: Callable[[bytes], said.Correction]) -> None:
+        """An edit that is refused goes back to the editor as it was left, if the engineer wants."""
+        text = data
+        while (text := edit(self.app, text, name, line)) != data:
+            try:
+                return await self.tell(make(text))
+            except WorkbenchError as error:
+                choices = [Choice(True, "Edit it again"), Choice(False, "Discard the edit")]
+                menu = Menu("The edit cannot be used", choices, about=f"{error}\n{error.detail[-600:]}".strip())
+                if not await self.app.push_screen_wait(menu):
+                    return None
+        return self.app.tell("Nothing was changed.")
+
+    def _crashing(self) -> bytes:
+        found = self.state.reproduction
+        return (found.input if found.minimised is None else found.minimised) if found else self.state.job.input or b""
+
+    async def _input(
+        self, heading: str, about: str, start: bytes, make: Callable[[bytes, str, str], said.Correction]
+    ) -> None:
+        def read(text: str, file: str, why: str) -> said.Correction:
+            if file.strip():
+                return make(read_input(file), Path(file.strip()).name, why)
+            return make(unescaped(text), "", why)
+
+        text = escaped(start) if len(start) <= TYPED_BYTES else ""
+        fields = [
+            Field("Text", text, r"Write \n, \t, \\ and \xNN for the bytes that you cannot type."),
+            Field("or a file", advice="A file is used in place of the text.", complete=paths),
+            REASON,
+        ]
+        await self._form(heading, about, fields, read)
+
+    async def _form(
+        self,
+        heading: str,
+        about: str,
+        fields: Sequence[Field],
+        make: Callable[..., said.Correction],
+        scope: "tuple[Place, _Names] | None" = None,
+    ) -> None:
+        form = Form(heading, about, fields, lambda values: self.tell(make(*values)))
+        if scope:
+            self.app.run_worker(self._learn_names(*scope, form))
+        await self.app.push_screen_wait(form)
+
+    async def _learn_names(self, place: Place, known: "_Names", form: Form) -> None:
+        """The form opens at once with the probed names; those that need the build follow."""
+        sites = [site for site in self.state.contrast.sites if site.place.function == place.function]
+        known.add([expression for site in sites for expression in site.expressions])
+        try:
+            known.add(await self.controller.call(lambda state, lab: lab.names_in_scope(state, place)))
+        except (WorkbenchError, Cancelled):
+            return  # completion is a convenience; the correction itself will name what is wrong
+        if form.is_current:
+            form.advise()
+
+
+class _Names:
+    def __init__(self) -> None:
+        self._names: list[str] = []
+
+    def __call__(self) -> list[str]:
+        return self._names
+
+    def add(self, more: Sequence[str]) -> None:
+        self._names = sorted({*self._names, *more}, key=lambda name: (not name[:1].isalpha(), len(name), name))
+
+
+def _given(text: str) -> str:
+    if not text.strip():
+        raise BadInput("The first field is empty.")
+    return text.strip()
+
+
+def _place(text: str, near: Place) -> Place:
+    file, _, line = text.strip().rpartition(":")
+    if not re.fullmatch(r"[1-9][0-9]{0,8}", line):
+        raise BadInput(f"{text} is not a place.", f"Write it like {near}.")
+    place = Place(file or near.file, int(line))
+    return near if (place.file, place.line) == (near.file, near.line) else place

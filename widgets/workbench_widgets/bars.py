@@ -1,0 +1,130 @@
+"""The lines above and below the panes: what failed, how far the work is, what was found, and which key comes next."""
+
+from collections.abc import Callable, Sequence
+
+from textual.strip import Strip
+from textual.widget import Widget
+
+from workbench.facts.stage import Stage
+from workbench_widgets.base import app_of
+from workbench_widgets.panes.drawings import describe_access
+from workbench_widgets.scene import Snapshot
+from workbench_widgets.text import Line, Span, counted, cut, width_of, wrap
+
+STAGES = [stage for stage in Stage if stage is not Stage.DONE]
+ONE_LINE_HEADER = 130  # columns
+
+
+class Bar(Widget):
+    """A few lines, made by a function of the width."""
+
+    ALLOW_SELECT = False
+
+    def __init__(self, make: Callable[[int], Sequence[Line]], *, id: str, tint: str = "surface") -> None:
+        super().__init__(id=id)
+        self.auto_links = False
+        self.lines: Sequence[Line] = ()
+        self._make, self._tint = make, tint
+
+    def update(self) -> None:
+        if (lines := self._make(self.app.size.width)) != self.lines:
+            if len(lines) != len(self.lines):
+                self.styles.height = len(lines)
+            self.lines = lines
+            self.refresh()
+
+    def on_mount(self) -> None:
+        self.update()
+
+    def on_resize(self) -> None:
+        self.update()
+
+    def render_line(self, y: int) -> Strip:
+        painter = app_of(self).painter
+        strip = painter.strip(self.lines[y] if y < len(self.lines) else (), self._tint)
+        return strip.crop_extend(0, self.size.width, painter.style("", self._tint))
+
+
+def apart(left: Line, right: Line, width: int) -> Line:
+    """One line with `right` at its end. `left` loses pairs of spans, such as a key and its word, until both fit."""
+    kept = list(left)
+    while kept and width_of(kept) + width_of(right) > width:
+        del kept[-2:]
+    return [*kept, Span(" " * (width - width_of(kept) - width_of(right))), *right]
+
+
+def header(snapshot: Snapshot, pauses: set[Stage], width: int) -> list[Line]:
+    state, stages = snapshot.state, _stages(snapshot, pauses)
+    room = width - width_of(stages) if width >= ONE_LINE_HEADER else width
+    title = [Span(" workbench ", "bold accent")]
+    if failure := state.failure:
+        own = failure.own_frames
+        words = (describe_access(failure.access).split(",")[0].split(" at ")[0] if failure.access else "") + (
+            f" in {own[0].function}" if own else ""
+        )
+        title = [Span(f" {failure.kind} ", "bold crashing")]
+        title.append(Span(cut(f" {words.strip()}", room - width_of(title) - 1)))
+    spent = [Span(f"{counted(state.runs, 'run')} · {state.seconds:.0f} s ", "dim")] if state.runs else []
+    if width >= ONE_LINE_HEADER:
+        return [apart(title, [*(spent if width_of(title + spent) < room else ()), *stages], width)]
+    return [title, apart(stages, spent if width_of(stages + spent) <= width else (), width)]
+
+
+def _stages(snapshot: Snapshot, pauses: set[Stage]) -> list[Span]:
+    state, spans = snapshot.state, []
+    for stage in STAGES:
+        if stage is state.stage:
+            mark, style = ("✖", "bold crashing") if state.problem else ("▸", "bold accent")
+        elif stage.position > state.stage.position:
+            mark, style = " ", "dim"
+        elif state.stage is Stage.DONE and stage in (Stage.PATCH, Stage.VERIFY) and not state.accepted:
+            mark, style = ("✓", "passing") if stage is Stage.PATCH and state.patches else ("✖", "crashing")
+        else:
+            mark, style = "✓", "bold underline passing" if stage in state.approved else "passing"
+        spans += [Span(" "), Span(mark + stage.title(), style, f"screen.toggle_pause('{stage}')")]
+        spans += [Span("‖", "bold warning")] * (stage in pauses)
+    return [*spans, Span(" ")]
+
+
+def status(snapshot: Snapshot, progress: Line, width: int) -> list[Line]:
+    """Two lines for what was found, and above them whatever the engineer must not miss."""
+    state, lines = snapshot.state, []
+    if snapshot.trouble:
+        lines += _brief([Span("✖ " + snapshot.trouble.partition("\n")[0], "bold crashing")], width, 3)
+    elif snapshot.remark:
+        lines += _brief([Span(snapshot.remark, "cause")], width, 3)
+    if problem := state.problem:
+        found = _brief([Span(f"✖ {problem.cause} ", "bold crashing"), Span(problem.next_step)], width, 4)
+    elif state.note and state.note not in snapshot.remark:
+        found = _brief([Span(state.note)], width, 1 if progress else 2)
+    else:
+        found = []
+    lines += [*found, progress] if progress else found
+    return lines + [()] * (2 - len(lines))
+
+
+def _brief(line: Line, width: int, most: int) -> list[Line]:
+    lines = [[Span(" "), *spans] for spans in wrap(line, width - 3)]
+    if len(lines) > most:
+        lines[most - 1].append(Span("…", "dim"))
+    return list(lines[:most])
+
+
+def next_keys(snapshot: Snapshot) -> list[tuple[str, str]]:
+    """The actions that make sense now, the likeliest first."""
+    state = snapshot.state
+    if snapshot.busy:
+        return [("cancel", "cancel"), ("pause", "pause"), ("next_pane", "pane"), ("zoom", "zoom")]
+    if state.problem:
+        return [("correct", "correct"), ("undo", "undo"), ("show_log", "log"), ("next_pane", "pane")]
+    last = [
+        ("correct", "correct"),
+        ("undo", "undo"),
+        ("next_pane", "pane"),
+        ("zoom", "zoom"),
+        ("live_look", "live look"),
+    ]
+    if state.stage is Stage.DONE:
+        return [*[("apply", "apply")] * bool(state.accepted), ("hand_over", "write report"), *last]
+    approve = f"approve {snapshot.on_show.title()}" if snapshot.awaits_approval else f"finish {state.stage.title()}"
+    return [("step", "step"), ("approve", approve), ("run_on", "run on"), *last]

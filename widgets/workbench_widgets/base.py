@@ -1,0 +1,78 @@
+"""What every widget may ask of the app: colours, keys and a way to tell the engineer something."""
+
+import os
+from typing import cast
+
+from textual.app import App
+from textual.dom import DOMNode
+
+import workbench_themes as themes
+from workbench.errors import BadInput, WorkbenchError
+from workbench_widgets.keys import Keymap, action_of, load_keymap
+from workbench_widgets.paint import Painter
+from workbench_widgets.text import Span, visible
+
+NOTICE_SECONDS = 4
+COMPLAINT_SECONDS = 12
+_APP_ACTIONS = ("quit", "help", "command_palette")
+
+
+class BaseApp(App[None], inherit_bindings=False):
+    CSS_PATH = themes.STYLESHEET
+
+    def __init__(self) -> None:
+        self._colour = not os.environ.get("NO_COLOR")
+        if self._colour:
+            os.environ.pop("NO_COLOR", None)  # an empty one asks for nothing, but Textual would obey it
+        super().__init__(ansi_color=not self._colour)
+        self._complaints: list[WorkbenchError] = []
+        self.keys = Keymap()
+        try:
+            self.keys = load_keymap()
+        except BadInput as error:
+            self._complaints.append(error)
+        try:
+            self._wear(name := themes.chosen_theme(), themes.load_palette(name))
+        except BadInput as error:
+            self._complaints.append(error)
+            self._wear(themes.DEFAULT, themes.bundled_palette())
+
+    def on_mount(self) -> None:
+        if self.keys.changed:
+            self.set_keymap(self.keys.changed)
+        for error in self._complaints:
+            self.complain(error)
+
+    def change_theme(self, name: str) -> None:
+        try:
+            self._wear(name, themes.load_palette(name))
+            themes.remember_theme(name)
+        except BadInput as error:
+            self.complain(error)
+        for screen in self.screen_stack:
+            for widget in screen.query("*"):
+                widget.refresh()
+
+    def tell(self, text: str) -> None:
+        self.clear_notifications()
+        self.notify(visible(text), markup=False, timeout=NOTICE_SECONDS)
+
+    def complain(self, error: WorkbenchError) -> None:
+        self.notify(visible(str(error)), markup=False, severity="error", timeout=COMPLAINT_SECONDS)
+
+    def hints(self, *pairs: tuple[str, str], target: str = "screen") -> list[Span]:
+        """Keys with what they do, from pairs of an action's name and a word or two. A click runs the action."""
+        spans = []
+        for name, words in pairs:
+            action = f"{'app' if name in _APP_ACTIONS else target}.{action_of(name)}" if target else ""
+            spans += [Span(f" {self.keys[name]}", "bold accent", action), Span(f" {words} ", "dim", action)]
+        return spans
+
+    def _wear(self, name: str, palette: themes.Palette) -> None:
+        self.painter = Painter(name, palette, colour=self._colour)
+        self.register_theme(theme := self.painter.theme())
+        self.theme = theme.name
+
+
+def app_of(node: DOMNode) -> BaseApp:
+    return cast("BaseApp", node.app)

@@ -1,0 +1,180 @@
+"""A few one-line fields with completion. It stays open, with all that was typed, until its answer is taken."""
+
+import os
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, VerticalScroll
+from textual.widgets import Input, Label, Static
+
+from workbench.errors import Cancelled, WorkbenchError
+from workbench_widgets.base import app_of
+from workbench_widgets.dialogs.dialog import Dialog, fixed_hint
+from workbench_widgets.editor import edit
+from workbench_widgets.keys import FORMS, bindings
+from workbench_widgets.text import Span, decoded, visible
+
+OFFERED = 12  # completions in sight
+NEWLINE = "␊"  # stands for a line break in a one-line field
+Completer = Callable[
+    [str], tuple[str, Sequence[str]]
+]  # text before the cursor -> its last word, and the words to offer
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    value: str = ""
+    advice: str = ""
+    complete: Completer | None = None
+
+
+def names(known: Callable[[], Sequence[str]]) -> Completer:
+    """Complete a variable, with its members. `known` may learn more while the form is open."""
+
+    def complete(text: str) -> tuple[str, Sequence[str]]:
+        word = re.search(r"(?:[A-Za-z_](?:\w|\.|->|-$)*)?$", text)
+        stem = word[0] if word else ""
+        return stem, [name for name in known() if name.startswith(stem)]
+
+    return complete
+
+
+def one_of(*words: str) -> Completer:
+    return lambda text: (text, [word for word in words if word.startswith(text)])
+
+
+def typed_path(text: str) -> Path:
+    """A path as it is typed, pasted or dropped on a terminal, which puts quotes around it."""
+    return Path(os.path.expanduser(text.strip().strip("'\""))).absolute()  # noqa: PTH111  Path's own raises on ~nobody
+
+
+def paths(text: str) -> tuple[str, Sequence[str]]:
+    folder, _, stem = text.rpartition("/")
+    try:
+        entries = sorted(Path(f"{folder}/" if "/" in text else ".").expanduser().iterdir()) if text else []
+        return stem, [entry.name + "/" * entry.is_dir() for entry in entries if entry.name.startswith(stem)]
+    except (OSError, RuntimeError, ValueError):
+        return stem, []
+
+
+class Form(Dialog[bool]):
+    AUTO_FOCUS = "Input"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("tab", "complete", show=False, priority=True),
+        Binding("down", "app.focus_next", show=False),
+        Binding("up", "app.focus_previous", show=False),
+        *bindings(FORMS),
+    ]
+
+    def __init__(
+        self, heading: str, about: str, fields: Sequence[Field], take: Callable[[list[str]], Awaitable[object]]
+    ) -> None:
+        """`take` gets the values, and raises WorkbenchError to refuse them."""
+        super().__init__()
+        self._heading, self._about, self._fields, self._take = heading, about, fields, take
+        self._inputs = [Input(_shown(field.value), select_on_focus=False) for field in fields]
+        self._advice = Static(classes="advice")
+        self._taking = False
+
+    def compose(self) -> ComposeResult:
+        app = app_of(self)
+        with VerticalScroll(classes="box", can_focus=False) as box:
+            hints = [*fixed_hint("enter", "done", "screen.submit"), *fixed_hint("tab", "complete")]
+            self.label(box, self._heading, [*hints, *fixed_hint("↑↓", "field"), *app.hints(("editor", "$EDITOR"))])
+            yield Static(app.painter.content([Span(self._about)]))
+            for field, entry in zip(self._fields, self._inputs, strict=True):
+                yield Horizontal(Label(field.name, markup=False), entry, classes="field")
+            yield self._advice
+
+    def on_descendant_focus(self) -> None:
+        self.advise()
+
+    def on_input_changed(self) -> None:
+        self.advise()
+
+    def on_input_submitted(self) -> None:
+        self.action_submit()
+
+    def advise(self) -> None:
+        if (index := self._current()) is not None and not self._taking:
+            stem, words = self._completions(index)
+            words = [word for word in words if word != stem]
+            offered = "  ".join(words[:OFFERED]) + "  …" * (len(words) > OFFERED)
+            self._say(Span(self._fields[index].advice, "dim"), Span(offered, "type"))
+
+    def action_complete(self) -> None:
+        """Type what the candidates share, or else the first of them; with nothing to add, go to the next field."""
+        if (index := self._current()) is None:
+            return
+        stem, words = self._completions(index)
+        shared = os.path.commonprefix(list(words))  # noqa: RUF071  of words, not paths
+        if stem and shared != stem and words:
+            self._inputs[index].insert_text_at_cursor(_shown(shared[len(stem) :]))
+        elif stem and words and stem not in words and not stem.endswith("/"):
+            self._inputs[index].insert_text_at_cursor(_shown(words[0][len(stem) :]))
+        else:
+            self.focus_next()
+
+    def action_editor(self) -> None:
+        if (index := self._current()) is not None:
+            try:
+                text = edit(self.app, self._value(index).encode(errors="surrogateescape") + b"\n", "field.txt")
+            except WorkbenchError as error:
+                self._say(Span(f"✖ {error}", "bold crashing"))
+                return
+            entry = self._inputs[index]
+            entry.value = _shown(decoded(text).removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n"))
+            entry.cursor_position = len(entry.value)
+
+    def action_close(self) -> None:
+        if not self._taking:
+            self.dismiss(None)
+
+    @work
+    async def action_submit(self) -> None:
+        if self._taking:
+            return
+        self._taking = True
+        self._say(Span("Checking…", "accent"))
+        try:
+            await self._take([self._value(index) for index in range(len(self._fields))])
+        except WorkbenchError as error:
+            self._say(
+                Span(f"✖ {error}", "bold crashing"), *(Span(line, "dim") for line in error.detail.splitlines()[-4:])
+            )
+        except Cancelled:
+            self._say(Span("Cancelled.", "dim"))
+        else:
+            self.dismiss(True)
+        finally:
+            self._taking = False
+
+    def _current(self) -> int | None:
+        return next((index for index, entry in enumerate(self._inputs) if entry is self.focused), None)
+
+    def _value(self, index: int) -> str:
+        text, original = self._inputs[index].value, self._fields[index].value
+        return original if text == _shown(original) else text.replace(NEWLINE, "\n")
+
+    def _completions(self, index: int) -> tuple[str, Sequence[str]]:
+        complete, entry = self._fields[index].complete, self._inputs[index]
+        return complete(entry.value[: entry.cursor_position]) if complete else ("", ())
+
+    def _say(self, *lines: Span) -> None:
+        painter = app_of(self).painter
+        first, *rest = [painter.content([line]) for line in lines if line.text] or [painter.content(())]
+        for line in rest:
+            first += "\n"
+            first += line
+        self._advice.update(first)
+
+
+def _shown(value: str) -> str:
+    return visible(value.replace("\n", NEWLINE))

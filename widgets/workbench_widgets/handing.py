@@ -1,0 +1,67 @@
+"""The two ways that work leaves the workbench: a patch applied, and the hand-over written."""
+
+from pathlib import Path
+
+from workbench.errors import BadInput
+from workbench_widgets.base import BaseApp
+from workbench_widgets.controller import Controller
+from workbench_widgets.dialogs.dialog import Page
+from workbench_widgets.dialogs.form import Field, Form, paths, typed_path
+from workbench_widgets.dialogs.menu import Choice, Menu
+from workbench_widgets.panes.diff import hunks
+from workbench_widgets.rows import Row, paragraph
+from workbench_widgets.text import Span, counted
+
+
+async def apply(app: BaseApp, controller: Controller) -> None:
+    from workbench.handover.apply import apply_to_tree, commit_to_branch
+
+    state = controller.snapshot.state
+    if not (patch := state.accepted):
+        raise BadInput("No patch has passed the gates, so there is nothing to apply.")
+    lines = [line for hunk in hunks(patch.diff) for line in hunk]
+    files = ", ".join(dict.fromkeys(line.place.file for line in lines))
+    added, removed = (sum(line.sign == sign for line in lines) for sign in "+-")
+    level = f" Confidence is {patch.confidence.level}." if patch.confidence else ""
+    about = f"{patch.summary}\nIt adds {counted(added, 'line')} and removes {removed} in {files}.{level}"
+    about += f"\nYour tree is {state.job.src}"
+    choices = [
+        Choice("", "Leave my tree as it is"),
+        Choice("tree", "Change the files in my tree"),
+        Choice("branch", "Commit it to a new branch"),
+    ]
+    answer = await app.push_screen_wait(Menu("Apply the patch?", choices, about=about))
+    if answer == "tree":
+        await controller.call(lambda _state, _lab: apply_to_tree(state))
+        controller.remark(f"✓ Applied to {files} in {state.job.src}.")
+    elif answer == "branch":
+
+        async def commit(values: list[str]) -> None:
+            await controller.call(lambda _state, _lab: commit_to_branch(state, values[0].strip()))
+            controller.remark(f"✓ Committed to the branch {values[0].strip()}.")
+
+        name = f"fix-{state.failure.kind}" if state.failure else "fix"
+        about = "One commit on top of HEAD, with a message that explains the cause."
+        await app.push_screen_wait(Form("Commit to a new branch", about, [Field("Branch", name)], commit))
+
+
+async def hand_over(app: BaseApp, controller: Controller) -> None:
+    from workbench.handover import write_handover
+
+    written: list[Path] = []
+
+    async def write(values: list[str]) -> None:
+        if not values[0].strip():
+            raise BadInput("Name a folder.")
+        folder = typed_path(values[0])
+        written.extend(await controller.call(lambda state, lab: write_handover(state, lab, folder)))
+        controller.remark(f"✓ Wrote {counted(len(written), 'file')} to {folder}.")
+
+    about = "The patch if it is accepted, a regression test, and the report as Markdown, HTML and JSON."
+    field = Field("Folder", f"{controller.session.name}-fix", "It is made if it is not there.", paths)
+    if await app.push_screen_wait(Form("Write the hand-over", about, [field], write)):
+
+        def rows(width: int) -> list[Row]:
+            return [row for path in written for row in paragraph([Span(str(path))], width, 2)]
+
+        app.push_screen(Page("Written", rows))

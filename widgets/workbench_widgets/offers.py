@@ -1,0 +1,146 @@
+"""Which corrections make sense now, those about the row under the cursor first."""
+
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from workbench.facts import corrections as said
+from workbench.facts.exploration import Node
+from workbench.facts.repair import Patch, RepairSpec
+from workbench.facts.stage import Stage
+from workbench.facts.state import Learned
+from workbench_widgets.asking import Asker
+from workbench_widgets.base import BaseApp
+from workbench_widgets.dialogs.menu import Choice, Menu
+from workbench_widgets.scene import Scene, spec_in_force
+
+
+@dataclass(frozen=True)
+class Offer:
+    stage: Stage
+    title: str
+    make: Callable[[], Awaitable[object]]
+    key: str = ""  # the action that makes it at once, in `pane`
+    pane: str = ""  # or several, with spaces between
+
+
+def offers(scene: Scene, pane: str, subject: object, ask: Asker) -> list[Offer]:
+    reached = scene.state.stage.position
+    found = [
+        *_on_specs(scene, subject, ask),
+        *_on_patches(scene, subject, ask),
+        *_on_skills(subject, ask),
+        *_on_exploring(scene, subject, ask),
+        *_on_variants(scene, ask),
+        Offer(Stage.REPRODUCE, "Change the build, run or test command", ask.commands, "edit", "log"),
+        Offer(Stage.REPRODUCE, "Change the input", ask.reported_input),
+    ]
+    # An engineer may write a RepairSpec or a patch before the workbench has, once there is evidence to check it with.
+    possible = max(reached, Stage.PATCH.position) if reached > Stage.CONTRAST.position else reached
+    found = [offer for offer in found if offer.stage.position <= possible or offer.stage is Stage.LEARN]
+    if scene.state.job.patch is not None:
+        found = [offer for offer in found if offer.stage is not Stage.SPECIFY]
+    return sorted(found, key=lambda offer: (pane not in offer.pane.split(), -offer.stage.position))
+
+
+def _on_exploring(scene: Scene, subject: object, ask: Asker) -> Iterator[Offer]:
+    place = scene.place
+    if function := subject.place.function if isinstance(subject, Node) else place.function if place else "":
+        pick, boost, prune = (
+            partial(ask.tell, said.SteerNode(function=function, action=action)) for action in ("pick", "boost", "prune")
+        )
+        yield Offer(Stage.EXPLORE, f"Visit {function} next", pick, "pick", "chain")
+        yield Offer(Stage.EXPLORE, f"Boost {function}", boost, "", "chain")
+        yield Offer(Stage.EXPLORE, f"Prune {function}", prune, "drop", "chain")
+    if place and function:
+        yield Offer(
+            Stage.EXPLORE, f"Name a critical variable in {function}", partial(ask.variable, place), "edit", "chain"
+        )
+    if place:
+        yield Offer(
+            Stage.EXPLORE,
+            f"Make {place} the trigger",
+            partial(ask.tell, said.NameTrigger(place=place)),
+            "pick",
+            "source",
+        )
+
+
+def _on_variants(scene: Scene, ask: Asker) -> Iterator[Offer]:
+    if place := scene.place:
+        yield Offer(Stage.CONTRAST, f"Add a probe at {place}", partial(ask.probe, place), "edit", "source values")
+    yield Offer(Stage.CONTRAST, "Add an input, or edit the twin", ask.variant, "", "values")
+    if scene.state.contrast.twin is not None:
+        yield Offer(Stage.CONTRAST, "Choose the pair on show", ask.pair, "pick", "values")
+
+
+def _on_specs(scene: Scene, subject: object, ask: Asker) -> Iterator[Offer]:
+    state = scene.state
+    if spec := subject if isinstance(subject, RepairSpec) else spec_in_force(state):
+        yield Offer(
+            Stage.SPECIFY,
+            f"Edit the condition, place or scope of: {spec.condition}",
+            partial(ask.spec, spec),
+            "edit",
+            "spec",
+        )
+    if isinstance(subject, RepairSpec) and subject in state.specs:
+        choice = said.ChooseSpec(index=state.specs.index(subject))
+        yield Offer(
+            Stage.SPECIFY, f"Use this RepairSpec: {subject.condition}", partial(ask.tell, choice), "pick", "spec"
+        )
+    elif len(state.specs) > 1:
+        yield Offer(Stage.SPECIFY, "Choose another RepairSpec", ask.other_spec, "", "spec")
+    if place := scene.place:
+        blank = RepairSpec(place=place, condition="", scope="function")
+        yield Offer(Stage.SPECIFY, f"Require a condition before {place}", partial(ask.spec, blank), "", "source")
+
+
+def _on_patches(scene: Scene, subject: object, ask: Asker) -> Iterator[Offer]:
+    state = scene.state
+    patch = subject if isinstance(subject, Patch) else state.patch
+    if patch:
+        index = state.patches.index(patch)
+        yield Offer(
+            Stage.PATCH, "Edit the patched source in $EDITOR", partial(ask.patched_source, patch), "edit", "patch"
+        )
+        yield Offer(Stage.PATCH, "Edit the diff in $EDITOR", partial(ask.diff, patch), "", "patch")
+        if patch is not state.patch:
+            use = partial(ask.tell, said.ChoosePatch(index=index))
+            yield Offer(Stage.PATCH, f"Use this patch: {patch.summary}", use, "pick", "patch")
+        yield Offer(Stage.PATCH, "Reject the patch, with a reason", partial(ask.refusal, index), "drop", "patch")
+        yield Offer(Stage.VERIFY, "Add a counterexample", ask.counterexample, "", "patch")
+    if len(state.patches) > 1 and patch is state.patch:
+        yield Offer(Stage.PATCH, "Choose another patch", ask.other_patch, "pick", "patch")
+    if (place := scene.place) and not patch:
+        yield Offer(
+            Stage.PATCH, f"Write a patch of {place.file} in $EDITOR", partial(ask.own_patch, place), "edit", "patch"
+        )
+
+
+def _on_skills(subject: object, ask: Asker) -> Iterator[Offer]:
+    if skill := subject if isinstance(subject, Learned) else None:
+        keep, drop = (
+            partial(ask.tell, said.ReviewSkill(name=skill.name, action=action)) for action in ("keep", "drop")
+        )
+        yield Offer(Stage.LEARN, f"Keep the skill {skill.name}", keep, "pick", "skills")
+        yield Offer(Stage.LEARN, "Edit the skill in $EDITOR", partial(ask.skill, skill), "edit", "skills")
+        yield Offer(Stage.LEARN, "Drop the skill", drop, "drop", "skills")
+
+
+async def choose(app: BaseApp, found: list[Offer], pane: str, key: str, title: str) -> Offer | None:
+    """The offer with this title, or that `key` stands for in this pane, or else the one that the engineer picks."""
+    if named := next((offer for offer in found if offer.title == title), None):
+        return named
+    here = [offer for offer in found if pane in offer.pane.split()]
+    if key:
+        if not (offer := next((offer for offer in here if offer.key == key), None)):
+            app.tell(f"There is nothing to {key} here yet. {app.keys['correct']} lists what you can correct.")
+        return offer
+    choices = [
+        Choice(
+            offer, offer.title, f"{app.keys[offer.key] if offer.key and offer in here else ''}  {offer.stage.title():9}"
+        )
+        for offer in found
+    ]
+    return await app.push_screen_wait(Menu("Correct", choices))

@@ -1,0 +1,1 @@
+"""The panes. Each turns a Scene into rows, and runs nothing."""

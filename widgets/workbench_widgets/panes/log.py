@@ -1,0 +1,73 @@
+"""Every step, and every command that it ran."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from workbench_widgets.base import app_of
+from workbench_widgets.panes.pane import Pane, aside
+from workbench_widgets.rows import Row, paragraph
+from workbench_widgets.scene import Scene
+from workbench_widgets.text import Line, Span
+
+if TYPE_CHECKING:
+    from workbench_sessions.journal import Entry
+
+LABEL = 10
+_KINDS = {"correct": Span("✎ ", "cause"), "approve": Span("✓ ", "passing")}
+
+
+class LogPane(Pane):
+    TITLE = "Log"
+    HELP = (
+        "What each step found and each command that it ran, oldest first. The commands ran in the sandbox, in the "
+        "root of a copy of your tree; @@ is the input. Copying a row copies the whole command, over SSH too."
+        "\n$ a command   ✎ your correction   ✓ your approval"
+    )
+
+    def __init__(self, name: str, scene: Scene) -> None:
+        super().__init__(name, scene)
+        self._made: dict[tuple[float, int], list[Row]] = {}  # by an entry's time and the width
+        self._last = -1
+
+    def basis(self) -> object:
+        snapshot = self.scene.snapshot
+        return snapshot.history, snapshot.trouble
+
+    def hints(self) -> Line:
+        return app_of(self).hints(("copy", "copy"), ("search", "search"))
+
+    def rebuilt(self) -> None:
+        if self.cursor >= min(self._last, len(self._rows) - 1) or not self.has_focus:
+            self.place_cursor(len(self._rows) - 1)
+        self._last = len(self._rows) - 1
+
+    def build(self, width: int) -> Sequence[Row]:
+        snapshot, rows = self.scene.snapshot, []
+        for entry in snapshot.history:
+            if (entry.time, width) not in self._made:
+                self._made[entry.time, width] = list(_entry_rows(entry, width))
+            rows += self._made[entry.time, width]
+        if problem := snapshot.state.problem:
+            rows += [*_output(problem.detail, width), *_failed(f"{problem.cause} {problem.next_step}", width)]
+        if snapshot.trouble:
+            cause, _, detail = snapshot.trouble.partition("\n")
+            rows += [*_output(detail, width), *_failed(cause, width)]
+        return rows or aside("Nothing has run yet.", width)
+
+
+def _entry_rows(entry: "Entry", width: int) -> Iterator[Row]:
+    for command in entry.commands:
+        line = [Span(f"{'$':>{LABEL - 1}} ", "accent"), Span(command, "string")]
+        yield from paragraph(line, width, LABEL, copy=command)
+    if entry.note:
+        line = [Span(entry.stage.title().ljust(LABEL), "dim"), _KINDS.get(entry.kind, Span("")), Span(entry.note)]
+        yield from paragraph(line, width, LABEL, copy=entry.note)
+
+
+def _output(text: str, width: int) -> Iterator[Row]:
+    for line in text.splitlines():
+        yield from paragraph([Span("│ ", "border"), Span(line.expandtabs())], width, 2, copy=text)
+
+
+def _failed(text: str, width: int) -> list[Row]:
+    return paragraph([Span(f"✖ {text}", "bold crashing")], width, 2)

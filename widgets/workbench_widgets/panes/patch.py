@@ -1,0 +1,106 @@
+"""The patch, its gates as they run, and the alternatives."""
+
+from collections.abc import Iterator, Sequence
+
+from workbench.facts.gates import PATCH_GATES
+from workbench.facts.repair import Patch
+from workbench.facts.stage import Stage
+from workbench_widgets.base import app_of
+from workbench_widgets.panes.diff import diff_rows
+from workbench_widgets.panes.pane import VERDICTS, Pane, aside, gate_rows
+from workbench_widgets.rows import Row, arrow, paragraph
+from workbench_widgets.text import Line, Span, counted, decoded, packed
+
+STATUS = {
+    "accepted": Span("✓ accepted", "bold passing"),
+    "rejected": Span("✖ rejected", "bold crashing"),
+    "proposed": Span("· not judged yet", "dim"),
+}
+TALL = 20  # rows from which a diff has room for all its context
+
+
+class PatchPane(Pane):
+    TITLE = "Patch"
+    HELP = (
+        "The patch, then each gate with its reason and its witness, then the other patches. A patch is accepted when "
+        "all nine gates have had their turn and none rejects it. A gate that could not run never counts as passed. "
+        "Your tree changes only when you apply the patch. The other view is side by side."
+        "\n✓ passed   ✖ rejected   ! warning   – not run   » running   · still to come"
+    )
+    split = False
+
+    def basis(self) -> object:
+        return self.scene.state.patches, self._judging, self.scene.state.stage is Stage.DONE
+
+    @property
+    def _judging(self) -> bool:
+        return self.scene.snapshot.busy and self.scene.state.stage is Stage.VERIFY
+
+    def hints(self) -> Line:
+        pairs = ("view", "view"), ("edit", "edit"), ("drop", "reject"), ("pick", "pick"), ("copy", "copy")
+        return app_of(self).hints(*pairs)
+
+    def action_view(self) -> None:
+        self.split = not self.split
+        self.invalidate()
+
+    def build(self, width: int) -> Sequence[Row]:
+        state = self.scene.state
+        if not state.patches:
+            done = state.stage is Stage.DONE
+            return aside(
+                "No patch was found." if done else "Patch will propose fixes, and Verify will judge them.", width
+            )
+        shown = state.patch or state.patches[0]
+        level = f", {shown.confidence.level} confidence" if shown.confidence and shown.status == "accepted" else ""
+        status = STATUS[shown.status] if shown.status != "proposed" or not shown.gates else Span("being judged", "dim")
+        head = [status, Span(level, status.style), Span(f"  {shown.summary}")]
+        rows = [*paragraph(head, width, subject=shown, copy=decoded(shown.diff)), *self._diff(shown, width)]
+        rows += [*self._gate_strip(shown, width), Row(), *self._evidence(shown, width, 0)]
+        if others := [patch for patch in state.patches if patch is not shown]:
+            rows += [Row(), Row([Span(counted(len(others), "alternative"), "bold")])]
+        for patch in others:
+            is_open = self.is_open(patch.diff)
+            gate = next((gate.name for gate in patch.gates if gate.verdict == "rejected"), "")
+            why = "by you" if patch.refusal else gate
+            right = [Span(f"✖ {why}", "crashing") if why else STATUS[patch.status]]
+            spans = [arrow(is_open), Span(patch.summary or patch.shape or "A patch")]
+            place = patch.spec.place if patch.spec else None
+            rows.append(
+                Row(spans, right, key=patch.diff, folds=True, place=place, subject=patch, copy=decoded(patch.diff))
+            )
+            rows += [*self._diff(patch, width), *self._evidence(patch, width, 2)] if is_open else ()
+        return rows
+
+    def _diff(self, patch: Patch, width: int) -> Iterator[Row]:
+        context = 3 if self.size.height >= TALL else 1
+        return diff_rows(patch.diff, width, split=self.split, context=context, subject=patch)
+
+    def _gate_strip(self, patch: Patch, width: int) -> Iterator[Row]:
+        verdicts = {gate.name: gate.verdict for gate in patch.gates}
+        waiting = [name for name in PATCH_GATES if name not in verdicts]
+        items = []
+        for name in PATCH_GATES:
+            if name in verdicts:
+                items.append([VERDICTS[verdicts[name]], Span(name, "dim" if verdicts[name] == "not run" else "")])
+            elif name == waiting[0] and self._judging and patch.status == "proposed":
+                items.append([Span(f"» {name}", "bold accent")])
+            else:
+                items.append([Span(f"· {name}", "dim")])
+        return (Row(line, subject=patch) for line in packed(items, width))
+
+    def _evidence(self, patch: Patch, width: int, indent: int) -> Iterator[Row]:
+        def labelled(label: str, text: str, **fields: object) -> list[Row]:
+            line = [Span(f"{'':{indent}}{label:12}", "dim"), Span(text)]
+            return paragraph(line, width, indent + 12, subject=patch, **fields)
+
+        if patch.refusal:
+            yield from labelled("your reason", patch.refusal)
+        for gate in sorted(patch.gates, key=lambda gate: (gate.verdict != "rejected", gate.verdict != "warning")):
+            yield from gate_rows(gate, width, indent, subject=patch)
+        if confidence := patch.confidence:
+            for label, texts in (("confidence", confidence.reasons), ("not checked", confidence.unchecked)):
+                for number, text in enumerate(texts):
+                    yield from labelled("" if number else label, text)
+        for sibling in patch.siblings:
+            yield from labelled("look-alike", f"{sibling} {sibling.function}", place=sibling)

@@ -1,0 +1,174 @@
+"""The source, with what the runs found written beside it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, overload
+
+from textual.message import Message
+
+from workbench.facts.contrast import Site
+from workbench.facts.failure import Place
+from workbench_widgets.base import app_of
+from workbench_widgets.panes.chain import MARKS
+from workbench_widgets.panes.pane import Pane, aside
+from workbench_widgets.panes.readings import readings
+from workbench_widgets.rows import Row
+from workbench_widgets.scene import Scene, cause_of
+from workbench_widgets.text import Line, Span, width_of
+
+if TYPE_CHECKING:
+    from workbench_widgets.listing import Listing
+
+NARROW = 70  # columns below which indentation is halved
+INLINE_VALUES = 3
+
+
+class LazyRows(Sequence[Row]):
+    def __init__(self, count: int, make: Callable[[int], Row]) -> None:
+        self._indices, self._make = range(count), make
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    @overload
+    def __getitem__(self, index: int) -> Row: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Row]: ...
+    def __getitem__(self, index: int | slice) -> Row | list[Row]:
+        if isinstance(index, slice):
+            return [self._make(number) for number in self._indices[index]]
+        return self._make(self._indices[index])
+
+
+class SourcePane(Pane):
+    TITLE = "Source"
+    HELP = (
+        "The file as your tree has it. A probed line ends with the values that differ just before it runs, crashing "
+        "first and passing second. Moving here moves the values."
+        "\n✖ the failure fires here   ▲ the trigger   ◆ the cause   • a probe"
+        "\nc only the crashing run reached this line   p only the passing twin did"
+    )
+
+    @dataclass
+    class Wanted(Message):
+        file: str
+
+    def __init__(self, name: str, scene: Scene) -> None:
+        self._files: dict[str, Listing | str] = {}  # a string says why there is no listing
+        self._at: Place | None = None
+        super().__init__(name, scene)
+
+    def basis(self) -> object:
+        scene, state = self.scene, self.scene.state
+        file = scene.place.file if scene.place else ""
+        return file, state.failure, state.exploration.trigger, cause_of(state), state.contrast, scene.sites, scene.hit
+
+    def caption(self) -> str:
+        place = self.scene.place
+        return f"{place}  {place.function}" if place else ""
+
+    def hints(self) -> Line:
+        return app_of(self).hints(("live_look", "live look"), ("edit", "probe"), ("pick", "trigger"))
+
+    @property
+    def shows_cursor(self) -> bool:
+        return self.listing is not None
+
+    @property
+    def listing(self) -> "Listing | None":
+        found = self._files.get(self.scene.place.file) if self.scene.place else None
+        return None if isinstance(found, str) else found
+
+    def show(self, scene: Scene) -> None:
+        if scene.state.base != self.scene.state.base:  # a further round reads the patched files
+            self._files.clear()
+            self.invalidate()
+        super().show(scene)
+        if scene.place and scene.place.file not in self._files:
+            self._files[scene.place.file] = "Opening…"
+            self.post_message(self.Wanted(scene.place.file))
+        if self._built_for is not None:
+            self.rebuilt()
+
+    def receive(self, file: str, listing: "Listing | str") -> None:
+        self._files[file] = listing
+        self.invalidate()
+
+    def named(self, place: Place) -> Place:
+        """The place with the name of its function, if the file is open."""
+        listing = self._files.get(place.file, "")
+        if place.function or isinstance(listing, str):
+            return place
+        return Place(place.file, place.line, listing.function_at(place.line))
+
+    def move(self, index: int) -> None:
+        if self.listing:
+            self.place_cursor(index)
+            self._at = self.row.place and self.named(self.row.place)
+            self.post_message(self.Moved(self, self.row))
+
+    def rebuilt(self) -> None:
+        if (place := self.scene.place) and self.listing and self._at != place:
+            self._at = place
+            self.place_cursor(place.line - 1, above=(self.size.height - 1) // 2)
+        elif not self.listing:
+            self._at = None
+
+    def text_at(self, index: int) -> str:
+        return self.listing.lines[index] if self.listing else ""
+
+    def build(self, width: int) -> Sequence[Row]:
+        if not (place := self.scene.place):
+            return aside("No line of your tree is selected.", width)
+        if not (listing := self.listing):
+            return aside(str(self._files.get(place.file, "")), width)
+        return LazyRows(len(listing.lines), _Annotator(self.scene, place.file, listing, width).row)
+
+
+class _Annotator:
+    def __init__(self, scene: Scene, file: str, listing: "Listing", width: int) -> None:
+        self.scene, self.file, self.listing, self.width = scene, file, listing, width
+        state, contrast = scene.state, scene.state.contrast
+        self.sites = {s.place.line: s for s in scene.sites if s.place.file == file and s.when == "before"}
+        fires = next((frame.place for frame in state.failure.frames if frame.in_tree), None) if state.failure else None
+        self.marks = dict.fromkeys(self.sites, Span("•", "dim"))
+        for place, mark in ((state.exploration.trigger, "trigger"), (cause_of(state), "cause"), (fires, "fires")):
+            if place and place.file == file:
+                self.marks[place.line] = MARKS[mark]
+        sides = (("crashing", contrast.only_crashing), ("passing", contrast.only_passing))
+        self.reached = {place.line: side for side, places in sides for place in places if place.file == file}
+
+    def row(self, index: int) -> Row:
+        number, side = index + 1, self.reached.get(index + 1, "")
+        spans = [
+            Span(f"{number:{len(str(len(self.listing.lines)))}}", "dim"),
+            Span(side[0], side) if side else Span(" "),
+            self.marks.get(number, Span(" ")),
+            Span(" "),
+            *code(self.listing, index, self.width),
+        ]
+        if site := self.sites.get(number):
+            spans += self._values(site, self.listing.lines[index], self.width - width_of(spans))
+        tint = f"{side}_line" if side else "background"
+        return Row(spans, tint=tint, place=Place(self.file, number), copy=self.listing.lines[index])
+
+    def _values(self, site: Site, text: str, room: int) -> list[Span]:
+        """The differing values that the line mentions, as many as there is room for."""
+        spans: list[Span] = []
+        named = [r for r in readings(site, self.scene.hit) if r.differs and r.is_in(text)]
+        for reading in named[:INLINE_VALUES]:
+            name = Span(f"  {reading.expression} ", "italic dim")
+            more = [name, Span(reading.crashing, "crashing"), Span("≠", "dim"), Span(reading.passing, "passing")]
+            if width_of(spans + more) <= room:
+                spans += more
+        return spans
+
+
+def code(listing: "Listing", index: int, width: int) -> list[Span]:
+    spans, line = listing.spans(index), listing.lines[index]
+    surplus = (len(line) - len(line.lstrip(" "))) // 2 if width < NARROW else 0
+    kept = []
+    for span in spans:
+        kept.append(span._replace(text=span.text[surplus:]) if surplus else span)
+        surplus = max(surplus - len(span.text), 0)
+    return kept

@@ -1,0 +1,89 @@
+"""The ranked RepairSpecs, each with its counts and the runs that speak against it."""
+
+from collections.abc import Iterator, Sequence
+
+from workbench.facts.repair import RepairSpec
+from workbench_widgets.base import app_of
+from workbench_widgets.panes.pane import Pane, aside, excerpt
+from workbench_widgets.rows import Row, arrow, paragraph
+from workbench_widgets.scene import spec_in_force
+from workbench_widgets.text import Line, Span, counted
+
+COUNTEREXAMPLES = 3
+
+
+class SpecPane(Pane):
+    TITLE = "RepairSpec"
+    HELP = (
+        "A RepairSpec is a hypothesis: this condition must hold before this line. A good one is broken in every "
+        "crashing run and in no passing run. A counterexample is a run that it puts on the wrong side. The scope is "
+        "what a patch gives up when the condition is broken."
+        "\n◆ the one in force   ✖ crashing runs that break it   ● passing runs that break it"
+    )
+
+    def basis(self) -> object:
+        state = self.scene.state
+        return state.specs, spec_in_force(state), state.contrast.variants
+
+    def hints(self) -> Line:
+        return app_of(self).hints(("pick", "pick"), ("edit", "edit"), ("live_look", "live look"))
+
+    def build(self, width: int) -> Sequence[Row]:
+        state = self.scene.state
+        if not (chosen := spec_in_force(state)):
+            return aside("Specify will rank the conditions that tell the crashing runs from the passing ones.", width)
+        rows = list(self._details(chosen, width, 0))
+        if len(state.specs) > 1:
+            heads = [Span("broken in ", "dim"), Span("✖ crashing ", "crashing"), Span("● passing", "passing")]
+            rows += [Row(), Row([Span(counted(len(state.specs), "candidate"), "bold")], heads)]
+        for rank, spec in enumerate(state.specs if len(state.specs) > 1 else (), 1):
+            is_open = self.is_open(key := (spec.place, spec.condition))
+            mark = Span("◆ ", "bold cause") if _same(spec, chosen) else arrow(is_open)
+            spans = [mark, Span(f"{rank:<3}", "dim"), Span(spec.condition), Span(f"  {_where(spec)}", "dim")]
+            counts = spec.counts
+            right = [Span(f"✖ {counts.failing_broken}/{counts.failing} ", "crashing")]
+            right.append(Span(f"● {counts.passing_broken}/{counts.passing}".ljust(9), "passing"))
+            rows.append(Row(spans, right, key=key, folds=True, place=spec.place, subject=spec, copy=spec.condition))
+            rows += self._details(spec, width, 5) if is_open else ()
+        return rows
+
+    def _details(self, spec: RepairSpec, width: int, indent: int) -> Iterator[Row]:
+        def labelled(label: str, *line: Span) -> list[Row]:
+            spans = [Span(f"{'':{indent}}{label:9}", "dim"), *line]
+            return paragraph(spans, width, indent + 9, place=spec.place, subject=spec)
+
+        counts = spec.counts
+        yield from labelled("require", Span(spec.condition, "bold cause"))
+        where = [Span(str(spec.place), "accent"), Span(f" in {spec.place.function}" * bool(spec.place.function))]
+        yield from labelled("before", *where, Span(f"; scope: {spec.scope}", "dim"))
+        if spec.cause:
+            yield from labelled("cause", Span(spec.cause))
+        if counts.failing or counts.passing:
+            yield from labelled(
+                "broken",
+                Span(f"in {counts.failing_broken} of {counts.failing} crashing runs", "crashing"),
+                Span(" and "),
+                Span(f"{counts.passing_broken} of {counts.passing} passing", "passing"),
+                Span(f"; {counted(spec.forced_runs, 'forced run')} agree" * bool(spec.forced_runs), "dim"),
+            )
+        for number, boundary in enumerate(spec.boundary):
+            sides = Span(boundary.crashing, "crashing"), Span(" crashing, ", "dim"), Span(boundary.passing, "passing")
+            yield from labelled(
+                "" if number else "values", Span(f"{boundary.expression}  "), *sides, Span(" passing", "dim")
+            )
+        variants = self.scene.state.contrast.variants
+        for number, index in enumerate(spec.counterexamples[:COUNTEREXAMPLES]):
+            verdict = "crashes though it holds: " if variants[index].outcome == "fails" else "passes though broken: "
+            yield from labelled(
+                "" if number else "against", Span(verdict, "warning"), Span(excerpt(variants[index].data))
+            )
+        if spec.proposer != "rules":
+            yield from labelled("from", Span(f"the {spec.proposer}"))
+
+
+def _same(one: RepairSpec, other: RepairSpec) -> bool:
+    return (one.place, one.condition) == (other.place, other.condition)
+
+
+def _where(spec: RepairSpec) -> str:
+    return f"{spec.place.function or spec.place.file}:{spec.place.line}"

@@ -1,0 +1,172 @@
+"""Crashing and passing, side by side."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from textual.message import Message
+
+from workbench.facts.contrast import Hit, Site
+from workbench_widgets.base import app_of
+from workbench_widgets.panes.drawings import describe_access, draw_access, strip_plot
+from workbench_widgets.panes.inputs import SHOWN_BYTES, InputPair
+from workbench_widgets.panes.pane import Pane, aside, excerpt
+from workbench_widgets.panes.readings import readings
+from workbench_widgets.rows import Row, paragraph
+from workbench_widgets.scene import pair_of_hits
+from workbench_widgets.text import Line, Span, counted, fit
+
+COLUMN = 16  # holds an address
+LABEL = 10
+
+
+class ValuesPane(Pane):
+    TITLE = "Values"
+    HELP = (
+        "What the crashing input and its passing twin hold at the probe site nearest to the selected line. The twin "
+        "is the passing input most like the crashing one. Differences come first. The other views show the two "
+        "inputs as text and as hex and, once there is a patch, the crashing input's values before and after it."
+        "\n≠ the two runs differ   – that run never came here"
+        "\nThe strip has a value's range over all variants, lowest first: ✖ crashing, ● passing, ◐ both, "
+        "and │ where one boundary parts them."
+    )
+    view = "values"
+
+    @dataclass
+    class Patched(Message):
+        wanted: bool
+
+    def basis(self) -> object:
+        scene, state = self.scene, self.scene.state
+        site = scene.site_on_show
+        function = (scene.place.function, state.exploration) if scene.place and not site else None
+        waiting = scene.patched and (scene.snapshot.busy, scene.snapshot.patched_sites is None)
+        return state.contrast, state.failure, state.reproduction, state.job, site, scene.hit, function, waiting
+
+    def hints(self) -> Line:
+        app, keys = app_of(self), app_of(self).keys
+        if not self.scene.sites:
+            return app.hints(("view", "view"))
+        sites = [Span(f" {keys['previous_site']} {keys['next_site']}", "bold accent"), Span(" site ", "dim")]
+        hits = [Span(f" {keys['previous_hit']} {keys['next_hit']}", "bold accent"), Span(" hit ", "dim")]
+        return [*app.hints(("view", "view")), *sites, *hits, *app.hints(("edit", "add a probe"))]
+
+    def action_view(self) -> None:
+        pair = self._pair()
+        views = ["values", *(() if not pair else ("text", "hex") if pair.is_text else ("hex", "text"))]
+        views += ["patched"] * bool(self.scene.state.patch)
+        if len(views) == 1:
+            app_of(self).tell("The other views need a passing twin, which Contrast finds.")
+        current = "patched" if self.scene.patched else self.view
+        chosen = views[(views.index(current) + 1) % len(views)] if current in views else "values"
+        self.view = "values" if chosen == "patched" else chosen
+        self.post_message(self.Patched(chosen == "patched"))
+        self.invalidate()
+        self.place_cursor(0)
+
+    def build(self, width: int) -> Sequence[Row]:
+        pair = self._pair()
+        if pair and self.view != "values":
+            return list(self._inputs(pair, width))
+        site = self.scene.site_on_show
+        rows = list(self._table(site, pair, width) if site else self._without_site(pair, width))
+        return [*rows, *self._findings(width)]
+
+    def _pair(self) -> InputPair | None:
+        contrast = self.scene.state.contrast
+        if contrast.crashing is None or contrast.twin is None:
+            return None
+        return InputPair(contrast.variants[contrast.crashing].data, contrast.variants[contrast.twin].data)
+
+    def _table(self, site: Site, pair: InputPair | None, width: int) -> Iterator[Row]:
+        found, patched = readings(site, self.scene.hit), self.scene.patched
+        where = f"{site.when if site.when == 'before' else 'on ' + site.when} {site.place.file.rpartition('/')[2]}"
+        where += f":{site.place.line}"
+        longest = max([len(where) - 2, *(len(reading.expression) for reading in found)])
+        column = COLUMN if width < 100 else COLUMN + 6
+        names = min(longest + 2, max(width - 2 * column - 22, 22))
+        plot = width - names - 2 * column - 2
+        titles = ("before the patch", "after the patch") if patched else ("crashing", "passing twin")
+        variants = f"over {counted(len(self.scene.state.contrast.variants), 'variant')}" if site.spreads else ""
+        heads = [Span(fit(titles[0], column), "bold crashing"), Span(fit(titles[1], column), "bold passing")]
+        yield Row([Span(fit(where, names + 1) + " ", "bold"), *heads, Span(variants, "dim")], place=site.place)
+        if pair and not patched:
+            left, right = pair.glance(0, column - 1), pair.glance(1, column - 1)
+            yield Row([Span(fit("  input", names + 2), "dim"), *left, Span(" "), *right], key="input")
+        if len(site.crashing) != 1 or len(site.passing) != 1:
+            hits = pair_of_hits(site, self.scene.hit)
+            counts = [
+                Span(fit(_hit(*side), column), "dim") for side in zip(hits, (site.crashing, site.passing), strict=True)
+            ]
+            yield Row([Span(fit("  hit", names + 2), "dim"), *counts], key="hit")
+        for reading in found:
+            styles = ("", "bold crashing", "bold passing") if reading.differs else ("dim", "dim", "dim")
+            spans = [
+                Span("≠ " if reading.differs else "  ", "bold cause"),
+                Span(fit(reading.expression, names - 1) + " ", styles[0]),
+                Span(fit(reading.crashing, column - 1) + " ", styles[1]),
+                Span(fit(reading.passing, column - 1) + " ", styles[2]),
+                *(strip_plot(reading.spread, min(plot, 48)) if reading.spread else ()),
+            ]
+            copy = f"{reading.expression}: {reading.crashing} {titles[0]}, {reading.passing} {titles[1]}"
+            yield Row(spans, key=reading.expression, subject=reading, copy=copy)
+
+    def _without_site(self, pair: InputPair | None, width: int) -> Iterator[Row]:
+        scene, state = self.scene, self.scene.state
+        function = scene.place.function if scene.place else ""
+        if scene.patched and scene.snapshot.patched_sites is None:
+            yield from aside("Running the input before and after the patch…" if scene.snapshot.busy else "", width)
+        elif scene.sites:
+            keys = app_of(self).keys
+            advice = f"{keys['next_site']} goes to the next site, and {keys['edit']} adds a probe."
+            yield from aside(f"No probe site {f'in {function}' if function else 'here'}. {advice}", width)
+        if node := next((node for node in state.exploration.nodes if node.place.function == function), None):
+            why = [Span(function, "bold"), Span(f"  score {node.score:.0f}, {node.status}: ", "dim"), Span(node.reason)]
+            yield from _labelled("function", why, width)
+            if node.variables:
+                yield from _labelled("critical", [Span(", ".join(node.variables), "type")], width)
+        if pair:
+            yield from _labelled("crashing", pair.glance(0, width - LABEL), width + 1)
+            yield from _labelled("twin", pair.glance(1, width - LABEL), width + 1)
+        elif state.job.input is not None or state.reproduction:
+            found = state.reproduction
+            yield from _labelled("input", [Span(excerpt(found.input if found else state.job.input or b""))], width)
+            if found and found.minimised is not None and found.minimised != found.input:
+                yield from _labelled("minimised", [Span(excerpt(found.minimised))], width)
+        if variants := state.contrast.variants:
+            outcomes = [variant.outcome for variant in variants]
+            tally = [Span(f"✖ {outcomes.count('fails')} crash  ", "crashing")]
+            tally.append(Span(f"● {outcomes.count('passes')} pass", "passing"))
+            yield from _labelled("variants", tally, width)
+
+    def _findings(self, width: int) -> Iterator[Row]:
+        state = self.scene.state
+        if self.scene.site_on_show:
+            yield Row()
+        if parting := state.contrast.parting:
+            line = [Span(f"{parting} {parting.function}", "accent"), Span("  the two runs' paths part here", "dim")]
+            yield from _labelled("parting", line, width, place=parting)
+        if (failure := state.failure) and failure.access:
+            yield from _labelled("access", [Span(describe_access(failure.access))], width)
+            yield from (Row([Span(" " * LABEL), *line]) for line in draw_access(failure.access, width - LABEL))
+        elif failure:
+            yield from _labelled("failure", [Span(failure.message or failure.kind)], width)
+        for detail in sorted({variant.detail for variant in state.contrast.variants if variant.outcome == "other"}):
+            yield from _labelled("also seen", [Span(detail, "warning")], width)
+
+    def _inputs(self, pair: InputPair, width: int) -> Iterator[Row]:
+        lines = list(pair.as_text(width) if self.view == "text" else pair.as_hex(width))
+        crashing, passing = (counted(len(data), "byte") for data in pair.inputs)
+        heads = [Span(f"crashing, {crashing}", "bold crashing"), Span(" │ ", "border")]
+        heads.append(Span(f"passing twin, {passing}", "bold passing"))
+        yield Row(heads, [Span(f"differ from byte {pair.first:,}", "dim")])
+        yield from map(Row, lines)
+        if max(map(len, pair.inputs)) > pair.start + SHOWN_BYTES or pair.start:
+            yield from aside(f"Up to {SHOWN_BYTES:,} bytes are shown, from byte {pair.start:,}.", width)
+
+
+def _labelled(label: str, line: Line, width: int, **fields: object) -> list[Row]:
+    return paragraph([Span(label.ljust(LABEL), "dim"), *line], width, LABEL, **fields)
+
+
+def _hit(hit: Hit | None, hits: tuple[Hit, ...]) -> str:
+    return f"{hit.number} of {hits[-1].number}" if hit else "not reached"

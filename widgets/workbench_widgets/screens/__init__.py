@@ -1,0 +1,1 @@
+"""The full screens: home, set-up, a session and the live look."""

@@ -1,0 +1,313 @@
+"""A session on screen. It passes keys to the controller, and the controller's snapshots to the panes."""
+
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.events import DescendantFocus
+from textual.message import Message
+from textual.screen import Screen
+
+from workbench.errors import Cancelled, WorkbenchError
+from workbench.facts.failure import Place
+from workbench.facts.stage import Stage
+from workbench_sessions.session import Session
+from workbench_widgets import bars
+from workbench_widgets.base import app_of
+from workbench_widgets.controller import Controller
+from workbench_widgets.desk import Desk
+from workbench_widgets.keys import PANES, REPAIR, bindings
+from workbench_widgets.panes.chain import ChainPane
+from workbench_widgets.panes.log import LogPane
+from workbench_widgets.panes.pane import Pane
+from workbench_widgets.panes.patch import PatchPane
+from workbench_widgets.panes.skills import SkillsPane
+from workbench_widgets.panes.source import SourcePane
+from workbench_widgets.panes.spec import SpecPane
+from workbench_widgets.panes.values import ValuesPane
+from workbench_widgets.rows import RowView
+from workbench_widgets.scene import Scene, pane_of_interest, place_of_interest
+from workbench_widgets.text import Line, Span, cut
+
+if TYPE_CHECKING:
+    from workbench_widgets.offers import Offer
+
+SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+TICK_SECONDS = 0.15
+
+
+class RepairScreen(Screen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = bindings(REPAIR + PANES)
+    AUTO_FOCUS = None
+
+    class Changed(Message):
+        def can_replace(self, message: Message) -> bool:
+            return isinstance(message, RepairScreen.Changed)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.controller = Controller(session, lambda: self.post_message(self.Changed()))
+        snapshot = self.controller.snapshot
+        self.scene = scene = Scene(snapshot, place_of_interest(snapshot))
+        self.chain, self.source = ChainPane("chain", scene), SourcePane("source", scene)
+        lower = ValuesPane("values", scene), SpecPane("spec", scene), PatchPane("patch", scene)
+        self.desk = Desk(self.chain, self.source, *lower, SkillsPane("skills", scene), LogPane("log", scene))
+        self.bars = (
+            bars.Bar(lambda width: bars.header(self.scene.snapshot, self.controller.pauses, width), id="header"),
+            bars.Bar(self._status, id="status", tint="background"),
+            bars.Bar(self._footer, id="footer"),
+        )
+        self._following = True  # the screen goes where the work is, until the engineer looks elsewhere
+        self._interest: tuple[Place | None, str] = (None, "")
+        self._busy_since = 0.0
+        self._compared: bytes | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self.bars[0], self.desk, *self.bars[1:])
+
+    def on_mount(self) -> None:
+        self._ticker = self.set_interval(TICK_SECONDS, self.bars[1].update, pause=True)
+        self._bring_up(pane_of_interest(self.scene.snapshot))
+        self.call_after_refresh(self._begin)
+
+    def _begin(self) -> None:
+        if len(self.scene.snapshot.history) == 1:
+            self.controller.step()  # reading the report runs nothing and takes no time
+        self.post_message(self.Changed())
+
+    @property
+    def pane(self) -> Pane:
+        return self.focused if isinstance(self.focused, Pane) else self.chain
+
+    @property
+    def help(self) -> tuple[str, str, tuple[str, ...]]:
+        return self.pane.TITLE, self.pane.HELP, ("Repair", "Panes", "Moving", "Anywhere")
+
+    def on_repair_screen_changed(self) -> None:
+        snapshot = self.controller.snapshot
+        if snapshot.busy and not self.scene.snapshot.busy:
+            self._busy_since = time.monotonic()
+        (self._ticker.resume if snapshot.busy else self._ticker.pause)()
+        place, pane = interest = place_of_interest(snapshot), pane_of_interest(snapshot)
+        self.scene = replace(self.scene, snapshot=snapshot, patched=self.scene.patched and bool(snapshot.state.patch))
+        moved = (self._following and place != self._interest[0]) or self.scene.place is None
+        self._show(**{"place": place, "site": None, "hit": None} if moved else {})
+        if moved:
+            self.chain.follow(place)
+        if self._following and pane != self._interest[1]:
+            self._bring_up(pane)
+        self._interest = interest if self._following else self._interest
+        for bar in self.bars:
+            bar.update()
+        self._compare_patched()
+
+    def _compare_patched(self) -> None:
+        """Someone else's patch is shown with the values before and after it, without being asked."""
+        snapshot, patch = self.scene.snapshot, self.scene.state.patch
+        judged = snapshot.state.job.patch is not None and snapshot.state.stage is Stage.DONE
+        if patch and patch.diff != self._compared and (judged or self.scene.patched) and not snapshot.busy:
+            self._compared = patch.diff
+            self._show(patched=True, site=None)
+            self.controller.compare_patched()
+
+    def _show(self, **changes: Any) -> None:
+        self.scene = replace(self.scene, **changes)
+        for pane in self.desk.panes.values():
+            pane.show(self.scene)
+
+    def _bring_up(self, name: str) -> None:
+        self.desk.bring_up(name)
+        self.set_focus(self.desk.panes[name], scroll_visible=False)
+
+    def _status(self, width: int) -> list[Line]:
+        snapshot, progress = self.scene.snapshot, []
+        if snapshot.busy:
+            seconds = time.monotonic() - self._busy_since
+            stage = "Working" if snapshot.state.finished else snapshot.state.stage.title()
+            progress = [Span(f" {SPINNER[int(seconds / TICK_SECONDS) % len(SPINNER)]} {stage} ", "bold accent")]
+            progress.append(Span(f"{seconds:.0f} s  {cut(self.controller.progress, width - 22)}", "dim"))
+        return bars.status(snapshot, progress, width)
+
+    def _footer(self, width: int) -> list[Line]:
+        app = app_of(self)
+        left = app.hints(*bars.next_keys(self.scene.snapshot))
+        right = app.hints(*[("command_palette", "palette")] * (width >= 130), ("help", "help"), ("quit", "quit"))
+        return [bars.apart(left, right, width)]
+
+    def on_descendant_focus(self, event: DescendantFocus) -> None:
+        if event.widget is self.focused and event.widget.id in self.desk.panes:
+            self.desk.bring_up(event.widget.id)
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._show)
+
+    def on_row_view_moved(self, event: RowView.Moved) -> None:
+        self._following = False
+        if (place := event.row.place) and event.view.id != "values":
+            self._select(place)
+
+    def on_row_view_opened(self, event: RowView.Opened) -> None:
+        if place := event.row.place:
+            self._select(place)
+            self.chain.follow(self.scene.place)
+
+    def _select(self, place: Place) -> None:
+        self._following = False
+        place = self.source.named(place)
+        if place != self.scene.place:
+            hit = self.scene.hit if self.scene.place and place.function == self.scene.place.function else None
+            self._show(place=place, site=None, hit=hit)
+
+    @work
+    async def on_source_pane_wanted(self, event: SourcePane.Wanted) -> None:
+        self.source.receive(event.file, await self.controller.listing(event.file))
+
+    def on_values_pane_patched(self, event: ValuesPane.Patched) -> None:
+        self._compared = None if event.wanted else self._compared
+        self._show(patched=event.wanted, site=None, hit=None)
+        self._compare_patched()
+
+    def _drive(self, command: Callable[[], None]) -> None:
+        self._following = True
+        command()
+
+    def _advance(self, command: Callable[[], None]) -> None:
+        state, keys = self.scene.state, app_of(self).keys
+        if state.finished and not self.scene.snapshot.busy:
+            way = f"{keys['correct']} corrects a stage and {keys['undo']} undoes."
+            app_of(self).tell(
+                f"The session cannot go on as it is. {way}" if state.problem else f"Every stage has run. {way}"
+            )
+        else:
+            self._drive(command)
+
+    def action_step(self) -> None:
+        self._advance(self.controller.step)
+
+    def action_run_on(self) -> None:
+        self._advance(self.controller.run_on)
+
+    def action_approve(self) -> None:
+        last = self.scene.state.stage is Stage.DONE and self.scene.snapshot.awaits_approval
+        (self._drive if last else self._advance)(self.controller.approve)
+
+    def action_undo(self) -> None:
+        self._drive(self.controller.undo)
+
+    def action_redo(self) -> None:
+        self._drive(self.controller.redo)
+
+    def action_cancel(self) -> None:
+        if self.desk.zoomed and not self.scene.snapshot.busy:
+            self.action_zoom()
+        self.controller.stop()
+        self.pane.find("")
+
+    def action_toggle_pause(self, stage: str) -> None:
+        self.controller.pauses ^= {Stage(stage)}
+        self.bars[0].update()
+
+    def action_pause(self) -> None:
+        from workbench_widgets.dialogs.menu import Choice, Menu
+
+        pauses, stages = self.controller.pauses, bars.STAGES[:-1]
+        choices = [Choice(stage, stage.title(), "‖ pauses; choose it to clear" * (stage in pauses)) for stage in stages]
+        menu = Menu("Pause after", choices, start=min(self.scene.state.stage.position, len(stages) - 1))
+        self.app.push_screen(menu, lambda stage: self.action_toggle_pause(stage) if stage else None)
+
+    def action_show(self, name: str) -> None:
+        self._following = False
+        self._bring_up(name)
+
+    def action_next_pane(self, distance: int = 1) -> None:
+        names = list(self.desk.panes)
+        self.action_show(names[(names.index(str(self.pane.id)) + distance) % len(names)])
+
+    def action_previous_pane(self) -> None:
+        self.action_next_pane(-1)
+
+    def action_zoom(self) -> None:
+        self.desk.zoom(not self.desk.zoomed)
+
+    def action_view(self) -> None:
+        self.pane.action_view()
+
+    def action_next_site(self, distance: int = 1) -> None:
+        if sites := self.scene.sites:
+            current = self.scene.site_on_show
+            index = (sites.index(current) + distance) % len(sites) if current else 0
+            self._following = False
+            self._show(site=index, place=sites[index].place, hit=None)
+            self.chain.follow(sites[index].place)
+        self._show_values()
+
+    def action_previous_site(self) -> None:
+        self.action_next_site(-1)
+
+    def action_next_hit(self, distance: int = 1) -> None:
+        self._show(hit=self.scene.hit_beside(distance))
+        self._show_values()
+
+    def action_previous_hit(self) -> None:
+        self.action_next_hit(-1)
+
+    def _show_values(self) -> None:
+        if not self.desk.panes["values"].size and self.pane is not self.source:
+            self.action_show("values")
+
+    def offers(self) -> "list[Offer]":
+        from workbench_widgets.asking import Asker
+        from workbench_widgets.offers import offers
+
+        return offers(self.scene, str(self.pane.id), self.pane.row.subject, Asker(app_of(self), self.controller))
+
+    @work(group="asking")
+    async def attempt(self, flow: Callable[[], Awaitable[object]]) -> None:
+        """Run something that talks with the engineer, against a state that holds still."""
+        await self.controller.settle()
+        self.on_repair_screen_changed()
+        try:
+            await flow()
+        except WorkbenchError as error:
+            app_of(self).complain(error)
+        except Cancelled:
+            app_of(self).tell("Cancelled.")
+
+    def action_correct(self, key: str = "", title: str = "") -> None:
+        from workbench_widgets.offers import choose
+
+        async def flow() -> None:
+            before = self.scene.state
+            if offer := await choose(app_of(self), self.offers(), str(self.pane.id), key, title):
+                await offer.make()
+            self._following = self._following or self.controller.snapshot.state is not before
+
+        self.attempt(flow)
+
+    def action_pick(self) -> None:
+        self.action_correct("pick")
+
+    def action_edit(self) -> None:
+        self.action_correct("edit")
+
+    def action_drop(self) -> None:
+        self.action_correct("drop")
+
+    def action_apply(self) -> None:
+        from workbench_widgets.handing import apply
+
+        self.attempt(lambda: apply(app_of(self), self.controller))
+
+    def action_hand_over(self) -> None:
+        from workbench_widgets.handing import hand_over
+
+        self.attempt(lambda: hand_over(app_of(self), self.controller))
+
+    def action_live_look(self) -> None:
+        from workbench_widgets.screens.live import look
+
+        self.attempt(lambda: look(app_of(self), self.controller, self.scene))

@@ -7,7 +7,7 @@ import numpy as np
 SNIFFED_BYTES = 4096
 CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f\x7f]")
 MAGIC_BYTES = 3
-FAMILIES = (b"<", b"{[")  # markup and JSON show in their first character; other text does not
+OPENINGS = {b"<": "markup", b"{": "JSON", b"[": "JSON"}  # other text does not show in its first character
 
 
 def is_text(data: bytes) -> bool:
@@ -17,11 +17,15 @@ def is_text(data: bytes) -> bool:
     return odd * 12 <= len(head)
 
 
+def input_family(data: bytes) -> str:
+    if not is_text(data):
+        return f"binary {data[:MAGIC_BYTES].hex()}"
+    return OPENINGS.get(data[:SNIFFED_BYTES].removeprefix(b"\xef\xbb\xbf").lstrip()[:1], "text")
+
+
 def looks_like(sample: bytes, seed: bytes) -> bool:
     """Whether a file in the tree is likely to be in the seed's format."""
-    if not sample or is_text(sample) != is_text(seed):
-        return False
-    return _family(sample) == _family(seed) if is_text(seed) else sample[:MAGIC_BYTES] == seed[:MAGIC_BYTES]
+    return bool(sample) and input_family(sample) == input_family(seed)
 
 
 def distance(a: bytes, b: bytes) -> int:
@@ -53,8 +57,3 @@ def _align(a: bytes, b: bytes) -> tuple[int, int]:
 
 def _differs(a: bytes, b: bytes) -> "np.ndarray[tuple[int], np.dtype[np.bool_]]":
     return np.not_equal(np.frombuffer(a, np.uint8), np.frombuffer(b, np.uint8))
-
-
-def _family(text: bytes) -> bytes:
-    first = text[:SNIFFED_BYTES].removeprefix(b"\xef\xbb\xbf").lstrip()[:1]
-    return next((family for family in FAMILIES if first and first in family), b"")

@@ -1,0 +1,1 @@
+"""What sessions learn, kept as Markdown that a team can read, edit and commit."""

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.errors import Cancelled
-from workbench.sandbox.limits import FILE_BYTES, OUTPUT_BYTES, WATCH_SECONDS, breach
+from workbench.sandbox.limits import FILE_BYTES, OUTPUT_BYTES, WATCH_SECONDS, DiskWatch, breach
 
 Process = subprocess.Popen[bytes]
 KEPT_OUTPUT_BYTES = 1 << 20  # the end of a log is the part that says what went wrong
@@ -42,7 +42,7 @@ class Sandbox(ABC):
     def __init__(self) -> None:
         self.cancelled = threading.Event()
         self._closed = threading.Event()
-        self._live: set[Process] = set()
+        self._live: dict[Process, DiskWatch] = {}
         self._breaches: dict[int, str] = {}
         # A child dies with the thread that started it, so one thread that lasts starts them all.
         self._starter = ThreadPoolExecutor(1)
@@ -72,13 +72,13 @@ class Sandbox(ABC):
                 start_new_session=True,
             )
         ).result()
-        self._live.add(process)
+        self._live[process] = DiskWatch([mount.source for mount in mounts if mount.writable])
         return process
 
     def stop(self, process: Process) -> str:
         """End a process and its children, and name the limit that it broke, if any."""
-        self._live.discard(process)
-        _kill(process)
+        if self._live.pop(process, None):
+            _kill(process)
         process.wait()
         for pipe in (process.stdin, process.stdout):
             if pipe:
@@ -125,8 +125,8 @@ class Sandbox(ABC):
 
     def _watch(self) -> None:
         while not self._closed.wait(WATCH_SECONDS):
-            for process in list(self._live):
-                if limit := breach(process.pid):
+            for process, disk in list(self._live.items()):
+                if limit := breach(process.pid) or disk.breach():
                     self._breaches[process.pid] = limit
                     _kill(process)
 
@@ -142,6 +142,6 @@ class Unconfined(Sandbox):
 
 
 def _kill(process: Process) -> None:
-    if process.returncode is None:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
+    """The whole group, even if its leader has ended: a child in the background outlives it."""
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)

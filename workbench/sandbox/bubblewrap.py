@@ -26,8 +26,12 @@ class Bubblewrap(Sandbox):
 
 @cache
 def _isolation() -> tuple[str, ...]:
-    line = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--die-with-parent", "--new-session"]
-    line += ["--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev", "--size", str(TMP_BYTES), "--tmpfs", "/tmp"]
+    # No --new-session: `start` has made one, and a second would take the sandbox out of the group that `stop` kills.
+    line = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--die-with-parent"]
+    line += ["--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"]
+    for folder in ("/tmp", "/dev/shm"):  # these live in memory, where the watcher does not see them
+        line += ["--size", str(TMP_BYTES), "--tmpfs", folder]
+    line += ["--remount-ro", "/dev"]
     for path in map(Path, SYSTEM):
         if path.is_symlink():
             line += ["--symlink", str(path.readlink()), str(path)]

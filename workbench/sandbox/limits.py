@@ -6,11 +6,15 @@ and RLIMIT_NPROC does not bind root.
 
 import contextlib
 import os
+import shutil
+import time
+from collections.abc import Sequence
 from pathlib import Path
 
 MEMORY_BYTES = 4 << 30  # room for a parallel C++ build
 PROCESSES = 512
 FILE_BYTES = 1 << 30
+DISK_BYTES = 8 << 30  # room for a large build with debug information
 OUTPUT_BYTES = 64 << 20
 TMP_BYTES = 1 << 30
 WATCH_SECONDS = 0.25
@@ -31,3 +35,30 @@ def breach(root: int) -> str:
     if pages * os.sysconf("SC_PAGE_SIZE") > MEMORY_BYTES:
         return f"it used more than {MEMORY_BYTES >> 20} MiB of memory"
     return ""
+
+
+class DiskWatch:
+    """What a command has written to its folders. Walking them is slow, so it waits until the disk has filled a bit."""
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        self._folders, self._since = folders, time.time()
+        self._free = self._filled = 0
+
+    def breach(self) -> str:
+        with contextlib.suppress(OSError):  # a folder is removed before its command is stopped
+            free = sum(shutil.disk_usage(folder).free for folder in self._folders)
+            self._free, self._filled = free, self._filled + max(0, self._free - free)
+        if self._filled < DISK_BYTES // 8:
+            return ""
+        self._filled = 0
+        written = sum(map(self._written, self._folders))
+        return f"it wrote more than {DISK_BYTES >> 20} MiB to disk" if written > DISK_BYTES else ""
+
+    def _written(self, folder: Path) -> int:
+        total = 0
+        for parent, _, names in os.walk(folder):
+            for name in names:
+                with contextlib.suppress(OSError):
+                    found = Path(parent, name).lstat()
+                    total += found.st_blocks * 512 * (found.st_ctime >= self._since)
+        return total

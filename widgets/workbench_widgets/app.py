@@ -58,6 +58,11 @@ class WorkbenchApp(BaseApp, inherit_bindings=False):
         if self._proposal:
             self._enter(self._proposal)
 
+    def on_ready(self) -> None:
+        if not self.is_headless:
+            gc.freeze()  # else each full collection walks all the modules, and holds up a key
+            gc.enable()
+
     def on_unmount(self) -> None:
         if self.repair:
             self.repair.controller.close()
@@ -100,7 +105,6 @@ class WorkbenchApp(BaseApp, inherit_bindings=False):
 def run_app(session: Session | None = None, *, proposal: Job | None = None) -> int:
     """Open a session, the set-up form of a proposal, or the home screen. Gives the command's exit status."""
     sys.setswitchinterval(SWITCH_SECONDS)
-    gc.freeze()  # else each full collection walks all the modules, and holds up a key
     app = WorkbenchApp(session, proposal)
     app.run()
     if app.return_code or not app.repair:

@@ -1,6 +1,7 @@
 """The commands that open the app."""
 
 import contextlib
+import gc
 import os
 import sys
 from argparse import Namespace
@@ -72,6 +73,7 @@ def _need_terminal(advice: str) -> None:
 
 def _show(session: Session | None = None, *, proposal: Job | None = None) -> int:
     _need_terminal("See `workbench --help` for the commands that need none.")
+    gc.disable()  # collecting while Textual loads delays the first paint; the app turns it on again after that
     from workbench_widgets.app import run_app
 
     return run_app(session, proposal=proposal)

@@ -67,6 +67,10 @@ class WorkbenchApp(BaseApp, inherit_bindings=False):
         if self.repair:
             self.repair.controller.close()
 
+    def cancel_work(self) -> None:
+        if self.repair:
+            self.repair.controller.stop()
+
     def on_home_screen_chosen(self, event: "HomeScreen.Chosen") -> None:
         self._enter(event.what)
 

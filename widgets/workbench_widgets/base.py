@@ -1,10 +1,13 @@
 """What every widget may ask of the app: colours, keys and a way to tell the engineer something."""
 
+import asyncio
 import os
+import time
 from typing import cast
 
 from textual.app import App
 from textual.dom import DOMNode
+from textual.events import Event, Key
 
 import workbench_themes as themes
 from workbench.errors import BadInput, WorkbenchError
@@ -14,6 +17,7 @@ from workbench_widgets.text import Span, visible
 
 NOTICE_SECONDS = 4
 COMPLAINT_SECONDS = 12
+TYPE_AHEAD_SECONDS = 0.4
 _APP_ACTIONS = ("quit", "help", "command_palette")
 
 
@@ -26,6 +30,7 @@ class BaseApp(App[None], inherit_bindings=False):
             os.environ.pop("NO_COLOR", None)  # an empty one asks for nothing, but Textual would obey it
         super().__init__(ansi_color=not self._colour)
         self._complaints: list[WorkbenchError] = []
+        self._dialog_due = 0.0
         self.keys = Keymap()
         try:
             self.keys = load_keymap()
@@ -42,6 +47,32 @@ class BaseApp(App[None], inherit_bindings=False):
             self.set_keymap(self.keys.changed)
         for error in self._complaints:
             self.complain(error)
+
+    async def on_event(self, event: Event) -> None:
+        if isinstance(event, Key) and not event.is_forwarded:
+            await self._catch_up()
+        await super().on_event(event)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in _APP_ACTIONS or not self.screen.is_modal
+
+    def cancel_work(self) -> None:
+        raise NotImplementedError
+
+    def expect_dialog(self, expected: bool) -> None:
+        self._dialog_due = time.monotonic() + TYPE_AHEAD_SECONDS if expected else 0
+
+    async def _catch_up(self) -> None:
+        """A key that is typed ahead waits for the dialog or the focus that the key before it asked for."""
+        deadline = time.monotonic() + TYPE_AHEAD_SECONDS
+        for _ in range(2):  # a message that has left its queue may not have been handled yet
+            await asyncio.sleep(0)
+            while (now := time.monotonic()) < deadline:
+                screen, focused = self.screen, self.screen.focused
+                awaited = now < self._dialog_due and not screen.is_modal
+                if focused and not (awaited or screen.message_queue_size or focused.message_queue_size):
+                    break
+                await asyncio.sleep(0.002)
 
     def change_theme(self, name: str) -> None:
         try:

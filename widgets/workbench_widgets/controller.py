@@ -19,7 +19,6 @@ from workbench_widgets.scene import Snapshot
 
 if TYPE_CHECKING:
     from workbench.lab.lab import Lab
-
     from workbench_widgets.listing import Listing
 
 T = TypeVar("T")
@@ -125,7 +124,6 @@ class Controller:
                 self._remark = self._trouble = ""
             try:
                 with _own_faults_explained():
-                    self._lab()
                     work()
             except Cancelled:
                 self._remark = self._remark or "Cancelled. The steps before it are kept."
@@ -136,10 +134,13 @@ class Controller:
 
     def _serve(self, request: int, work: Callable[[], T]) -> T:
         try:
-            if request <= self._stopped:
-                raise Cancelled
-            self.progress = ""
             with _own_faults_explained():
+                lab = self._lab()
+                with self._lock:
+                    if request <= self._stopped:
+                        raise Cancelled
+                    lab.start_clock()  # forgets a cancel that was meant for earlier work
+                self.progress = ""
                 return work()
         finally:
             self._publish(done=request)

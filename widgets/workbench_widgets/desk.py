@@ -37,7 +37,7 @@ class Desk(Widget):
     def places(self, size: Size) -> list[tuple[str, tuple[str, ...], Region]]:
         """For each pane in sight: its name, the tabs that share its place, and the place."""
         if self.zoomed:
-            return [(self._raised[-1], tuple(self.panes), size.region)]
+            return [(self._raised[-1], (self._raised[-1],), size.region)]
         large = size.width >= LARGE.width and size.height >= LARGE.height
         slots, regions = (LARGE_SLOTS, _large(size)) if large else (SMALL_SLOTS, _small(size))
         return [(max(slot, key=self._raised.index), slot, region) for slot, region in zip(slots, regions, strict=True)]

@@ -98,7 +98,8 @@ _SHORT = {"escape": "esc", "pagedown": "pgdn", "pageup": "pgup", "down": "↓", 
 
 
 def bindings(keys: tuple[Key, ...]) -> list[BindingType]:
-    return [Binding(key.default, key.action, key.meaning, show=False, id=key.name) for key in keys]
+    """Textual runs only priority bindings in the order that their keys were typed."""
+    return [Binding(key.default, key.action, key.meaning, show=False, priority=True, id=key.name) for key in keys]
 
 
 class Keymap:

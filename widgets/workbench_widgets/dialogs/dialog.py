@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 class Dialog(ModalScreen[T | None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,ctrl+c", "close", show=False)]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,ctrl+c", "close", show=False, priority=True)]
 
     def action_close(self) -> None:
         self.dismiss(None)
@@ -49,7 +49,7 @@ class Sheet(RowView):
 class Page(Dialog[None]):
     """Something to read."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("q,question_mark", "close", show=False)]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("q,question_mark", "close", show=False, priority=True)]
 
     def __init__(self, heading: str, make: Callable[[int], Sequence[Row]]) -> None:
         super().__init__()

@@ -11,11 +11,12 @@ from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, VerticalScroll
-from textual.widgets import Input, Label, Static
+from textual.widgets import Label, Static
 
 from workbench.errors import Cancelled, WorkbenchError
 from workbench_widgets.base import app_of
 from workbench_widgets.dialogs.dialog import Dialog, fixed_hint
+from workbench_widgets.dialogs.entry import Entry
 from workbench_widgets.editor import edit
 from workbench_widgets.keys import FORMS, bindings
 from workbench_widgets.text import Span, decoded, visible
@@ -68,8 +69,8 @@ class Form(Dialog[bool]):
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "complete", show=False, priority=True),
-        Binding("down", "app.focus_next", show=False),
-        Binding("up", "app.focus_previous", show=False),
+        Binding("down", "app.focus_next", show=False, priority=True),
+        Binding("up", "app.focus_previous", show=False, priority=True),
         *bindings(FORMS),
     ]
 
@@ -79,7 +80,7 @@ class Form(Dialog[bool]):
         """`take` gets the values, and raises WorkbenchError to refuse them."""
         super().__init__()
         self._heading, self._about, self._fields, self._take = heading, about, fields, take
-        self._inputs = [Input(_shown(field.value), select_on_focus=False) for field in fields]
+        self._inputs = [Entry(_shown(field.value), select_on_focus=False) for field in fields]
         self._advice = Static(classes="advice")
         self._taking = False
 
@@ -134,7 +135,9 @@ class Form(Dialog[bool]):
             entry.cursor_position = len(entry.value)
 
     def action_close(self) -> None:
-        if not self._taking:
+        if self._taking:
+            app_of(self).cancel_work()
+        else:
             self.dismiss(None)
 
     @work
@@ -142,7 +145,7 @@ class Form(Dialog[bool]):
         if self._taking:
             return
         self._taking = True
-        self._say(Span("Checking…", "accent"))
+        self._say(Span("Checking…", "accent"), Span("esc cancels.", "dim"))
         try:
             await self._take([self._value(index) for index in range(len(self._fields))])
         except WorkbenchError as error:

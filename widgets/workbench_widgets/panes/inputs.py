@@ -9,6 +9,7 @@ from workbench_widgets.text import Line, Span, decoded, fit, visible, width_of, 
 SHOWN_BYTES = 2048  # around the first difference
 CONTEXT_BYTES = 64
 ALIGNED_BYTES = 256  # aligning takes quadratic time; beyond this, bytes are compared in place
+DIVIDER = Span(" │ ", "border")
 SIDES = ("crashing", "passing")
 
 
@@ -58,13 +59,13 @@ class InputPair:
         half = (width - 3) // 2
         columns = [list(self._wrapped(side, half)) for side in (0, 1)]
         for left, right in zip_longest(*columns, fillvalue=()):
-            yield [*left, Span(" " * (half - width_of(left))), Span(" │ ", "border"), *right]
+            yield [*left, Span(" " * (half - width_of(left))), DIVIDER, *right]
 
     def as_hex(self, width: int) -> Iterator[Line]:
         step = next((step for step in (16, 8) if 8 * step + 12 <= width), 4)
         for offset in range(self.start, min(max(map(len, self.inputs)), self.start + SHOWN_BYTES), step):
             left, right = (self._hex(side, range(offset, offset + step)) for side in (0, 1))
-            yield [Span(f"{offset:05x}  ", "dim"), *left, Span(" │ ", "border"), *right]
+            yield [Span(f"{offset:05x}  ", "dim"), *left, DIVIDER, *right]
 
     def _style(self, side: int, offset: int) -> str:
         return f"bold underline {SIDES[side]} on {SIDES[side]}_line" if offset in self.changed[side] else ""

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 NARROW = 70  # columns below which indentation is halved
 INLINE_VALUES = 3
+OPENING = "Opening…"
 
 
 class LazyRows(Sequence[Row]):
@@ -85,7 +86,7 @@ class SourcePane(Pane):
             self.invalidate()
         super().show(scene)
         if scene.place and scene.place.file not in self._files:
-            self._files[scene.place.file] = "Opening…"
+            self._files[scene.place.file] = OPENING
             self.post_message(self.Wanted(scene.place.file))
         if self._built_for is not None:
             self.rebuilt()
@@ -121,7 +122,7 @@ class SourcePane(Pane):
         if not (place := self.scene.place):
             return aside("No line of your tree is selected.", width)
         if not (listing := self.listing):
-            return aside(str(self._files.get(place.file, "")), width)
+            return aside(str(self._files.get(place.file, OPENING)), width)
         return LazyRows(len(listing.lines), _Annotator(self.scene, place.file, listing, width).row)
 
 

@@ -58,7 +58,7 @@ class SpecPane(Pane):
         yield from labelled("before", *where, Span(f"; scope: {spec.scope}", "dim"))
         if spec.cause:
             yield from labelled("cause", Span(spec.cause))
-        if counts.failing or counts.passing:
+        if not indent and (counts.failing or counts.passing):  # a candidate's own row has them
             yield from labelled(
                 "broken",
                 Span(f"in {counts.failing_broken} of {counts.failing} crashing runs", "crashing"),

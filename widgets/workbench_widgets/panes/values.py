@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from textual.message import Message
 
 from workbench.facts.contrast import Hit, Site
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.drawings import describe_access, draw_access, strip_plot
-from workbench_widgets.panes.inputs import SHOWN_BYTES, InputPair
+from workbench_widgets.panes.inputs import DIVIDER, SHOWN_BYTES, InputPair
 from workbench_widgets.panes.pane import Pane, aside, excerpt
 from workbench_widgets.panes.readings import readings
 from workbench_widgets.rows import Row, paragraph
 from workbench_widgets.scene import pair_of_hits
-from workbench_widgets.text import Line, Span, counted, fit
+from workbench_widgets.text import Line, Span, counted, fit, visible, width_of
 
 COLUMN = 16  # holds an address
 LABEL = 10
@@ -81,7 +82,7 @@ class ValuesPane(Pane):
         found, patched = readings(site, self.scene.hit), self.scene.patched
         where = f"{site.when if site.when == 'before' else 'on ' + site.when} {site.place.file.rpartition('/')[2]}"
         where += f":{site.place.line}"
-        longest = max([len(where) - 2, *(len(reading.expression) for reading in found)])
+        longest = max([len(where) - 2, *(len(visible(reading.expression)) for reading in found)])
         column = COLUMN if width < 100 else COLUMN + 6
         names = min(longest + 2, max(width - 2 * column - 22, 22))
         plot = width - names - 2 * column - 2
@@ -156,9 +157,9 @@ class ValuesPane(Pane):
     def _inputs(self, pair: InputPair, width: int) -> Iterator[Row]:
         lines = list(pair.as_text(width) if self.view == "text" else pair.as_hex(width))
         crashing, passing = (counted(len(data), "byte") for data in pair.inputs)
-        heads = [Span(f"crashing, {crashing}", "bold crashing"), Span(" │ ", "border")]
-        heads.append(Span(f"passing twin, {passing}", "bold passing"))
-        yield Row(heads, [Span(f"differ from byte {pair.first:,}", "dim")])
+        middle = width_of(takewhile(lambda span: span is not DIVIDER, lines[0])) if lines else 0
+        heads = [Span(fit(f"crashing, {crashing}", max(middle, 20)), "bold crashing"), DIVIDER]
+        yield Row([*heads, Span(f"passing twin, {passing}", "bold passing")])
         yield from map(Row, lines)
         if max(map(len, pair.inputs)) > pair.start + SHOWN_BYTES or pair.start:
             yield from aside(f"Up to {SHOWN_BYTES:,} bytes are shown, from byte {pair.start:,}.", width)

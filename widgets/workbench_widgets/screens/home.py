@@ -87,7 +87,10 @@ class HomeScreen(Screen[None]):
             yield from (Row(), Row([Span("Recent sessions", "bold")]))
         for recent in self._recent:
             spans = [Span(f"  {fit(recent.project, 14)} ", "accent"), Span(recent.headline)]
-            right = [recent.outcome, Span(f"{_age(recent.path):>13}", "dim")]
+            right = [
+                recent.outcome._replace(text=fit(recent.outcome.text, 12)),
+                Span(f"{_age(recent.path):>12}", "dim"),
+            ]
             yield Row(spans, right, key=recent.path, subject=recent.path)
 
 

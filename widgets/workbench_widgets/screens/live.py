@@ -42,7 +42,7 @@ async def look(app: BaseApp, controller: Controller, scene: Scene) -> None:
 
 
 class LiveScreen(Screen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [*bindings(LIVE), Binding("escape,q", "close", show=False)]
+    BINDINGS: ClassVar[list[BindingType]] = [*bindings(LIVE), Binding("escape", "close", show=False, priority=True)]
     AUTO_FOCUS = "#live-values"
     help = (
         "Live look",

@@ -64,6 +64,7 @@ class RepairScreen(Screen[None]):
         self._following = True  # the screen goes where the work is, until the engineer looks elsewhere
         self._interest: tuple[Place | None, str] = (None, "")
         self._busy_since = 0.0
+        self._asking = False
         self._compared: bytes | None = None
 
     def compose(self) -> ComposeResult:
@@ -265,17 +266,27 @@ class RepairScreen(Screen[None]):
 
         return offers(self.scene, str(self.pane.id), self.pane.row.subject, Asker(app_of(self), self.controller))
 
-    @work(group="asking")
-    async def attempt(self, flow: Callable[[], Awaitable[object]]) -> None:
+    def attempt(self, flow: Callable[[], Awaitable[object]]) -> None:
         """Run something that talks with the engineer, against a state that holds still."""
-        await self.controller.settle()
-        self.on_repair_screen_changed()
+        if not self._asking:
+            self._asking = True
+            app_of(self).expect_dialog(True)
+            self.run_worker(self._attempt(flow))
+
+    async def _attempt(self, flow: Callable[[], Awaitable[object]]) -> None:
         try:
+            await self.controller.settle()
+            self.on_repair_screen_changed()
             await flow()
         except WorkbenchError as error:
             app_of(self).complain(error)
         except Cancelled:
             app_of(self).tell("Cancelled.")
+        self._asking = False
+        app_of(self).expect_dialog(False)
+
+    def on_screen_resume(self) -> None:
+        app_of(self).expect_dialog(self._asking)
 
     def action_correct(self, key: str = "", title: str = "") -> None:
         from workbench_widgets.offers import choose

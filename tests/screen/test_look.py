@@ -1,0 +1,110 @@
+"""Sizes, themes, remapped keys and NO_COLOR."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.screen.driving import User, using
+from workbench_themes import BUNDLED, load_palette, remember_theme
+from workbench_widgets.app import WorkbenchApp
+from workbench_widgets.keys import GROUPS, Keymap
+
+MANUAL = Path(__file__).parents[2] / "docs/keys.md"
+
+
+@pytest.mark.parametrize(
+    ("theme", "size", "keys"),
+    [
+        ("dark", (160, 48), ""),
+        ("light", (80, 24), "3"),
+        ("high-contrast", (80, 24), "4"),
+        ("colour-blind", (80, 24), ""),
+    ],
+    ids=["dark-large", "light-values", "high-contrast-spec", "colour-blind-patch"],
+)
+def test_snapshot(snap_compare, staged, theme, size, keys):
+    async def look(pilot):
+        user = User(pilot.app, pilot)
+        await user.sees("read_table")
+        await user.until(lambda: user.app.repair.source.listing)
+        await user.press(*keys)
+        await user.rest()
+
+    remember_theme(theme)
+    assert snap_compare(WorkbenchApp(staged), terminal_size=size, run_before=look)
+
+
+def luminance(colour):
+    channels = [int(colour[start : start + 2], 16) / 255 for start in (1, 3, 5)]
+    linear = [value / 12.92 if value <= 0.04045 else ((value + 0.055) / 1.055) ** 2.4 for value in channels]
+    return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
+
+
+@pytest.mark.parametrize("name", [path.stem for path in sorted(BUNDLED.glob("*.toml"))])
+def test_text_can_be_read_on_its_background(name):
+    colours = load_palette(name).colours
+    for role, colour in colours.items():
+        if not re.match(r"background|surface|border|cursor|.*_line", role):
+            darker, lighter = sorted(map(luminance, (colour, colours["background"])))
+            assert (lighter + 0.05) / (darker + 0.05) >= (7 if name == "high-contrast" else 4.5), role
+
+
+def styles(user):
+    return {
+        segment.style for strip in user.app.screen._compositor.render_strips() for segment in strip if segment.style
+    }
+
+
+async def test_an_own_theme_is_chosen_in_the_palette_and_remembered(staged, workbench_home):
+    (workbench_home / "themes").mkdir()
+    (workbench_home / "themes/paper.toml").write_text('\ufeffdark = false\r\n[colours]\r\nbackground = "#fbf6e9"\r\n')
+    async with using(staged) as user:
+        await user.press("ctrl+p")
+        await user.fill("theme paper")
+        await user.until(lambda: "Theme: paper" in user.text and "Take one step" not in user.text)
+        await user.press("enter")
+        await user.until(
+            lambda: {"#fbf6e9", "#14171f"} & {s.bgcolor.name for s in styles(user) if s.bgcolor} == {"#fbf6e9"}
+        )
+    assert WorkbenchApp().painter.name == "paper"
+
+
+async def test_keys_are_remapped_in_actions_and_in_hints(staged, workbench_home):
+    (workbench_home / "keys.toml").write_text('zoom = "f, f5"\ndown = "J"\n')
+    async with using(staged) as user:
+        assert "f zoom" in user.lines[-1]
+        await user.press("+", "j")
+        assert "1 Call chain" in user.text
+        assert "accepted" in user.cursor
+        await user.press("f5", "J")
+        assert "1 Call chain" not in user.text
+        assert "accepted" not in user.cursor
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "message"),
+    [
+        ("keys.toml", 'stpe = "s"', "there is no action named stpe"),
+        ("keys.toml", 'step = "r"', "r would be both step and run_on"),
+        ("keys.toml", 'step = "ctrl-s"', "step needs keys such as"),
+        ("keys.toml", "step = ", "cannot be read"),
+        ("theme", "sepia", "There is no theme named sepia"),
+        ("themes/dark.toml", '[colours]\ntext = "reddish"', "A colour looks like"),
+        ("themes/dark.toml", '[colours]\ntxt = "#ffffff"', "sets txt, which is no colour"),
+    ],
+)
+async def test_a_bad_setting_is_named_and_the_app_still_opens(workbench_home, file, text, message):
+    (workbench_home / "themes").mkdir()
+    (workbench_home / file).write_text(text)
+    async with using() as user:
+        await user.until(lambda: message in user.words.replace("▌", ""))
+        assert "Demos" in user.text
+
+
+def test_the_manual_has_every_key():
+    keymap = Keymap()
+    assert not keymap.clash()
+    for key in (key for group in GROUPS.values() for key in group):
+        labels = " ".join(f"`{label}`" for label in keymap.labels(key.name))
+        assert f"| {labels} | `{key.name}` | {key.meaning} |" in MANUAL.read_text()

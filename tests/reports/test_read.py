@@ -154,15 +154,21 @@ def test_templated_and_inlined_frames(tmp_path, compiler):
         ("in parse.part.0 /a (copy)/b c.c:6:2", Frame(function="parse", file="/a (copy)/b c.c", line=6, column=2)),
         (r"in parse C:\My Code\a.c:6", Frame(function="parse", file=r"C:\My Code\a.c", line=6)),
         ("in parse+0x4c (tool:arm64+0x100003f4c)", Frame(function="parse", module="tool", offset=0x100003F4C)),
-        ("in operator new[](unsigned long) (/t+0x1f) (BuildId: 0a)", Frame(function="operator new[]", module="/t", offset=31)),
+        (
+            "in operator new[](unsigned long) (/t+0x1f) (BuildId: 0a)",
+            Frame(function="operator new[]", module="/t", offset=31),
+        ),
         ("in A::operator<(A const&) const my dir/a.cc:3", Frame(function="A::operator<", file="my dir/a.cc", line=3)),
         ("in A::operator bool() const /a.cc:3", Frame(function="A::operator bool", file="/a.cc", line=3)),
         ("in A::name[abi:cxx11](void (*)(int)) /a.cc:3", Frame(function="A::name", file="/a.cc", line=3)),
-        ("in A::f() const::$_0::operator()() const /a.cc:3", Frame(function="A::f::$_0::operator()", file="/a.cc", line=3)),
+        (
+            "in A::f() const::$_0::operator()() const /a.cc:3",
+            Frame(function="A::f::$_0::operator()", file="/a.cc", line=3),
+        ),
         ("in non-virtual thunk to A::~A() /a.cc:3", Frame(function="A::~A", file="/a.cc", line=3)),
         (" (<unknown module>)", Frame()),
     ],
-)  # fmt: skip
+)
 def test_frames_from_other_systems(text, frame):
     assert read_frame(f"    #4 0x10f3 {text}") == (4, frame)
 

@@ -10,7 +10,7 @@ COMMANDS = {
     "verify": "judge someone's patch, without a screen",
     "inspect": "print what is read from a report",
     "resume": "reopen the last session, or a named one",
-    "skills": "list what has been learned",
+    "skills": "list, show or remove what has been learned",
     "demo": "open a small buggy program",
     "doctor": "say what is missing and how to get it",
     "schema": "print the JSON Schema of result.json or of a RepairSpec",
@@ -48,7 +48,10 @@ def parse(argv: Sequence[str]) -> Namespace:
             _handover(parser, required=False)
         case "skills":
             parser.set_defaults(handler="lists:skills")
-            parser.add_argument("name", nargs="?", default="", metavar="NAME", help="print this skill")
+            actions = parser.add_subparsers(dest="action")
+            actions.add_parser("list", help="list them (the default)")
+            for action, purpose in (("show", "print one"), ("remove", "delete one")):
+                actions.add_parser(action, help=purpose).add_argument("name", metavar="NAME", help="or its start")
         case "doctor":
             parser.set_defaults(handler="doctor:doctor")
         case "schema":

@@ -1,26 +1,28 @@
 """`skills` and `schema`."""
 
 import json
+import sys
 from argparse import Namespace
 
 from workbench.cli.output import say
-from workbench.errors import BadInput
 from workbench.home import home
 
 
 def skills(arguments: Namespace) -> int:
-    from workbench.skills.store import list_skills
+    from workbench.skills.store import find_skill, list_skills, remove_skill
 
-    found = list_skills()
-    if arguments.name:
-        skill = next((skill for skill in found if skill.name.startswith(arguments.name)), None)
-        if not skill:
-            raise BadInput(f"No skill is named {arguments.name}.", "`workbench skills` lists them.")
-        say(skill.text)
-        return 0
-    for skill in found:
-        say(f"{skill.store:13}{skill.name}")
-    say(f"\nSkills are Markdown files in {home() / 'skills'}.")
+    if arguments.action == "show":
+        say(find_skill(arguments.name).text)
+    elif arguments.action == "remove":
+        say(f"Removed {remove_skill(arguments.name)}.")
+    else:
+        found, broken = list_skills()
+        width = max((len(skill.name) for skill in found), default=0)
+        for skill in found:
+            say(f"{skill.store:13}{skill.name:{width}}  {skill.header.title}")
+        for sentence in broken:
+            say(sentence, sys.stderr)
+        say(f"\nThey are Markdown files in {home() / 'skills'}." if found else "Nothing has been learned yet.")
     return 0
 
 

@@ -14,8 +14,8 @@ OWN_FILES = (PATCH, RESULT, "report.md", "report.html", TEST, f"{TEST_INPUT}*", 
 
 def input_suffix(state: State) -> str:
     """Programs often go by it. One that a shell would need quoted is dropped."""
-    suffix = PurePosixPath(state.job.input_name).suffix
-    return suffix if re.fullmatch(r"\.[A-Za-z0-9]{1,16}", suffix) else ""
+    suffix = "".join(PurePosixPath(state.job.input_name).suffixes[-2:])
+    return suffix if re.fullmatch(r"[.A-Za-z0-9]{1,32}", suffix) else ""
 
 
 def witness_files(state: State) -> dict[str, bytes]:

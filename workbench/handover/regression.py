@@ -18,7 +18,7 @@ FAILED = 1
 _SCRIPT = """\
 #!/bin/sh
 # Run this in the root of the tree. It exits with 0 if the input is handled, 1 if the failure is back,
-# and 2 if the program could not be run. It needs a build with the sanitizer: --build makes one first.
+# and 2 if the program could not be run. It needs a build with the sanitizer: in a clean tree, --build makes one.
 here=$(dirname "$0")
 if [ "$1" = --build ]; then
     export CC={cc} CXX={cxx} CFLAGS={flags}

@@ -6,12 +6,14 @@ from typing import Any
 from msgspec.structs import replace
 
 from workbench.errors import BadInput
+from workbench.facts.failure import Failure
 from workbench.facts.job import Job
 from workbench.project.commands import propose_build, propose_run
 from workbench.project.config import read_config
 from workbench.project.inputs import find_input
 from workbench.project.tree import find_tree
 from workbench.reports import read_report
+from workbench.reports.paths import TreeIndex, is_system
 
 
 def configured_job(report: str, near: Path, **given: Any) -> Job:
@@ -28,6 +30,8 @@ def propose_job(report: str, near: Path, **given: Any) -> Job:
     """The job with a guess for the input and for each command that is missing."""
     job = configured_job(report, near, **given)
     root, failure = Path(job.src), read_report(report)
+    if not job.run and failure and _belongs_elsewhere(failure, root):
+        return job  # Reproduce then names the missing file, where a guessed build would fail for no clear reason
     if job.input is None and (found := find_input(report, [near, Path.cwd(), root])):
         job = replace(job, input_name=found[0], input=found[1])
     return replace(
@@ -35,3 +39,8 @@ def propose_job(report: str, near: Path, **given: Any) -> Job:
         build=job.build or propose_build(root, failure),
         run=job.run or propose_run(root, failure, report, job.input_name),
     )
+
+
+def _belongs_elsewhere(failure: Failure, root: Path) -> bool:
+    names_source = any(frame.file and not is_system(frame) for frame in failure.frames)
+    return names_source and not TreeIndex(root).match(failure).own_frames

@@ -1,0 +1,52 @@
+import json
+import re
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from tests.cli.conftest import run
+from workbench.cli.arguments import COMMANDS
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_inspect_matches_frames_to_the_tree(desk):
+    read = json.loads(run(desk, "inspect", "report.txt", "--src", "query", "--json").stdout)
+    assert (read["kind"], read["freed_at"]) == ("heap-buffer-overflow", [])
+    assert [(one["function"], one["file"]) for one in read["frames"][:2]] == [
+        ("hex_byte", "query.c"),
+        ("read_word", "query.c"),
+    ]
+    assert "load" in [frame["function"] for frame in read["allocated_at"]]
+
+
+def test_inspect_reads_a_pipe_and_names_the_other_failures(desk):
+    report = (desk / "report.txt").read_text().replace("hex_byte", "hex\x07byte")
+    printed = run(desk, "inspect", stdin=f"a.c:1:1: runtime error: division by zero\n{report}").stdout
+    assert "read of 1 at offset 18 of an object (18 bytes)" in printed
+    assert r"hex\x07byte" in printed
+    assert "also holds: division-by-zero" in printed
+
+
+def test_doctor_names_what_is_missing(tmp_path, monkeypatch):
+    assert run(tmp_path, "doctor").returncode == 0
+    monkeypatch.setenv("PATH", str(tmp_path))
+    done = run(tmp_path, "doctor")
+    assert (done.returncode, "apt-get install bubblewrap gcc" in done.stdout) == (1, True)
+
+
+def test_the_manual_has_every_command_and_option(tmp_path):
+    manual = (ROOT / "docs/commands.md").read_text()
+    helps = "".join(run(tmp_path, *command, "--help").stdout for command in [(), *zip(COMMANDS)])
+    wanted = {*re.findall(r"--[a-z][a-z-]+", helps), *(f"workbench {command}" for command in COMMANDS)}
+    assert {word for word in wanted if word not in manual} == set()
+
+
+def test_the_wheel_holds_every_file_of_the_packages(tmp_path):
+    line = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT]
+    subprocess.run(line, check=True, capture_output=True)
+    packed = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
+    for package in (ROOT / "workbench", *ROOT.glob("*/workbench_*")):
+        files = (path for path in package.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+        assert {str(path.relative_to(package.parent)) for path in files} <= packed

@@ -1,0 +1,22 @@
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "clip.h"
+
+int main(int argc, char **argv)
+{
+  FILE *file = argc == 2 ? fopen(argv[1], "rb") : NULL;
+  if (!file || fseek(file, 0, SEEK_END) != 0)
+    return 2;
+  size_t size = (size_t)ftell(file);
+  unsigned char *data = malloc(size);
+  rewind(file);
+  size = fread(data, 1, size, file);
+  fclose(file);
+
+  ClipInfo info = {0, 0};
+  int status = ClipMeasure(data, size, &info);
+  printf("%lld ms, longest scene %lld ms\n", (long long)info.total_millis, (long long)info.longest_millis);
+  free(data);
+  return status;
+}

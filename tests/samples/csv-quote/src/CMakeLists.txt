@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.13)
+project(tsv2csv C)
+add_library(quote SHARED lib/quote.c)
+target_include_directories(quote PUBLIC lib)
+add_executable(tsv2csv main.c)
+target_link_libraries(tsv2csv quote)

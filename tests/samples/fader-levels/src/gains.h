@@ -1,0 +1,3 @@
+#define GAIN_STEPS 100
+
+extern const short gain_table[GAIN_STEPS];

@@ -1,0 +1,2 @@
+machine: machine.cpp stack.h
+	$(CXX) $(CXXFLAGS) -Wall -Werror -o $@ machine.cpp $(LDFLAGS)

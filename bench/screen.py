@@ -69,7 +69,7 @@ class Terminal:
         self.wait_for(answer)
         return time.perf_counter() - started
 
-    def wait_for(self, text: str, seconds: float = 600) -> None:
+    def wait_for(self, text: str, seconds: float = 30) -> None:
         if not self.read_for(seconds, text):
             sys.exit(f"The app never drew {text!r}.")
 
@@ -126,7 +126,8 @@ def key_times(argv: list[str], unfold: bool) -> list[float]:
     times: list[float] = []
     with running(argv) as terminal:
         terminal.wait_for("a approve")
-        terminal.press("1", "")
+        terminal.press("2", "┏━ 2 Source")
+        terminal.press("1", "┏━ 1 Call chain")
         if unfold:
             for key, answer in (("/", "Search this pane"), ("more turns", "more turns"), ("\r", CURSOR), ("\r", "▾ ↻")):
                 terminal.press(key, answer)

@@ -11,14 +11,15 @@ from textual.events import Event, Key
 
 import workbench_themes as themes
 from workbench.errors import BadInput, WorkbenchError
-from workbench_widgets.keys import Keymap, action_of, load_keymap
+from workbench_widgets.keys import ANYWHERE, MOVING, Keymap, action_of, load_keymap
 from workbench_widgets.paint import Painter
 from workbench_widgets.text import Span, visible
 
 NOTICE_SECONDS = 4
 COMPLAINT_SECONDS = 12
 TYPE_AHEAD_SECONDS = 0.4
-_APP_ACTIONS = ("quit", "help", "command_palette")
+_APP_ACTIONS = {key.name for key in ANYWHERE}
+_ROW_ACTIONS = {key.name for key in MOVING}
 
 
 class BaseApp(App[None], inherit_bindings=False):
@@ -91,11 +92,12 @@ class BaseApp(App[None], inherit_bindings=False):
     def complain(self, error: WorkbenchError) -> None:
         self.notify(visible(str(error)), markup=False, severity="error", timeout=COMPLAINT_SECONDS)
 
-    def hints(self, *pairs: tuple[str, str], target: str = "screen") -> list[Span]:
+    def hints(self, *pairs: tuple[str, str]) -> list[Span]:
         """Keys with what they do, from pairs of an action's name and a word or two. A click runs the action."""
         spans = []
         for name, words in pairs:
-            action = f"{'app' if name in _APP_ACTIONS else target}.{action_of(name)}" if target else ""
+            target = "app" if name in _APP_ACTIONS else "focused" if name in _ROW_ACTIONS else "screen"
+            action = f"{target}.{action_of(name)}"
             spans += [Span(f" {self.keys[name]}", "bold accent", action), Span(f" {words} ", "dim", action)]
         return spans
 

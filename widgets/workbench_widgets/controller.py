@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 from workbench.errors import Cancelled, WorkbenchError
 from workbench.facts.contrast import Site
 from workbench.facts.corrections import Correction
+from workbench.facts.failure import Place
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench_sessions.journal import Entry
@@ -42,6 +43,7 @@ class Controller:
         self._live: list[int] = []
         self._undone: list[int] = []
         self._folded = 0
+        self._visited: Place | None = None
         session.on_progress = lambda text: setattr(self, "progress", text)
         self._seen = self._look()
 
@@ -50,7 +52,9 @@ class Controller:
         with self._lock:
             state, history = self._seen
             patched = self._patched.get(state.patch.diff) if state.patch else None
-            return Snapshot(state, history, self._done < self._asked, self._remark, self._trouble, patched)
+            return Snapshot(
+                state, history, self._done < self._asked, self._visited, self._remark, self._trouble, patched
+            )
 
     def step(self) -> None:
         self._ask(self.session.step)
@@ -151,7 +155,10 @@ class Controller:
 
     def _publish(self, done: int = 0) -> None:
         seen = self._look()
+        before, after = (_visited(state) for state in (self._seen[0], seen[0]))
         with self._lock:
+            if before != after:
+                self._visited = next((place for place in after if place not in before), None)
             self._seen, self._done = seen, max(done, self._done)
         self._changed()
 
@@ -231,6 +238,10 @@ class Controller:
                 return Listing(file, self._lab().source(self.session.state, file))
         except WorkbenchError as error:
             return str(error)
+
+
+def _visited(state: State) -> list[Place]:
+    return [node.place for node in state.exploration.nodes if node.status == "visited"]
 
 
 @contextlib.contextmanager

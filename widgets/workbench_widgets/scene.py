@@ -19,6 +19,7 @@ class Snapshot:
     state: State
     history: "tuple[Entry, ...]" = ()  # the entries that led to `state`; undone ones are left out
     busy: bool = False
+    visited: Place | None = None  # the function that Explore came to last
     remark: str = ""  # how the last correction fared, or why the work stopped; it outlasts the steps after it
     trouble: str = ""  # an error that left the state as it was
     patched_sites: tuple[Site, ...] | None = None  # values before and after `state.patch`, once asked for
@@ -97,10 +98,10 @@ def place_of_interest(snapshot: Snapshot) -> Place | None:
     state = snapshot.state
     if cause := cause_of(state):
         return cause
+    if snapshot.visited and state.stage is Stage.EXPLORE:
+        return snapshot.visited
     if state.exploration.trigger:
         return state.exploration.trigger
-    if visited := [node for node in state.exploration.nodes if node.status == "visited"]:
-        return visited[-1].place
     failure = state.failure
     frames = (*failure.frames, *failure.freed_at, *failure.allocated_at) if failure else ()
     return next((frame.place for frame in frames if frame.in_tree), None)

@@ -57,5 +57,5 @@ class Page(Dialog[None]):
 
     def compose(self) -> ComposeResult:
         sheet = Sheet(self._make)
-        self.label(sheet, self._heading, app_of(self).hints(("down", "down"), ("search", "search"), target=""))
+        self.label(sheet, self._heading, app_of(self).hints(("down", "down"), ("search", "search")))
         yield sheet

@@ -22,6 +22,7 @@ from workbench_widgets.keys import FORMS, bindings
 from workbench_widgets.text import Span, decoded, visible
 
 OFFERED = 12  # completions in sight
+LONGEST_ECHO = 300  # characters of a value that is too long for its field, shown below the fields
 NEWLINE = "␊"  # stands for a line break in a one-line field
 Completer = Callable[
     [str], tuple[str, Sequence[str]]
@@ -106,9 +107,11 @@ class Form(Dialog[bool]):
     def advise(self) -> None:
         if (index := self._current()) is not None and not self._taking:
             stem, words = self._completions(index)
-            words = [word for word in words if word != stem]
+            words = [word for word in words if word.removesuffix("/") != stem]
             offered = "  ".join(words[:OFFERED]) + "  …" * (len(words) > OFFERED)
-            self._say(Span(self._fields[index].advice, "dim"), Span(offered, "type"))
+            entry = self._inputs[index]
+            whole = entry.value[:LONGEST_ECHO] if len(entry.value) > entry.size.width > 0 else ""
+            self._say(Span(self._fields[index].advice, "dim"), Span(offered, "type") if offered else Span(whole))
 
     def action_complete(self) -> None:
         """Type what the candidates share, or else the first of them; with nothing to add, go to the next field."""

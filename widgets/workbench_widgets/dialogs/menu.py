@@ -51,7 +51,7 @@ class Menu(Dialog[T]):
     def compose(self) -> ComposeResult:
         choices = Choices(lambda width: list(self._rows(width)))
         choices.cursor = self._start
-        self.label(choices, self._heading, app_of(self).hints(("open", "choose"), ("search", "search"), target=""))
+        self.label(choices, self._heading, app_of(self).hints(("open", "choose"), ("search", "search")))
         yield choices
 
     def on_row_view_opened(self, event: RowView.Opened) -> None:

@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 from workbench.facts.exploration import Node
 from workbench.facts.failure import Frame, Place
+from workbench.facts.stage import Stage
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.pane import Pane, aside, gate_rows
 from workbench_widgets.panes.stacks import stretches
@@ -39,7 +40,7 @@ class ChainPane(Pane):
 
     def basis(self) -> object:
         state = self.scene.state
-        return state.failure, state.exploration, cause_of(state)
+        return state.failure, state.exploration, cause_of(state), state.stage is Stage.EXPLORE
 
     def hints(self) -> Line:
         return app_of(self).hints(("pick", "pick"), ("drop", "prune"), ("edit", "variable"))
@@ -72,6 +73,7 @@ class _Tree:
         self.state, self.is_open, self.width = pane.scene.state, pane.is_open, width
         self.exploration = self.state.exploration
         self.frontier = self.exploration.frontier
+        self.next = self.frontier[0] if self.frontier and self.state.stage is Stage.EXPLORE else None
         self.nodes = {node.place.function: node for node in self.exploration.nodes}
         self.cause = cause_of(self.state)
         self.drawn: set[str] = set()  # functions whose node has a row
@@ -133,7 +135,9 @@ class _Tree:
         if mark == "cause" and self.cause:
             place = self.cause
         style = "strike dim" if mark == "pruned" else "bold" if mark in ("fires", "cause", "trigger") else ""
-        word = [Span(f"  {mark}", MARKS[mark].style)] if self.width >= ROOMY and mark != "waiting" else []
+        word = (
+            [Span(f"  {mark}", MARKS[mark].style)] if self.width >= ROOMY and mark not in ("waiting", "visited") else []
+        )
         spans = [Span(f"  {twig}", "border"), MARKS[mark], Span(" "), Span(name, style), *word]
         yield Row(spans, _where(place, self.width >= ROOMY), key=key, folds=True, place=place, subject=node)
         below = twig.replace("├", "│").replace("└", " ")
@@ -158,7 +162,7 @@ class _Tree:
             return "fires"
         if trigger and trigger.function == name:
             return "trigger"
-        return "next" if self.frontier and node is self.frontier[0] else node.status
+        return "next" if node is self.next else node.status
 
     def _details(self, node: Node, place: Place, indent: int) -> Iterator[Row]:
         about = {"place": place, "subject": node}
@@ -184,7 +188,7 @@ class _Tree:
 
     def _frontier(self) -> Iterator[Row]:
         for node in self.frontier:
-            mark = MARKS["next" if node is self.frontier[0] else "waiting"]
+            mark = MARKS["next" if node is self.next else "waiting"]
             key = ("frontier", node.place.function)
             spans = [Span("  "), mark, Span(f" {node.place.function}"), Span(f"  {node.reason}", "dim")]
             score = [Span(f"{node.score:.0f}", "number")]

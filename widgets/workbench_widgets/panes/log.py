@@ -34,7 +34,7 @@ class LogPane(Pane):
         return snapshot.history, snapshot.trouble
 
     def hints(self) -> Line:
-        return app_of(self).hints(("copy", "copy"), ("search", "search"))
+        return app_of(self).hints(("edit", "change commands"), ("copy", "copy"), ("search", "search"))
 
     def rebuilt(self) -> None:
         if self.cursor >= min(self._last, len(self._rows) - 1) or not self.has_focus:
@@ -48,7 +48,7 @@ class LogPane(Pane):
                 self._made[entry.time, width] = list(_entry_rows(entry, width))
             rows += self._made[entry.time, width]
         if problem := snapshot.state.problem:
-            rows += [*_output(problem.detail, width), *_failed(f"{problem.cause} {problem.next_step}", width)]
+            rows += _output(problem.detail, width)
         if snapshot.trouble:
             cause, _, detail = snapshot.trouble.partition("\n")
             rows += [*_output(detail, width), *_failed(cause, width)]

@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass
 
 from workbench.facts.contrast import Hit, Site, Spread
-from workbench_widgets.scene import pair_of_hits
+from workbench_widgets.scene import Scene, pair_of_hits, spec_in_force
+
+UNREADABLE = "unreadable"
 
 
 @dataclass(frozen=True)
@@ -13,7 +15,12 @@ class Reading:
     crashing: str
     passing: str
     differs: bool
+    required: bool  # the RepairSpec in force speaks of it
     spread: Spread | None  # None for an address, which means nothing from one run to the next
+
+    @property
+    def telling(self) -> bool:
+        return self.differs or self.required
 
     @property
     def separates(self) -> bool:
@@ -29,8 +36,11 @@ class Reading:
         return bool(root and re.search(rf"\b{root[0]}\b", line))
 
 
-def readings(site: Site, number: int | None) -> list[Reading]:
-    crashing, passing = pair_of_hits(site, number)
+def readings(site: Site, scene: Scene) -> list[Reading]:
+    crashing, passing = pair_of_hits(site, scene.hit)
+    spec = spec_in_force(scene.state)
+    named = [spec.condition, *(one.expression for one in spec.boundary)] if spec else []
+    named *= bool(spec and spec.place.function == site.place.function)
     found = []
     for index, expression in enumerate(site.expressions):
         pointer = index < len(site.pointers) and site.pointers[index]
@@ -39,15 +49,26 @@ def readings(site: Site, number: int | None) -> list[Reading]:
         if pointer and left.startswith("0x") and right.startswith("0x"):
             differs = False
         spread = site.spreads[index] if index < len(site.spreads) and not pointer else None
-        found.append(Reading(expression, left, right, differs, spread))
-    return sorted(found, key=lambda reading: (not reading.differs, not reading.separates, reading.spread is None))
+        required = any(mentions(text, expression) for text in named)
+        found.append(Reading(expression, left, right, differs, required, spread))
+    return sorted(found, key=_rank)
+
+
+def mentions(text: str, expression: str) -> bool:
+    """Whether the text has the expression whole, and not as the start of a longer one."""
+    return expression in text and bool(re.search(rf"(?<![\w.>]){re.escape(expression)}(?![\w.\[]|->)", text))
+
+
+def _rank(reading: Reading) -> tuple[bool, ...]:
+    unread = UNREADABLE in (reading.crashing, reading.passing)
+    return not reading.telling, not reading.required, not reading.separates, unread, reading.spread is None
 
 
 def _shown(hit: Hit | None, index: int, pointer: bool) -> str:
     if hit is None:
         return "–"
     if (value := hit.values[index]) is None:
-        return "unreadable"
+        return UNREADABLE
     if pointer:
         return f"{value % (1 << 64):#x}" if value else "NULL"
     return str(value)

@@ -11,7 +11,7 @@ from workbench.facts.failure import Place
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.chain import MARKS
 from workbench_widgets.panes.pane import Pane, aside
-from workbench_widgets.panes.readings import readings
+from workbench_widgets.panes.readings import mentions, readings
 from workbench_widgets.rows import Row
 from workbench_widgets.scene import Scene, cause_of
 from workbench_widgets.text import Line, Span, width_of
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 NARROW = 70  # columns below which indentation is halved
 INLINE_VALUES = 3
+PROBE = Span("•", "dim")
 OPENING = "Opening…"
 
 
@@ -132,7 +133,7 @@ class _Annotator:
         state, contrast = scene.state, scene.state.contrast
         self.sites = {s.place.line: s for s in scene.sites if s.place.file == file and s.when == "before"}
         fires = next((frame.place for frame in state.failure.frames if frame.in_tree), None) if state.failure else None
-        self.marks = dict.fromkeys(self.sites, Span("•", "dim"))
+        self.marks = dict.fromkeys(self.sites, PROBE)
         for place, mark in ((state.exploration.trigger, "trigger"), (cause_of(state), "cause"), (fires, "fires")):
             if place and place.file == file:
                 self.marks[place.line] = MARKS[mark]
@@ -149,14 +150,16 @@ class _Annotator:
             *code(self.listing, index, self.width),
         ]
         if site := self.sites.get(number):
-            spans += self._values(site, self.listing.lines[index], self.width - width_of(spans))
+            spans += self._values(site, self.width - width_of(spans))
         tint = f"{side}_line" if side else "background"
         return Row(spans, tint=tint, place=Place(self.file, number), copy=self.listing.lines[index])
 
-    def _values(self, site: Site, text: str, room: int) -> list[Span]:
-        """The differing values that the line mentions, as many as there is room for."""
+    def _values(self, site: Site, room: int) -> list[Span]:
+        """The differing values that the line names, as many as fit. A marked line adds its variables' fields."""
         spans: list[Span] = []
-        named = [r for r in readings(site, self.scene.hit) if r.differs and r.is_in(text)]
+        text, marked = self.listing.lines[site.place.line - 1], self.marks[site.place.line] is not PROBE
+        found = [one for one in readings(site, self.scene) if one.differs]
+        named = [one for one in found if mentions(text, one.expression) or (marked and one.is_in(text))]
         for reading in named[:INLINE_VALUES]:
             name = Span(f"  {reading.expression} ", "italic dim")
             more = [name, Span(reading.crashing, "crashing"), Span("≠", "dim"), Span(reading.passing, "passing")]

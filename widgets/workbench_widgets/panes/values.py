@@ -7,17 +7,19 @@ from itertools import takewhile
 from textual.message import Message
 
 from workbench.facts.contrast import Hit, Site
+from workbench.facts.stage import Stage
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.drawings import describe_access, draw_access, strip_plot
 from workbench_widgets.panes.inputs import DIVIDER, SHOWN_BYTES, InputPair
 from workbench_widgets.panes.pane import Pane, aside, excerpt
-from workbench_widgets.panes.readings import readings
+from workbench_widgets.panes.readings import Reading, readings
 from workbench_widgets.rows import Row, paragraph
-from workbench_widgets.scene import pair_of_hits
+from workbench_widgets.scene import pair_of_hits, spec_in_force
 from workbench_widgets.text import Line, Span, counted, fit, visible, width_of
 
 COLUMN = 16  # holds an address
 LABEL = 10
+UPCOMING = 3  # of the frontier, which a small Call chain pane has out of sight
 
 
 class ValuesPane(Pane):
@@ -41,7 +43,17 @@ class ValuesPane(Pane):
         site = scene.site_on_show
         function = (scene.place.function, state.exploration) if scene.place and not site else None
         waiting = scene.patched and (scene.snapshot.busy, scene.snapshot.patched_sites is None)
-        return state.contrast, state.failure, state.reproduction, state.job, site, scene.hit, function, waiting
+        return (
+            state.contrast,
+            state.failure,
+            state.reproduction,
+            state.job,
+            site,
+            scene.hit,
+            spec_in_force(state),
+            function,
+            waiting,
+        )
 
     def hints(self) -> Line:
         app, keys = app_of(self), app_of(self).keys
@@ -69,8 +81,13 @@ class ValuesPane(Pane):
         if pair and self.view != "values":
             return list(self._inputs(pair, width))
         site = self.scene.site_on_show
-        rows = list(self._table(site, pair, width) if site else self._without_site(pair, width))
-        return [*rows, *self._findings(width)]
+        if not site:
+            return [*self._without_site(pair, width), *self._findings(width)]
+        rows = list(self._table(site, pair, width))
+        alike = next(
+            (i for i, row in enumerate(rows) if isinstance(row.subject, Reading) and not row.subject.telling), len(rows)
+        )
+        return [*rows[:alike], Row(), *self._findings(width), *[Row()] * (alike < len(rows)), *rows[alike:]]
 
     def _pair(self) -> InputPair | None:
         contrast = self.scene.state.contrast
@@ -79,7 +96,7 @@ class ValuesPane(Pane):
         return InputPair(contrast.variants[contrast.crashing].data, contrast.variants[contrast.twin].data)
 
     def _table(self, site: Site, pair: InputPair | None, width: int) -> Iterator[Row]:
-        found, patched = readings(site, self.scene.hit), self.scene.patched
+        found, patched = readings(site, self.scene), self.scene.patched
         where = f"{site.when if site.when == 'before' else 'on ' + site.when} {site.place.file.rpartition('/')[2]}"
         where += f":{site.place.line}"
         longest = max([len(where) - 2, *(len(visible(reading.expression)) for reading in found)])
@@ -100,7 +117,9 @@ class ValuesPane(Pane):
             ]
             yield Row([Span(fit("  hit", names + 2), "dim"), *counts], key="hit")
         for reading in found:
-            styles = ("", "bold crashing", "bold passing") if reading.differs else ("dim", "dim", "dim")
+            styles = (
+                ("", "bold crashing", "bold passing") if reading.differs else ("" if reading.telling else "dim",) * 3
+            )
             spans = [
                 Span("≠ " if reading.differs else "  ", "bold cause"),
                 Span(fit(reading.expression, names - 1) + " ", styles[0]),
@@ -125,6 +144,13 @@ class ValuesPane(Pane):
             yield from _labelled("function", why, width)
             if node.variables:
                 yield from _labelled("critical", [Span(", ".join(node.variables), "type")], width)
+        for rank, node in enumerate(state.exploration.frontier[:UPCOMING] if state.stage is Stage.EXPLORE else ()):
+            line = [
+                Span(fit("" if rank else "next", LABEL), "dim"),
+                Span(node.place.function),
+                Span(f"  {node.reason}", "dim"),
+            ]
+            yield Row(line, [Span(f"{node.score:.0f}", "number")], place=node.place, subject=node)
         if pair:
             yield from _labelled("crashing", pair.glance(0, width - LABEL), width + 1)
             yield from _labelled("twin", pair.glance(1, width - LABEL), width + 1)
@@ -141,8 +167,6 @@ class ValuesPane(Pane):
 
     def _findings(self, width: int) -> Iterator[Row]:
         state = self.scene.state
-        if self.scene.site_on_show:
-            yield Row()
         if parting := state.contrast.parting:
             line = [Span(f"{parting} {parting.function}", "accent"), Span("  the two runs' paths part here", "dim")]
             yield from _labelled("parting", line, width, place=parting)

@@ -73,7 +73,7 @@ class HomeScreen(Screen[None]):
 
     def _footer(self, width: int) -> list[Line]:
         app = app_of(self)
-        left = app.hints(("open", "open"), ("down", "down"), ("up", "up"), target="")
+        left = app.hints(("open", "open"), ("down", "down"), ("up", "up"))
         return [apart(left, app.hints(("command_palette", "palette"), ("help", "help"), ("quit", "quit")), width)]
 
     def _rows(self, width: int) -> Iterator[Row]:
@@ -107,7 +107,11 @@ def _summary(path: Path) -> Recent:
         outcome = Span("✖ no patch" if state.stage is Stage.DONE else "✖ stopped", "crashing")
     else:
         outcome = Span(f"▸ {state.stage.title()}", "accent")
-    return Recent(path, Path(state.job.src).name, state.failure.headline if state.failure else "", outcome)
+    return Recent(path, _project(Path(state.job.src)), state.failure.headline if state.failure else "", outcome)
+
+
+def _project(tree: Path) -> str:
+    return tree.parent.name if tree.name in ("src", "source") else tree.name
 
 
 def _age(path: Path) -> str:

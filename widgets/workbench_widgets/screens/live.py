@@ -1,5 +1,6 @@
 """The live look: both inputs stopped under gdb, side by side."""
 
+import re
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from typing import ClassVar, TypeVar
 
@@ -87,11 +88,17 @@ class LiveScreen(Screen[None]):
     def action_live_evaluate(self) -> None:
         async def take(values: list[str]) -> None:
             if expression := values[0].strip():
+                row = await self._ask(lambda: self._runs.evaluate(expression))
+                if row.crashing and row.crashing.startswith("<") and row.passing in (None, row.crashing):
+                    raise BadInput(row.crashing.strip("<>"))
                 self._watched = list(dict.fromkeys([expression, *self._watched]))
                 await self._read()
                 self.table.place_cursor(0)
 
-        known = names(lambda: [row.expression for _, row in self._values])
+        here = {stop.place.function for stop in self.stops if stop and stop.place}
+        sites = [site for site in self._controller.snapshot.state.contrast.sites if site.place.function in here]
+        words = {row.expression for _, row in self._values}.union(*(site.expressions for site in sites))
+        known = names(lambda: sorted(words))
         about = "It is evaluated in both runs, and again after each step."
         self.app.push_screen(Form("Evaluate", about, [Field("Expression", complete=known)], take))
 
@@ -108,9 +115,13 @@ class LiveScreen(Screen[None]):
             app_of(self).tell("Put the cursor on a value first.")
 
     def on_row_view_opened(self, event: RowView.Opened) -> None:
-        if isinstance(row := event.row.subject, live.Row) and row.expandable:
+        if not isinstance(row := event.row.subject, live.Row):
+            return
+        if row.expandable:
             self._open ^= {row.expression}
             self._attempt(self._read)
+        else:
+            self.app.push_screen(Page(row.expression, lambda width: list(_in_full(row, width))))
 
     @work
     async def _attempt(self, flow: Callable[[], Awaitable[None]]) -> None:
@@ -143,7 +154,7 @@ class LiveScreen(Screen[None]):
         for source, stop, (title, colour) in zip(self._sources, stops, SIDES, strict=True):
             where = f"  {stop.place.function}" if stop and stop.place else ""
             source.border_title = painter.content([Span(title, f"bold {colour}"), Span(where)])
-            source.border_subtitle = painter.content([Span(stop.note if stop else "", "dim")])
+            source.border_subtitle = painter.content([Span(_note(stop) if stop else "", "dim")])
             source.invalidate()
             if source.rows and stop and stop.place:
                 source.place_cursor(stop.place.line - 1, above=(source.size.height - 1) // 2)
@@ -169,7 +180,11 @@ class LiveScreen(Screen[None]):
     def _footer(self, width: int) -> list[Line]:
         app = app_of(self)
         left = app.hints(
-            ("live_next", "step"), ("live_into", "into"), ("live_evaluate", "evaluate"), ("live_writer", "who wrote it")
+            ("live_next", "step"),
+            ("open", "unfold"),
+            ("live_into", "into"),
+            ("live_evaluate", "evaluate"),
+            ("live_writer", "writer"),
         )
         return [apart(left, [*app.hints(("help", "help")), *fixed_hint("esc", "back", "screen.close")], width)]
 
@@ -194,7 +209,7 @@ class LiveScreen(Screen[None]):
         column = (width - first - kind) // 2
         yield Row([Span(" " * first), *(Span(fit(title, column), f"bold {colour}") for title, colour in SIDES)])
         for depth, row in self._values:
-            differs = self.stops[1] is not None and row.differs
+            differs = self.stops[1] is not None and _differs(row)
             mark = arrow(row.expression in self._open) if row.expandable else Span("  ")
             name = Span(fit(row.name, first - 2 * depth - 5) + " ", "type" if row.expression in self._watched else "")
             spans = [Span("≠ " if differs else "  ", "bold cause"), Span("  " * depth), mark, name]
@@ -211,9 +226,25 @@ class LiveScreen(Screen[None]):
                 [Span(title, f"bold {colour}"), Span("" if stack else "  nothing changed it before this line", "dim")]
             )
             own = next((frame for frame in stack if frame.in_tree), None)
-            for frame in stack:
+            for frame in (frame for frame in stack if frame.function):
                 yield Row(
-                    [Span(f"  {frame.function}", "" if frame.in_tree else "dim")], [Span(str(frame.place), "dim")]
+                    [Span(f"  {frame.function}", "" if frame.in_tree else "dim")],
+                    [Span(str(frame.place) * frame.in_tree, "dim")],
                 )
                 if frame is own and not isinstance(listing := self._files[frame.file], str):
                     yield from paragraph([Span("    "), Span(listing.lines[frame.line - 1].strip(), "cause")], width, 4)
+
+
+def _note(stop: live.Stop) -> str:
+    return f"hit {stop.hit}, {stop.note}" if stop.hit and stop.state == "stopped" else stop.note
+
+
+def _differs(row: live.Row) -> bool:
+    """Two addresses seldom agree, so only NULL and what they point to count."""
+    crashing, passing = (re.sub(r"^0x[0-9a-f]{4,}", "", text or "–") for text in (row.crashing, row.passing))
+    return crashing != passing
+
+
+def _in_full(row: live.Row, width: int) -> Iterator[Row]:
+    for text, (title, colour) in zip((row.type, row.crashing, row.passing), (("type", "dim"), *SIDES), strict=True):
+        yield from paragraph([Span(title.ljust(14), colour), Span(text or "–")], width, 14, copy=text or "")

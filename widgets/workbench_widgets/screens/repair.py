@@ -2,67 +2,48 @@
 
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.events import DescendantFocus
 from textual.message import Message
-from textual.screen import Screen
 
 from workbench.errors import Cancelled, WorkbenchError
-from workbench.facts.failure import Place
 from workbench.facts.stage import Stage
 from workbench_sessions.session import Session
 from workbench_widgets import bars
 from workbench_widgets.base import app_of
 from workbench_widgets.controller import Controller
-from workbench_widgets.desk import Desk
-from workbench_widgets.keys import PANES, REPAIR, bindings
-from workbench_widgets.panes.chain import ChainPane
-from workbench_widgets.panes.log import LogPane
-from workbench_widgets.panes.pane import Pane
-from workbench_widgets.panes.patch import PatchPane
-from workbench_widgets.panes.skills import SkillsPane
+from workbench_widgets.keys import REPAIR, bindings
 from workbench_widgets.panes.source import SourcePane
-from workbench_widgets.panes.spec import SpecPane
 from workbench_widgets.panes.values import ValuesPane
-from workbench_widgets.rows import RowView
-from workbench_widgets.scene import Scene, pane_of_interest, place_of_interest
+from workbench_widgets.scene import pane_of_interest
+from workbench_widgets.screens.looking import LookingScreen
 from workbench_widgets.text import Line, Span, cut
 
 if TYPE_CHECKING:
     from workbench_widgets.offers import Offer
 
-SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+SPINNER = "▖▘▝▗"
 TICK_SECONDS = 0.15
 
 
-class RepairScreen(Screen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = bindings(REPAIR + PANES)
-    AUTO_FOCUS = None
+class RepairScreen(LookingScreen):
+    BINDINGS: ClassVar[list[BindingType]] = bindings(REPAIR)
 
     class Changed(Message):
         def can_replace(self, message: Message) -> bool:
             return isinstance(message, RepairScreen.Changed)
 
     def __init__(self, session: Session) -> None:
-        super().__init__()
         self.controller = Controller(session, lambda: self.post_message(self.Changed()))
-        snapshot = self.controller.snapshot
-        self.scene = scene = Scene(snapshot, place_of_interest(snapshot))
-        self.chain, self.source = ChainPane("chain", scene), SourcePane("source", scene)
-        lower = ValuesPane("values", scene), SpecPane("spec", scene), PatchPane("patch", scene)
-        self.desk = Desk(self.chain, self.source, *lower, SkillsPane("skills", scene), LogPane("log", scene))
+        super().__init__(self.controller.snapshot)
         self.bars = (
             bars.Bar(lambda width: bars.header(self.scene.snapshot, self.controller.pauses, width), id="header"),
             bars.Bar(self._status, id="status", tint="background"),
             bars.Bar(self._footer, id="footer"),
         )
-        self._following = True  # the screen goes where the work is, until the engineer looks elsewhere
-        self._interest: tuple[Place | None, str] = (None, "")
         self._busy_since = 0.0
         self._asking = False
         self._compared: bytes | None = None
@@ -80,28 +61,12 @@ class RepairScreen(Screen[None]):
             self.controller.step()  # reading the report runs nothing and takes no time
         self.post_message(self.Changed())
 
-    @property
-    def pane(self) -> Pane:
-        return self.focused if isinstance(self.focused, Pane) else self.chain
-
-    @property
-    def help(self) -> tuple[str, str, tuple[str, ...]]:
-        return self.pane.TITLE, self.pane.HELP, ("Repair", "Panes", "Moving", "Anywhere")
-
     def on_repair_screen_changed(self) -> None:
         snapshot = self.controller.snapshot
         if snapshot.busy and not self.scene.snapshot.busy:
             self._busy_since = time.monotonic()
         (self._ticker.resume if snapshot.busy else self._ticker.pause)()
-        place, pane = interest = place_of_interest(snapshot), pane_of_interest(snapshot)
-        self.scene = replace(self.scene, snapshot=snapshot, patched=self.scene.patched and bool(snapshot.state.patch))
-        moved = (self._following and place != self._interest[0]) or self.scene.place is None
-        self._show(**{"place": place, "site": None, "hit": None} if moved else {})
-        if moved:
-            self.chain.follow(place)
-        if self._following and pane != self._interest[1]:
-            self._bring_up(pane)
-        self._interest = interest if self._following else self._interest
+        self._follow(snapshot)
         for bar in self.bars:
             bar.update()
         self._compare_patched()
@@ -114,15 +79,6 @@ class RepairScreen(Screen[None]):
             self._compared = patch.diff
             self._show(patched=True, site=None)
             self.controller.compare_patched()
-
-    def _show(self, **changes: Any) -> None:
-        self.scene = replace(self.scene, **changes)
-        for pane in self.desk.panes.values():
-            pane.show(self.scene)
-
-    def _bring_up(self, name: str) -> None:
-        self.desk.bring_up(name)
-        self.set_focus(self.desk.panes[name], scroll_visible=False)
 
     def _status(self, width: int) -> list[Line]:
         snapshot, progress = self.scene.snapshot, []
@@ -138,30 +94,6 @@ class RepairScreen(Screen[None]):
         left = app.hints(*bars.next_keys(self.scene.snapshot))
         right = app.hints(*[("command_palette", "palette")] * (width >= 130), ("help", "help"), ("quit", "quit"))
         return [bars.apart(left, right, width)]
-
-    def on_descendant_focus(self, event: DescendantFocus) -> None:
-        if event.widget is self.focused and event.widget.id in self.desk.panes:
-            self.desk.bring_up(event.widget.id)
-
-    def on_resize(self) -> None:
-        self.call_after_refresh(self._show)
-
-    def on_row_view_moved(self, event: RowView.Moved) -> None:
-        self._following = False
-        if (place := event.row.place) and event.view.id != "values":
-            self._select(place)
-
-    def on_row_view_opened(self, event: RowView.Opened) -> None:
-        if place := event.row.place:
-            self._select(place)
-            self.chain.follow(self.scene.place)
-
-    def _select(self, place: Place) -> None:
-        self._following = False
-        place = self.source.named(place)
-        if place != self.scene.place:
-            hit = self.scene.hit if self.scene.place and place.function == self.scene.place.function else None
-            self._show(place=place, site=None, hit=hit)
 
     @work
     async def on_source_pane_wanted(self, event: SourcePane.Wanted) -> None:
@@ -219,46 +151,6 @@ class RepairScreen(Screen[None]):
         choices = [Choice(stage, stage.title(), "‖ pauses; choose it to clear" * (stage in pauses)) for stage in stages]
         menu = Menu("Pause after", choices, start=min(self.scene.state.stage.position, len(stages) - 1))
         self.app.push_screen(menu, lambda stage: self.action_toggle_pause(stage) if stage else None)
-
-    def action_show(self, name: str) -> None:
-        self._following = False
-        self._bring_up(name)
-
-    def action_next_pane(self, distance: int = 1) -> None:
-        names = list(self.desk.panes)
-        self.action_show(names[(names.index(str(self.pane.id)) + distance) % len(names)])
-
-    def action_previous_pane(self) -> None:
-        self.action_next_pane(-1)
-
-    def action_zoom(self) -> None:
-        self.desk.zoom(not self.desk.zoomed)
-
-    def action_view(self) -> None:
-        self.pane.action_view()
-
-    def action_next_site(self, distance: int = 1) -> None:
-        if sites := self.scene.sites:
-            current = self.scene.site_on_show
-            index = (sites.index(current) + distance) % len(sites) if current else 0
-            self._following = False
-            self._show(site=index, place=sites[index].place, hit=None)
-            self.chain.follow(sites[index].place)
-        self._show_values()
-
-    def action_previous_site(self) -> None:
-        self.action_next_site(-1)
-
-    def action_next_hit(self, distance: int = 1) -> None:
-        self._show(hit=self.scene.hit_beside(distance))
-        self._show_values()
-
-    def action_previous_hit(self) -> None:
-        self.action_next_hit(-1)
-
-    def _show_values(self) -> None:
-        if not self.desk.panes["values"].size and self.pane is not self.source:
-            self.action_show("values")
 
     def offers(self) -> "list[Offer]":
         from workbench_widgets.asking import Asker

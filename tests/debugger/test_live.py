@@ -91,6 +91,13 @@ def test_the_last_writer_is_found_off_the_stack(target):
     assert [frame.place for frame in frames[:2]] == [Place("main.c", 5, "advance"), Place("main.c", 14, "main")]
 
 
+def test_an_argument_is_written_by_its_own_call_even_if_its_slot_held_that_value(build_target):
+    source = "void a(int x) {\n}\nvoid b(int y) {\n    return;\n}\nint main() {\n    a(7);\n    b(7);\n}\n"
+    target = build_target({"main.c": source}, "gcc $FLAGS main.c -o program")
+    frames = last_writer(target, b"", Place("main.c", 4), "y")
+    assert [frame.place for frame in frames] == [Place("main.c", 3, "b"), Place("main.c", 8, "main")]
+
+
 def test_asking_for_a_writer_leaves_the_runs_where_they_were(look):
     look.run_to(Place("main.c", 14), 2)
     stops = look.step()

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 MOST_FRAMES = 64
 MOST_ELEMENTS = 64
 MOST_CHARACTERS = 80
+RED_ZONE = 128  # a function that calls none keeps its variables below the stack pointer
 live: dict[str, Any] = {"root": "", "breakpoint": None, "watch": None}
 
 
@@ -134,23 +136,49 @@ def storage(expression: str) -> list[int] | str:
     return [int(value.address), bare(value.type).sizeof]
 
 
+def activation(frame: Any) -> tuple[Any, ...]:
+    """Tells a call from others that have used the same part of the stack."""
+    caller = frame.older()
+    return (frame.name(), int(caller.read_register("sp")), caller.pc()) if caller else (frame.name(),)
+
+
 class Watch(gdb.Breakpoint):  # type: ignore[misc]
     """Notes the stack at each change of some bytes, and lets the program go on."""
 
-    writer: list[dict[str, Any]] | None = None
+    writer: tuple[dict[str, Any], ...] = ()
+    activations: tuple[Any, ...] = ()
 
     def stop(self) -> bool:
         newest, *older = walk()
         wrote = gdb.find_pc_line(newest.pc() - 1)  # the processor stops after the write, maybe on the next line
-        self.writer = [frame_facts(newest, wrote), *(frame_facts(frame, frame.find_sal()) for frame in older)]
+        self.writer = (frame_facts(newest, wrote), *(frame_facts(frame, frame.find_sal()) for frame in older))
+        self.activations = tuple(map(activation, (newest, *older)))
         return False
 
 
 def watch(address: int, size: int) -> None:
-    live["watch"] = Watch(f"*(char (*)[{size}]) {address}", gdb.BP_WATCHPOINT, gdb.WP_WRITE)
+    live["watch"], live["watched"] = Watch(f"*(char (*)[{size}]) {address}", gdb.BP_WATCHPOINT, gdb.WP_WRITE), address
 
 
-def end_watch() -> list[dict[str, Any]]:
-    writer = live["watch"].writer or []
+def end_watch() -> tuple[dict[str, Any], ...]:
+    """A change to a stack slot from before its function was called belongs to another variable, and is dropped."""
+    writer, activations = live["watch"].writer, live["watch"].activations
     live["watch"].delete()
-    return writer
+    frames = walk() if gdb.selected_inferior().pid else []
+    for depth, (frame, caller) in enumerate(pairwise(frames)):
+        low, high = int(frame.read_register("sp")) - RED_ZONE, int(caller.read_register("sp"))
+        if low <= live["watched"] < high:
+            if activation(frame) in activations or len(activations) == MOST_FRAMES:
+                break
+            return passed_in(frames[depth:])
+    return tuple(writer)
+
+
+def passed_in(frames: list[Any]) -> tuple[dict[str, Any], ...]:
+    """The call itself, if the watched bytes are one of its arguments."""
+    frame, function = frames[0], frames[0].function()
+    for symbol in locals_of(frame.block(), 0) if function else ():
+        if symbol.is_argument and (at := symbol.value(frame).address) is not None and int(at) == live["watched"]:
+            facts = [frame_facts(one, one.find_sal()) for one in frames]
+            return facts[0] | {"line": function.line}, *facts[1:]
+    return ()

@@ -11,6 +11,7 @@ from workbench.home import home
 
 BUNDLED = Path(__file__).parent
 STYLESHEET = BUNDLED / "screen.tcss"
+DIALOG_STYLESHEET = BUNDLED / "dialogs.tcss"
 DEFAULT = "dark"
 
 

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import work
 from textual.binding import BindingType
-from textual.command import Provider
 from textual.screen import Screen
 
 from workbench.errors import WorkbenchError
@@ -28,16 +27,9 @@ if TYPE_CHECKING:
 SWITCH_SECONDS = 0.0005
 
 
-def _palette() -> type[Provider]:
-    from workbench_widgets.palette import Commands
-
-    return Commands
-
-
 class WorkbenchApp(BaseApp, inherit_bindings=False):
     TITLE = "workbench"
     BINDINGS: ClassVar[list[BindingType]] = bindings(ANYWHERE)
-    COMMANDS: ClassVar[set[Any]] = {_palette}
 
     def __init__(self, session: Session | None = None, proposal: Job | None = None) -> None:
         super().__init__()
@@ -98,6 +90,11 @@ class WorkbenchApp(BaseApp, inherit_bindings=False):
         proposal = what if isinstance(what, Job) else await setup.from_file(self)
         job = await setup.confirm(self, proposal) if proposal else None
         return Session.create(job) if job else None
+
+    def action_command_palette(self) -> None:
+        from workbench_widgets.palette import Commands, Palette
+
+        self.push_screen(Palette([Commands]))
 
     def action_help(self) -> None:
         from workbench_widgets.dialogs.help import help_page

@@ -104,7 +104,11 @@ class BaseApp(App[None], inherit_bindings=False):
     def _wear(self, name: str, palette: themes.Palette) -> None:
         self.painter = Painter(name, palette, colour=self._colour)
         self.register_theme(theme := self.painter.theme())
-        self.theme = theme.name
+        if self.is_running:
+            self.theme = theme.name
+        else:  # assigning it would have every stylesheet parsed a second time before the first paint
+            self.set_reactive(App.theme, theme.name)
+            self.stylesheet.set_variables(self.get_css_variables())
 
 
 def app_of(node: DOMNode) -> BaseApp:

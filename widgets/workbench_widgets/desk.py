@@ -54,7 +54,7 @@ class _Arranger(Layout):
         assert isinstance(parent, Desk)
         placements = []
         for name, tabs, region in parent.places(size):
-            parent.panes[name].tabs = tuple(parent.panes[tab] for tab in tabs)
+            parent.panes[name].placed(tuple(parent.panes[tab] for tab in tabs), region.width)
             placements.append(WidgetPlacement(region, NULL_OFFSET, NULL_SPACING, parent.panes[name]))
         return placements
 

@@ -3,14 +3,18 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from textual.command import DiscoveryHit, Hit, Hits, Provider
+from textual.command import CommandPalette, DiscoveryHit, Hit, Hits, Provider
 from textual.content import Content
 
-from workbench_themes import theme_files
+from workbench_themes import DIALOG_STYLESHEET, theme_files
 from workbench_widgets.base import app_of
 from workbench_widgets.keys import PANES, REPAIR
 from workbench_widgets.screens.repair import RepairScreen
 from workbench_widgets.text import visible
+
+
+class Palette(CommandPalette):
+    CSS_PATH = DIALOG_STYLESHEET
 
 
 class Commands(Provider):

@@ -18,6 +18,7 @@ from workbench_widgets.text import Line, Span, counted, plain, visible, wrap
 MARGIN = 2  # rows kept in sight around the cursor
 SIDEWAYS = 12
 WHEEL = 3
+KEPT_STRIPS = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +68,8 @@ class RowView(Widget, can_focus=True, inherit_bindings=False):
         self._rows: Sequence[Row] = ()
         self._built_for: int | None = None
         self._toggled: set[Hashable] = set()
+        self._strips: dict[tuple[int, str], Strip] = {}  # by a row's index and tint
+        self._strips_for: object = None
         self._top = 0
         self._left = 0
         self._height = 0  # at which the cursor was last brought into sight; 0 asks for that again
@@ -87,6 +90,7 @@ class RowView(Widget, can_focus=True, inherit_bindings=False):
         if width != self._built_for:
             key = self._rows[self.cursor].key if self._rows else None
             self._rows, self._built_for = self.build(width), width
+            self._strips.clear()
             self.cursor = clamp(self.cursor, 0, max(len(self._rows) - 1, 0))
             if key is not None and self._rows and self._rows[self.cursor].key != key:
                 self.cursor = next((i for i, row in enumerate(self._rows) if row.key == key), self.cursor)
@@ -219,13 +223,22 @@ class RowView(Widget, can_focus=True, inherit_bindings=False):
             self._top = clamp(self._top, self.cursor - height + 1 + margin, self.cursor - margin)
             self._height = height
         self._top = clamp(self._top, 0, max(count - height, 0))
+        if (look := (app_of(self).painter, self.needle, self._left)) != self._strips_for or len(
+            self._strips
+        ) > KEPT_STRIPS:
+            self._strips, self._strips_for = {}, look
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        painter, index, width = app_of(self).painter, self._top + y, self._built_for or 0
-        row = self._rows[index] if index < len(self._rows) else Row()
-        at_cursor = index == self.cursor and bool(row.spans) and self.shows_cursor
-        tint = ("cursor" if self.has_focus else "cursor_idle") if at_cursor else row.tint
+        index = self._top + y
+        cursor = ("cursor" if self.has_focus else "cursor_idle") if index == self.cursor and self.shows_cursor else ""
+        if (index, cursor) not in self._strips:
+            self._strips[index, cursor] = self._draw(self._rows[index] if index < len(self._rows) else Row(), cursor)
+        return self._strips[index, cursor] + app_of(self).painter.strip([Span(self._thumb(y), "border")])
+
+    def _draw(self, row: Row, cursor: str) -> Strip:
+        painter, width = app_of(self).painter, self._built_for or 0
+        tint = cursor if cursor and row.spans else row.tint
         right = painter.strip([Span(" "), *row.right] if row.right else (), tint)
         room = max(width - right.cell_length, 0)
         left = painter.strip(self._marked(row.spans), tint)
@@ -233,8 +246,8 @@ class RowView(Widget, can_focus=True, inherit_bindings=False):
             left = Strip.join([left.crop(self._left, self._left + room - 1), painter.strip([Span("…", "dim")], tint)])
         else:
             left = left.crop_extend(self._left, self._left + room, painter.style("", tint))
-        pointer = painter.strip([Span("▌" if at_cursor and self.has_focus else " ", "accent")], tint)
-        return Strip.join([pointer, left, right, painter.strip([Span(self._thumb(y), "border")])])
+        pointer = painter.strip([Span("▌" if tint == "cursor" else " ", "accent")], tint)
+        return Strip.join([pointer, left, right])
 
     @property
     def shows_cursor(self) -> bool:

@@ -9,6 +9,7 @@ from textual.geometry import Size
 from textual.screen import ModalScreen
 from textual.widget import Widget
 
+from workbench_themes import DIALOG_STYLESHEET
 from workbench_widgets.base import app_of
 from workbench_widgets.rows import Row, RowView
 from workbench_widgets.text import Line, Span
@@ -17,6 +18,7 @@ T = TypeVar("T")
 
 
 class Dialog(ModalScreen[T | None]):
+    CSS_PATH = DIALOG_STYLESHEET
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,ctrl+c", "close", show=False, priority=True)]
 
     def action_close(self) -> None:

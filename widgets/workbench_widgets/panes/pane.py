@@ -27,6 +27,7 @@ class Pane(RowView):
         self.tabs: tuple[Pane, ...] = (self,)  # the panes that take turns in its place
         self._basis = self.basis()
         self._frame: object = None
+        self._outer_width = 0
 
     def basis(self) -> object:
         """The facts that the rows are made from."""
@@ -48,8 +49,12 @@ class Pane(RowView):
             self.invalidate()
         self.frame()
 
+    def placed(self, tabs: "tuple[Pane, ...]", width: int) -> None:
+        self.tabs, self._outer_width = tabs, width
+        self.frame()
+
     def frame(self) -> None:
-        app, room = app_of(self), self.size.width - 4
+        app, room = app_of(self), self._outer_width - 6
         if room <= 0:
             return
         title: list[Span] = []
@@ -73,12 +78,6 @@ class Pane(RowView):
     def notify_style_update(self) -> None:
         super().notify_style_update()
         self.call_later(self.frame)  # the theme may have changed
-
-    def on_resize(self) -> None:
-        self.frame()
-
-    def on_show(self) -> None:
-        self.frame()
 
     def watch_has_focus(self, value: bool) -> None:
         super().watch_has_focus(value)

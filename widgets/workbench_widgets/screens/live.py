@@ -13,6 +13,7 @@ from textual.screen import Screen
 from workbench.debugger import live
 from workbench.errors import BadInput, Cancelled, WorkbenchError
 from workbench.facts.failure import Frame, Place
+from workbench_themes import DIALOG_STYLESHEET
 from workbench_widgets.bars import Bar, apart
 from workbench_widgets.base import BaseApp, app_of
 from workbench_widgets.controller import Controller
@@ -44,6 +45,7 @@ async def look(app: BaseApp, controller: Controller, scene: Scene) -> None:
 
 class LiveScreen(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [*bindings(LIVE), Binding("escape", "close", show=False, priority=True)]
+    CSS_PATH = DIALOG_STYLESHEET
     AUTO_FOCUS = "#live-values"
     help = (
         "Live look",

@@ -67,9 +67,6 @@ class LookingScreen(Screen[None]):
         if event.widget is self.focused and event.widget.id in self.desk.panes:
             self.desk.bring_up(event.widget.id)
 
-    def on_resize(self) -> None:
-        self.call_after_refresh(self._show)
-
     def on_row_view_moved(self, event: RowView.Moved) -> None:
         self._following = False
         if (place := event.row.place) and event.view.id != "values":

@@ -69,18 +69,19 @@ def spec_section(state: State, spec: RepairSpec) -> Iterator[Block]:
     condition = Code(spec.condition) if spec.checkable else spec.condition
     where = ("Before ", Code(spec.place), " in ", Code(spec.place.function))
     counts = f" It is {spec.counts} runs that reach the line." if spec.counts.failing else ""
-    yield Paragraph((*where, ", require ", condition, f".{counts} Scope: the {spec.scope}."))
+    require = ", require " if spec.checkable else ", require that "
+    yield Paragraph((*where, require, condition, f".{counts} Scope: the {spec.scope}."))
     if spec.boundary:
         rows: list[tuple[Line, ...]] = [(Code(b.expression), Code(b.crashing), Code(b.passing)) for b in spec.boundary]
         yield Table(("At the boundary", "Crashing", "Passing"), rows)
 
 
 def _values(site: Site, condition: str) -> Iterator[Block]:
-    """Those that the condition names come first, then those that differ."""
+    """Those that the condition names come first, then numbers before addresses, then those that differ."""
 
-    def rank(index: int) -> tuple[bool, bool]:
+    def rank(index: int) -> tuple[bool, bool, bool]:
         same = _last(site, site.crashing, index) == _last(site, site.passing, index)
-        return site.expressions[index] not in condition, same
+        return site.expressions[index] not in condition, _is_pointer(site, index), same
 
     shown = sorted(range(len(site.expressions)), key=rank)[:ROWS]
     yield Paragraph(("Values at ", Code(site.place), ", the last time that each run reaches it:"))

@@ -35,11 +35,11 @@ def _line(line: Line) -> str:
     # Two code spans that touched would share their backticks.
     runs = groupby(spans(line), key=lambda span: isinstance(span, Code))
     text = "".join((_code if is_code else _prose)("".join(run)) for is_code, run in runs).strip()
-    return re.sub(r"^(\d*)([-+=.)])", r"\1\\\2", text)  # else it would start a list or a rule
+    return re.sub(r"^(\d*)([-+=.)>])", r"\1\\\2", text)  # else it would start a list, a rule or a quotation
 
 
 def _prose(text: str) -> str:
-    return re.sub(r"[\\`*\[\]<>&#~$!]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])", r"\\\g<0>", text)
+    return re.sub(r"[\\`*\[\]<&#~$!]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])", r"\\\g<0>", text)
 
 
 def _code(text: str) -> str:

@@ -33,3 +33,4 @@ class Gate(Struct, frozen=True):
     verdict: Verdict
     reason: str
     witness: Witness | None = None
+    another_fault: bool = False  # the witness shows a sibling or a second fault, which a further round may mend

@@ -41,16 +41,8 @@ class RepairSpec(Struct, frozen=True, kw_only=True):
     forced_runs: int = 0  # runs with a value changed at the probe site that agree with the boundary
     cause: str = ""  # one plain sentence
     score: float = 0
+    chosen: bool = False  # by the engineer: patches are made from it alone
     proposer: str = "rules"
-
-
-class Edit(Struct, frozen=True, order=True):
-    """Replace the bytes from `start` to `end` of a file as the user's tree has it."""
-
-    file: str
-    start: int
-    end: int
-    text: bytes
 
 
 class Confidence(Struct, frozen=True):
@@ -64,10 +56,10 @@ class Patch(Struct, frozen=True, kw_only=True):
     summary: str = ""  # an imperative line, fit for a commit's subject
     shape: str = ""  # guard, condition, clamp, size, lifetime, ...
     spec: RepairSpec | None = None
-    edits: tuple[Edit, ...] = ()  # what the diff was made from; empty for a diff that was handed in
     proposer: str = "rules"
     runs: int = 0  # program runs until it was first proposed
     changed_runs: int = 0  # passing variants whose output it changes
+    faults: int = 1  # that it mends, one for each round
     gates: tuple[Gate, ...] = ()  # those that have run so far
     siblings: tuple[Place, ...] = ()  # look-alikes of the fault that it leaves alone
     confidence: Confidence | None = None

@@ -42,6 +42,7 @@ class Learned(Struct, frozen=True):
 
 class State(Struct, frozen=True, kw_only=True):
     job: Job
+    base: bytes = b""  # in a further round: the patch so far, which all places and sources here include
     stage: Stage = Stage.REPRODUCE  # the one that the next step works on
     note: str = ""  # what the last step found, or how a correction fared against the evidence
     problem: Problem | None = None

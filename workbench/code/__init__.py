@@ -1,0 +1,1 @@
+"""Source code as trees: functions, calls, slices and edits."""

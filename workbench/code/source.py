@@ -1,0 +1,111 @@
+"""A parsed file and the functions in it."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from tree_sitter import Node
+
+from workbench.code import syntax
+from workbench.code.syntax import STATEMENTS, children, declared_name, line_of, own_parts, part, text, walk
+from workbench.facts.failure import Place
+
+_CPP = re.compile(rb"^\s*(class \w+|namespace\b|template\s*<)", re.MULTILINE)
+_SCOPES = ("class_specifier", "struct_specifier")
+
+
+class Source:
+    def __init__(self, file: str, data: bytes) -> None:
+        self.file, self.data = file, data
+        self.cpp = not file.endswith(".c") and (not file.endswith(".h") or _CPP.search(data) is not None)
+
+    @cached_property
+    def functions(self) -> list["Function"]:
+        found, waiting = [], [(syntax.parse(self.data, self.cpp), "")]
+        while waiting:
+            node, scope = waiting.pop()
+            if node.type == "function_definition" and (header := _header(node)) and (body := part(node, "body")):
+                name = re.sub(r"<[^<>]*>|\s|^\w+\((?=\w)|(?<=\w)\)$", "", text(part(header, "declarator")))
+                found.append(Function(self, scope + name, node, header, body))
+                continue
+            inner = f"{scope}{text(part(node, 'name'))}::" if node.type in _SCOPES else scope
+            waiting += ((child, inner) for child in reversed(node.named_children))
+        return found
+
+    def function_at(self, line: int) -> "Function | None":
+        return next((one for one in self.functions if line_of(one.node) <= line <= one.node.end_point[0] + 1), None)
+
+    def spelled(self, node: Node) -> str:
+        """A node's text exactly as the file has it."""
+        return self.data[node.start_byte : node.end_byte].decode("latin-1")
+
+    def line(self, number: int) -> str:
+        lines = self.data.split(b"\n", number)
+        return lines[number - 1].decode(errors="replace").strip() if 0 < number <= len(lines) else ""
+
+
+@dataclass(eq=False)
+class Function:
+    source: Source
+    name: str
+    node: Node
+    header: Node  # the name and the parameters
+    body: Node
+
+    @property
+    def short_name(self) -> str:
+        return short_name(self.name)
+
+    @cached_property
+    def parameters(self) -> list[str]:
+        declared = (declared_name(part(one, "declarator")) or one for one in children(part(self.header, "parameters")))
+        return [name for one in declared if (name := text(one)) != "void"]
+
+    @cached_property
+    def locals(self) -> set[str]:
+        declarators = (
+            one for found in walk(self.body, "declaration") for one in found.children_by_field_name("declarator")
+        )
+        return {*self.parameters, *(text(declared_name(one)) for one in declarators)}
+
+    @cached_property
+    def statements(self) -> list[Node]:
+        """Those that parsed well enough to put something in front of."""
+        return [node for node in walk(self.body, *STATEMENTS) if _sound(node)]
+
+    @cached_property
+    def calls(self) -> list[Node]:
+        return list(walk(self.body, "call_expression"))
+
+    def statement_at(self, line: int) -> Node | None:
+        """The innermost statement that itself evaluates something on the line, or else the next one."""
+        for statement in self.statements:
+            if any(line_of(own) <= line <= own.end_point[0] + 1 for own in own_parts(statement)):
+                return statement
+        return next((statement for statement in self.statements if line_of(statement) >= line), None)
+
+    def statement_from(self, line: int) -> Node | None:
+        """The statement that a check "before this line" goes in front of."""
+        return next((one for one in self.statements if line_of(one) == line), None) or self.statement_at(line)
+
+    def place(self, node: Node) -> Place:
+        return Place(self.source.file, line_of(node), self.name)
+
+
+def short_name(function: str) -> str:
+    return function.rpartition("::")[2]
+
+
+def _header(definition: Node) -> Node | None:
+    return next(walk(part(definition, "declarator"), "function_declarator"), None)
+
+
+def _sound(node: Node) -> bool:
+    parent = node.parent
+    if parent is None or any(own.has_error for own in own_parts(node)) or any(syntax.ancestors(node, "ERROR")):
+        return False
+    if node == part(parent, "initializer") or parent.type in ("condition_clause", "init_statement"):
+        return False
+    before = node.prev_named_sibling
+    after_macro = before is not None and before.type == "expression_statement" and before.has_error
+    return text(node) != ";" and not after_macro and not any(syntax.ancestors(node, "lambda_expression"))

@@ -1,0 +1,200 @@
+"""Parsing C and C++ with tree-sitter, and small questions about its nodes.
+
+Text is Latin-1 throughout, which maps each byte to itself: no edit can change a byte that it did not mean to.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+
+import tree_sitter_c
+import tree_sitter_cpp
+from tree_sitter import Language, Node, Parser
+
+LOOPS = ("while_statement", "for_statement", "do_statement", "for_range_loop")
+BLOCKS = ("compound_statement", "case_statement")
+JUMPS = ("return_statement", "goto_statement", "break_statement", "continue_statement", "throw_statement")
+SIMPLE = ("expression_statement", "declaration", *JUMPS)
+STATEMENTS = (*SIMPLE, *LOOPS, "if_statement", "switch_statement")
+COMPARISONS = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}  # each with its opposite
+_DIRECTIVE = re.compile(rb"(?m)^[ \t]*#[ \t]*(\w*)((?:\\\r?\n|/\*(?s:.*?)\*/|.)*)")
+_COMMENT_OR_LITERAL = re.compile(rb"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL)
+# A macro that stands for a cast or an attribute, such as `AS_BYTES "name"`.
+_PREFIX_MACRO = re.compile(rb"""(?<=[(,=])(\s*)([A-Z][A-Z0-9_]{3,})(?=\s+(?:"|[a-z_]\w*\s*(?:->|[,);.(\[])))""")
+_ATTRIBUTE_MACRO = re.compile(rb"\b[A-Z][A-Z0-9_]{3,}\(\d[\d, ]*\)(?=\s*\w+\s*\()")
+
+
+@cache
+def _language(cpp: bool) -> Language:
+    return Language(tree_sitter_cpp.language() if cpp else tree_sitter_c.language())
+
+
+def parse(data: bytes, cpp: bool) -> Node:
+    """Offsets are those of `data`, but directives are blanked, since they may cut through any statement."""
+    blanked = _PREFIX_MACRO.sub(lambda found: found[1] + b" " * len(found[2]), _without_directives(data))
+    return Parser(_language(cpp)).parse(_ATTRIBUTE_MACRO.sub(_blank, blanked)).root_node
+
+
+@lru_cache(maxsize=8192)
+def expression(source: str) -> Node | None:
+    """The tree of one expression, or None if it is not one."""
+    for cpp in (False, True):
+        root = Parser(_language(cpp)).parse(f"void f() {{ return {source}; }}".encode("latin-1", "replace")).root_node
+        body = part(root.children[0], "body") if root.child_count == 1 and not root.has_error else None
+        if body and len(children(body)) == 1 and (inside := children(children(body)[0])):
+            return inside[0]
+    return None
+
+
+def text(node: Node | None) -> str:
+    """On one line, without comments. For matching and display; edits take their text from the Source."""
+    if node is None or not node.text:
+        return ""
+    if b"\n" not in node.text and b"/*" not in node.text:
+        return node.text.decode("latin-1")
+    bare = _COMMENT_OR_LITERAL.sub(lambda found: b" " if found[0].startswith(b"/") else found[0], node.text)
+    return re.sub(r"\s*\n\s*", " ", bare.decode("latin-1"))
+
+
+def part(node: Node | None, name: str) -> Node | None:
+    return node.child_by_field_name(name) if node else None
+
+
+def children(node: Node | None) -> list[Node]:
+    return [child for child in node.named_children if child.type != "comment"] if node else []
+
+
+def operator(node: Node | None) -> str:
+    return text(part(node, "operator"))
+
+
+def line_of(node: Node) -> int:
+    return node.start_point[0] + 1
+
+
+def walk(node: Node | None, *types: str) -> Iterator[Node]:
+    """The node and all below it, in source order; only those of `types`, if any are given."""
+    waiting = [node] if node else []
+    while waiting:
+        found = waiting.pop()
+        if not types or found.type in types:
+            yield found
+        waiting += reversed(found.named_children)
+
+
+def ancestors(node: Node, *types: str) -> Iterator[Node]:
+    parent = node.parent
+    while parent and parent.type != "function_definition":
+        if not types or parent.type in types:
+            yield parent
+        parent = parent.parent
+
+
+def contains(outer: Node | None, inner: Node) -> bool:
+    return outer is not None and outer.start_byte <= inner.start_byte and inner.end_byte <= outer.end_byte
+
+
+def bare(node: Node | None) -> Node | None:
+    """Without brackets or casts around it."""
+    while node and node.type in ("parenthesized_expression", "condition_clause", "cast_expression") and children(node):
+        node = children(node)[-1]
+    return node
+
+
+def condition(statement: Node) -> Node | None:
+    found = part(statement, "condition")
+    if found and found.type in ("parenthesized_expression", "condition_clause") and statement.type != "for_statement":
+        return next(reversed(children(found)), None)
+    return found
+
+
+def own_parts(statement: Node) -> list[Node]:
+    """What a statement evaluates itself, leaving out the statements inside it."""
+    if statement.type in SIMPLE:
+        return [statement]
+    return [found for name in ("initializer", "condition", "update") if (found := part(statement, name))]
+
+
+def body_of(statement: Node | None) -> list[Node]:
+    if statement and statement.type == "else_clause":
+        statement = children(statement)[0]
+    return children(statement) if statement and statement.type == "compound_statement" else [*filter(None, [statement])]
+
+
+def callee(call: Node) -> str:
+    """The last part of the name that is called."""
+    return re.split(r"->|::|\.", re.sub(r"<.*>$", "", text(part(call, "function"))))[-1]
+
+
+def arguments(call: Node) -> list[Node]:
+    return children(part(call, "arguments"))
+
+
+def index_of(subscript: Node) -> Node | None:
+    return part(subscript, "index") or next(iter(children(part(subscript, "indices"))), None)
+
+
+def declared_name(declarator: Node | None) -> Node | None:
+    while declarator and declarator.type.endswith("declarator"):
+        declarator = part(declarator, "declarator") or next(reversed(children(declarator)), None)
+    return declarator
+
+
+def bracketed(source: str, loosest: str = "") -> str:
+    """Safe as an operand. `loosest` is a pattern for the binary operators that need no brackets there."""
+    node = expression(source)
+    if node and node.type == "binary_expression" and loosest and re.fullmatch(loosest, operator(node)):
+        return source
+    loose = ("binary_expression", "conditional_expression", "assignment_expression", "comma_expression")
+    return f"({source})" if node is None or node.type in loose else source
+
+
+def negated(source: str) -> str:
+    node = expression(source)
+    while node and node.type == "parenthesized_expression":
+        node = children(node)[0]
+    left, right, symbol = text(part(node, "left")), text(part(node, "right")), operator(node)
+    if node and node.type == "binary_expression" and symbol in COMPARISONS:
+        return f"{left} {COMPARISONS[symbol]} {right}"
+    if node and node.type == "binary_expression" and symbol in ("&&", "||"):
+        return joined(negated(left), "||" if symbol == "&&" else "&&", negated(right))
+    if node and node.type == "unary_expression" and symbol == "!":
+        inner = part(node, "argument")
+        return text(children(inner)[0] if inner and inner.type == "parenthesized_expression" else inner)
+    return f"!{bracketed(text(node) or source)}"
+
+
+def joined(left: str, symbol: str, right: str) -> str:
+    loosest = rf"[-+*/%]|[<>]=?|[!=]=|<<|>>|{re.escape(symbol)}"
+    return f"{bracketed(left, loosest)} {symbol} {bracketed(right, loosest)}"
+
+
+def without_literals(data: bytes) -> bytes:
+    return _COMMENT_OR_LITERAL.sub(_blank, data)
+
+
+def _blank(found: re.Match[bytes]) -> bytes:
+    return re.sub(rb"[^\n]", b" ", found[0])
+
+
+def _without_directives(data: bytes) -> bytes:
+    """Both arms of an #if stay, unless it is `#if 0` or its first arm leaves a bracket open."""
+    masked, blanks = without_literals(data), []
+    arms: list[tuple[int, bool, bool]] = []  # where the arm starts, whether it is dropped, whether later ones are
+    for found in _DIRECTIVE.finditer(masked):
+        blanks.append(found.span())
+        if found[1].startswith(b"if"):
+            arms.append((found.end(), found[1] == b"if" and found[2].strip() == b"0", False))
+        elif found[1] in (b"else", b"elif", b"endif") and arms:
+            start, dropped, drop_rest = arms.pop()
+            arm = masked[start : found.start()]
+            if dropped:
+                blanks.append((start, found.start()))
+            elif arm.count(b"{") != arm.count(b"}") or arm.count(b"(") != arm.count(b")"):
+                drop_rest = True
+            if found[1] != b"endif":
+                arms.append((found.end(), drop_rest, drop_rest))
+    result = bytearray(data)
+    for start, end in blanks:
+        result[start:end] = re.sub(rb"[^\n]", b" ", data[start:end])
+    return bytes(result)

@@ -1,0 +1,224 @@
+"""The Lab: the sandbox, the builds and the clock that the stages work with."""
+
+import math
+import time
+from collections.abc import Callable, Hashable, Mapping
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+from typing import Any, TypeVar
+
+from tree_sitter import Node
+
+from workbench.code.index import Code
+from workbench.code.source import Function
+from workbench.debugger.scope import ScopeReader
+from workbench.debugger.target import DebugTarget
+from workbench.diffs import patched_files
+from workbench.errors import BadInput, Cancelled, NotReproduced
+from workbench.facts.failure import Place
+from workbench.facts.job import Job
+from workbench.facts.state import State, Toolchain
+from workbench.lab.program import LineMap, Program, Setting
+from workbench.lab.wire import Ask
+from workbench.lab.workspace import Changes, Workspace, put, read_inside, remove
+from workbench.languages.c.build import Builder
+from workbench.languages.c.target import debug_target
+from workbench.languages.c.types import Scope
+from workbench.sandbox import Finished, Sandbox, open_sandbox
+
+T = TypeVar("T")
+KEPT_PROGRAMS = 5  # plain, probed, switchboard, patched and one more
+DEFAULT_TIMEOUT = 5.0
+ERRAND_SECONDS = 600.0  # for a build that the engineer asks for outside a step
+
+
+class OutOfTime(Exception):
+    """The budget is spent."""
+
+
+class BuildFailed(NotReproduced):
+    pass
+
+
+class Lab:
+    def __init__(self, job: Job, progress: Callable[[str], None] = lambda _: None) -> None:
+        self.progress = progress
+        self.runs_in_step = 0
+        self._job = job
+        self._count = count(1)
+        self._deadline = math.inf
+        self._cancelled = False
+        self._commands: list[str] = []
+        self._setting: Setting | None = None
+        self._setting_key: Hashable = None
+        self._programs: dict[Hashable, Program] = {}
+        self._readers: dict[bytes, ScopeReader] = {}
+        self._memo: dict[Hashable, Any] = {}
+
+    # The clock
+
+    def start_clock(self, seconds: float = math.inf) -> None:
+        self._deadline, self._cancelled = time.monotonic() + seconds, False
+        self._count, self.runs_in_step = count(1), 0
+        if "sandbox" in vars(self):
+            self.sandbox.cancelled.clear()
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def check(self) -> None:
+        """Raise if the work is to stop."""
+        if self._cancelled:
+            raise Cancelled
+        if self.seconds_left <= 0:
+            raise OutOfTime
+
+    def cancel(self) -> None:
+        self._cancelled = True
+        if "sandbox" in vars(self):
+            self.sandbox.cancelled.set()
+
+    # Sources
+
+    def changes(self, diff: bytes) -> dict[str, bytes | None]:
+        return self.memo(("changes", diff), lambda: patched_files(Path(self._job.src), diff) if diff else {})
+
+    def source(self, state: State, file: str) -> bytes:
+        return self.changes(state.base).get(file) or read_inside(Path(self._job.src), file)
+
+    def code(self, state: State) -> Code:
+        root = Path(self._job.src)
+        return self.memo(("code", state.base), lambda: Code(root, lambda file: self.source(state, file)))
+
+    def scope(self, state: State, function: Function, statement: Node) -> Scope:
+        if state.base not in self._readers:
+            self._readers[state.base] = ScopeReader(self.debug_target(state))
+        return Scope(self._readers[state.base], self.code(state), function, statement)
+
+    def names_in_scope(self, state: State, place: Place) -> list[str]:
+        """Variables and their fields, for completion."""
+        function = self.code(state).function(place)
+        statement = function and function.statement_from(place.line)
+        if not (function and statement):
+            return []
+        if not state.reproduction:
+            return sorted(function.locals)
+        scope = self.scope(state, function, statement)
+        names = [name for name, variable in scope.variables.items() if variable.role != "global"]
+        return [*names, *(field for name in names for field in scope.fields(name))]
+
+    # Builds
+
+    def setting(self, state: State, toolchain: Toolchain | None = None) -> Setting:
+        job = state.job
+        toolchain = toolchain or (state.reproduction and state.reproduction.toolchain)
+        if not toolchain:
+            raise BadInput("Nothing has been built yet.", "Reproduce the failure first.")
+        key = (job.build, job.run, job.input_name, toolchain)
+        if self._setting is None or key != self._setting_key:
+            self._forget_builds()
+            builder = Builder(self.workspace, self.sandbox, job.build, toolchain, self._build_seconds, self.log)
+            name = f"workbench-input{''.join(Path(job.input_name).suffixes[-2:])}"
+            timeout = job.timeout or DEFAULT_TIMEOUT
+            self._setting = Setting(self.sandbox, self.workspace, builder, job.run, name, self._before_run, timeout)
+            self._setting_key = key
+        return self._setting
+
+    def program(self, state: State, toolchain: Toolchain | None = None) -> Program:
+        """The program as it fails."""
+        return self.build(self.setting(state, toolchain), self.changes(state.base))
+
+    def patched(self, state: State, diff: bytes) -> Program:
+        return self.build(self.setting(state), self.changes(diff))
+
+    def instrumented(self, state: State, sources: Changes, line_map: LineMap) -> Program:
+        return self.build(self.setting(state), self.changes(state.base) | dict(sources), line_map)
+
+    def build(self, setting: Setting, changes: Changes, line_map: LineMap | None = None) -> Program:
+        key = frozenset(changes.items())
+        if key not in self._programs:
+            self.progress("Rebuilding" if self._programs else "Building with sanitizers")
+            finished = setting.builder.build(changes, checked=bool(changes) and not line_map)
+            self.check()
+            if finished.status != 0:
+                advice = "Check that the build command works in the root of a clean tree, with no network."
+                raise BuildFailed("The build failed.", advice, "\n".join(finished.text.splitlines()[-25:]))
+            self._programs[key] = Program(setting, line_map)
+            # Those in use are the newest, and the unpatched one is asked for again and again.
+            for old in [one for one in self._programs if one][: -KEPT_PROGRAMS + 1]:
+                self._programs[old].rest()
+        self._programs[key] = self._programs.pop(key)
+        return self._programs[key]
+
+    def debug_target(self, state: State) -> DebugTarget:
+        program, setting = self.program(state), self.setting(state)
+        assert state.reproduction
+        if not program.modules:
+            program.run(Ask(state.reproduction.input, seconds=0.5))
+        return debug_target(setting, program)
+
+    def run_script(self, state: State, script: bytes, files: Mapping[str, bytes], *, patched: bool) -> Finished:
+        """Run a shell script in the root of a fresh copy of the built tree."""
+        program = self.patched(state, state.patch.diff) if patched and state.patch else self.program(state)
+        return self.run_in_copy(state, program, "sh .workbench-script", {**files, ".workbench-script": script})
+
+    def run_in_copy(self, state: State, program: Program, line: str, files: Mapping[str, bytes]) -> Finished:
+        tree = self.workspace.snapshot(program.pristine.tree, linked=False)
+        try:
+            for file, data in files.items():
+                put(tree, file, data)
+            return self.setting(state).builder.shell(line, tree)
+        finally:
+            remove(tree.parent)
+
+    # Housekeeping
+
+    @cached_property
+    def sandbox(self) -> Sandbox:
+        return open_sandbox(self._job.sandbox)
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        return Workspace(Path(self._job.src))
+
+    def memo(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Keep something that is slow to derive. It is forgotten when the commands change."""
+        if key not in self._memo:
+            self._memo[key] = make()
+        found: T = self._memo[key]
+        return found
+
+    def log(self, command: str) -> None:
+        if command not in self._commands:
+            self._commands.append(command)
+
+    def take_commands(self) -> tuple[str, ...]:
+        commands, self._commands = self._commands, []
+        return tuple(commands)
+
+    def close(self) -> None:
+        self.cancel()
+        if "sandbox" in vars(self):
+            self.sandbox.close()
+        self._forget_builds()
+        if "workspace" in vars(self):
+            self.workspace.close()
+
+    def _before_run(self) -> float:
+        self.check()
+        self.runs_in_step = next(self._count)
+        if self._setting:
+            self.log(self._setting.line)
+        return self.seconds_left
+
+    def _build_seconds(self) -> float:
+        return min(self.seconds_left, ERRAND_SECONDS) if math.isinf(self._deadline) else self.seconds_left
+
+    def _forget_builds(self) -> None:
+        for reader in self._readers.values():
+            reader.close()
+        for program in self._programs.values():
+            program.close()
+        self._programs, self._readers, self._memo = {}, {}, {}

@@ -1,0 +1,1 @@
+"""One package for each language: its build, its probes and its patch shapes."""

@@ -1,0 +1,54 @@
+"""Read how a run ended from what the sanitizers printed."""
+
+import os
+import re
+import signal
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from workbench.facts.failure import Failure
+from workbench.lab.run import Run
+from workbench.lab.wire import Reply
+from workbench.reports import read_report, read_reports
+
+# Symbolizing costs 100 ms a report, so it is done outside, once for each address.
+_COMMON = "symbolize=0:handle_abort=1:handle_sigill=1:allow_user_segv_handler=0:print_legend=0"
+SANITIZER_OPTIONS = {
+    "ASAN_OPTIONS": f"{_COMMON}:detect_leaks=1:leak_check_at_exit=0:malloc_context_size=16",
+    "MSAN_OPTIONS": _COMMON,
+    "UBSAN_OPTIONS": "symbolize=0:print_stacktrace=1",
+}
+_MARKS = re.compile(rb"Sanitizer|runtime error: |Assertion ")
+_SIGNALS = {signal.SIGSEGV: "wild-access", signal.SIGBUS: "wild-access", signal.SIGFPE: "division-by-zero"}
+_LEAKS_READ = 12  # of a report that may list thousands
+
+
+def read_stderr(data: bytes, reply: Reply, symbolized: Callable[[Failure], Failure]) -> Run:
+    if not _MARKS.search(reply.stderr):
+        return Run(data, reply, _silent_failure(reply))
+    text = reply.stderr.decode(errors="replace")
+    text, leaked, leaks = text.partition("ERROR: LeakSanitizer: detected memory leaks")
+    found = [symbolized(failure) for failure in read_reports(text) if failure.kind != "hang"]
+    warnings = tuple(failure for failure in found if failure.message.startswith("runtime error"))
+    fatal = next((failure for failure in found if failure not in warnings), None)
+    if fatal and reply.timed_out and fatal.kind == "abort":
+        fatal = replace(fatal, kind="hang", message="The run timed out.", access=None)
+    blocks = re.findall(r"(?:Direct|Indirect) leak of (?:.+\n)+", leaks)
+    direct = [block for block in blocks if block.startswith("Direct")] or blocks
+    each = (read_report(f"{leaked}\n{block}") for block in direct[:_LEAKS_READ])
+    total = sum(map(int, re.findall(r"leak of \d+ byte\(s\) in (\d+) object", leaks)))
+    all_leaks = tuple(replace(symbolized(leak), leaked=total) for leak in each if leak)
+    return Run(data, reply, fatal or _silent_failure(reply), warnings, all_leaks)
+
+
+def _silent_failure(reply: Reply) -> Failure | None:
+    if reply.limit:
+        return Failure(kind="out-of-memory" if "memory" in reply.limit else "abort", message=f"Stopped: {reply.limit}.")
+    if reply.timed_out:
+        return Failure(kind="hang", message="The run timed out.")
+    if os.WIFSIGNALED(reply.status):
+        number = os.WTERMSIG(reply.status)
+        kind = next((kind for known, kind in _SIGNALS.items() if known == number), "abort")
+        return Failure(kind=kind, message=signal.strsignal(number) or "")
+    return None

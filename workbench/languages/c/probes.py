@@ -1,0 +1,170 @@
+"""Compile probes into the sources."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from tree_sitter import Node
+
+from workbench.code import flow
+from workbench.code.edits import Edit, include
+from workbench.code.index import Code
+from workbench.code.source import Function, Source
+from workbench.code.syntax import (
+    LOOPS,
+    arguments,
+    bare,
+    callee,
+    children,
+    condition,
+    expression,
+    line_of,
+    operator,
+    part,
+    text,
+)
+from workbench.debugger.scope import Type
+from workbench.facts.failure import Place
+from workbench.lab.wire import VALUES
+from workbench.languages.c.hazards import Demand
+from workbench.languages.c.splice import before, insertion, marked
+from workbench.languages.c.types import Scope
+
+_MARKS_PER_SITE = 2 * VALUES  # one to read each value, and one to force it
+
+
+@dataclass(frozen=True)
+class Probe:
+    expression: str
+    kind: Literal["number", "pointer", "condition"]
+    type: Type
+    weight: float  # how near it is to the critical variables, from 0 to 1
+    demand: Demand | None = None
+
+    @property
+    def forceable(self) -> bool:
+        return self.kind == "number" and self.weight >= 0.7 and flow.path(expression(self.expression)) != ""
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """A probe site: before a statement, or at the closing brace if `statement` is the function's body."""
+
+    number: int
+    scope: Scope
+    statement: Node
+    when: Literal["before", "entry", "exit"]
+    probes: tuple[Probe, ...]
+    belief: float
+
+    @property
+    def function(self) -> Function:
+        return self.scope.function
+
+    @property
+    def at_end(self) -> bool:
+        return self.statement == self.function.body
+
+    @property
+    def place(self) -> Place:
+        line = self.statement.end_point[0] + 1 if self.at_end else line_of(self.statement)
+        return Place(self.function.source.file, line, self.function.name)
+
+    def mark(self, column: int, *, force: bool = False) -> int:
+        return 1 + self.number * _MARKS_PER_SITE + force * VALUES + column
+
+
+def marks(points: Sequence[Point]) -> dict[Source, dict[int, int]]:
+    found: dict[Source, dict[int, int]] = {}
+    for point in points:
+        own = (point.mark(column, force=force) for column in range(len(point.probes)) for force in (False, True))
+        found.setdefault(point.function.source, {}).update(dict.fromkeys(own, point.place.line))
+    return found
+
+
+def render(code: Code, points: Sequence[Point], source: Source, dropped: Collection[int]) -> list[Edit]:
+    edits, own = [], [point for point in points if point.function.source is source]
+    for point in own:
+        kept = [(column, probe) for column, probe in enumerate(point.probes) if point.mark(column) not in dropped]
+        if not kept:
+            continue
+        lines = [
+            marked(mark, f"if (__wb_forced_probe == {mark}) {probe.expression} = __wb_forced_value;")
+            for column, probe in kept
+            if probe.forceable and (mark := point.mark(column, force=True)) not in dropped
+        ]
+        for column, probe in enumerate(point.probes):
+            read = "__wb_unreadable();" if point.mark(column) in dropped else _read(code, point.scope, probe)
+            lines.append(marked(point.mark(column), read))
+        site = f"if (__wb_site({point.number}, {len(point.probes)})) {{{''.join(lines)}}}"
+        edits.append(_placed(point, site))
+    return edits + limits_header(source, [probe.expression for point in own for probe in point.probes])
+
+
+def _placed(point: Point, site: str) -> Edit:
+    """A loop is probed each time that its condition is."""
+    if point.at_end:
+        return insertion(point.statement.end_byte - 1, point.place.line, site)
+    if point.statement.type in LOOPS and (test := condition(point.statement)) and test.type != "declaration":
+        return insertion(test.start_byte, line_of(test), f"__extension__ ({{{site}\n}}),")
+    return before(point.statement, site)
+
+
+def limits_header(source: Source, code: Sequence[str]) -> list[Edit]:
+    """As `include`, but with the line numbers put back."""
+    if not any(name in one for one in code for name in ("INT_M", "LONG_M")):
+        return []
+    return [
+        insertion(start, source.data.count(b"\n", 0, start) + 1, new.decode())
+        for start, _, new in include(source, "limits.h")
+    ]
+
+
+def _read(code: Code, scope: Scope, probe: Probe) -> str:
+    source = probe.expression
+    node = bare(expression(code.expanded(source, scope.function.source.file)))
+    if node is None:
+        return f"__wb_value((long long)({source}));"
+    checks = list(_checks(scope, node))
+    if probe.kind == "condition":
+        read = f"__wb_value(({source}) ? 1 : 0);"
+    elif node.type == "call_expression" and callee(node) == "strlen":
+        checks, read = list(_checks(scope, arguments(node)[0])), f"__wb_length({text(arguments(node)[0])});"
+    elif _loads(scope, node) and text(node) == source:
+        # One call both checks and reads, which keeps thousands of probes quick to compile.
+        checks, read = checks[:-1], f"__wb_load(&({source}), sizeof({source}), {int(probe.type.signed)});"
+    else:
+        read = f"__wb_value((long long){'(unsigned long)' * (probe.kind == 'pointer')}({source}));"
+    return f"if ({' && '.join(checks)}) {read} else __wb_unreadable();" if checks else read
+
+
+def _checks(scope: Scope, node: Node) -> Iterator[str]:
+    """What must hold, in order, for the node to be evaluated without a fault."""
+    if node.type == "sizeof_expression":
+        return
+    left, right, symbol = part(node, "left"), part(node, "right"), operator(node)
+    if left and right and symbol in ("&&", "||"):
+        yield from _checks(scope, left)
+        if later := " && ".join(_checks(scope, right)):
+            yield f"({'!' * (symbol == '&&')}({text(left)}) || ({later}))"
+        return
+    for child in children(node):
+        if child.type != "field_identifier" and (symbol != "&" or node.type != "pointer_expression"):
+            yield from _checks(scope, child)
+    if right and symbol in ("/", "%"):
+        yield f"({text(right)}) != 0 && ({text(right)}) != -1"
+    if node.type == "call_expression":
+        pointers = (text(one) for one in arguments(node) if scope.kind(text(one)) == "pointer")
+        yield from (f"__wb_readable({pointer}, 1)" for pointer in pointers)
+    if _loads(scope, node):
+        yield f"__wb_readable(&({text(node)}), sizeof({text(node)}))"
+
+
+def _loads(scope: Scope, node: Node) -> bool:
+    """Whether evaluating the node reads through a pointer."""
+    source = text(node)
+    member = (variable := scope.variables.get(flow.root(source))) is not None and variable.role == "member"
+    indirect = member or any(symbol in source for symbol in ("->", "[", "*"))
+    named = node.type in ("identifier", "field_expression", "subscript_expression")
+    named = named or (node.type, operator(node)) == ("pointer_expression", "*")
+    return named and indirect and scope.kind(source) not in ("array", "function", "")

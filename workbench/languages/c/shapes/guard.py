@@ -1,0 +1,109 @@
+"""Enforce a RepairSpec with a new check, or by correcting a condition that is already there."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+from tree_sitter import Node
+
+from workbench.code import flow
+from workbench.code.edits import Piece, block, neutral
+from workbench.code.syntax import (
+    LOOPS,
+    ancestors,
+    bare,
+    body_of,
+    callee,
+    condition,
+    joined,
+    negated,
+    operator,
+    part,
+    text,
+)
+from workbench.facts.repair import RepairSpec, Scope
+from workbench.languages.c.probes import Point
+from workbench.languages.c.shapes.brief import Brief, Candidate, nodes
+from workbench.languages.c.shapes.exits import exits
+
+
+def guards(brief: Brief) -> Iterator[Candidate]:
+    for spec, point in located(brief):
+        subject = flow.last_name(next(iter(flow.variables_in(spec.condition)), "input"))
+        summary = f"Check {spec.condition} in {point.function.name}"
+        for broken, idiom in _spellings(brief, spec, point):
+            for way in exits(point, subject):
+                piece = Piece(point.function, point.statement, "before", block(f"if ({broken})", *way.statements))
+                yield _made(spec, way.scope, "guard", summary, way.prior * idiom, piece)
+        if point.statement.type == "expression_statement":
+            skipping = block(f"if ({spec.condition})", neutral(point.function, point.statement))
+            yield _made(
+                spec, "statement", "guard", summary, 0.55, Piece(point.function, point.statement, "statement", skipping)
+            )
+
+
+def conditions(brief: Brief) -> Iterator[Candidate]:
+    for spec, point in located(brief):
+        function, statement = point.function, point.statement
+        summary = f"Also require {spec.condition} in {function.name}"
+        for choice in nodes(point, "conditional_expression"):
+            if test := part(choice, "condition"):
+                both = joined(text(bare(test)), "&&", spec.condition)
+                yield _made(spec, "statement", "condition", summary, 1.02, Piece(function, test, "expression", both))
+        for control in [statement, *list(ancestors(statement, "if_statement", *LOOPS))[:2]]:
+            if control.type not in ("if_statement", *LOOPS) or not (test := condition(control)):
+                continue
+            old, scope = function.source.spelled(test), "loop" if control.type in LOOPS else "statement"
+            direct = control == statement or body_of(part(control, "body") or part(control, "consequence"))[:1] == [
+                statement
+            ]
+            prior = (0.95 if control.type in LOOPS else 0.7) * (1 if direct else 0.7)
+            forms = [joined(spec.condition, "&&", old), joined(old, "&&", spec.condition)][
+                :: 1 if control == statement else -1
+            ]
+            if control == statement and flow.leaves(control):
+                forms, prior = (
+                    [joined(negated(spec.condition), "||", old), joined(old, "||", negated(spec.condition))],
+                    1.03,
+                )
+                prior, scope = prior if _fails(control) else 0.6, "function"
+            for rank, form in enumerate(forms):
+                piece = Piece(function, test, "expression", form)
+                yield _made(spec, scope, "condition", summary, prior * 0.9**rank, piece)  # type: ignore[arg-type]
+
+
+def located(brief: Brief) -> Iterator[tuple[RepairSpec, Point]]:
+    return ((spec, point) for spec in brief.specs if spec.checkable and (point := brief.point_of(spec)))
+
+
+def _fails(check: Node) -> bool:
+    return re.search(r"(?i)err|fail|null|false|-1|inval", text(body_of(part(check, "consequence"))[-1])) is not None
+
+
+def _made(spec: RepairSpec, scope: Scope, shape: str, summary: str, prior: float, piece: Piece) -> Candidate:
+    asked_otherwise = spec.proposer == "engineer" and scope != spec.scope
+    return Candidate(
+        (piece,), shape, summary, spec.score * prior * (0.05 if asked_otherwise else 1), replace(spec, scope=scope)
+    )
+
+
+def _spellings(brief: Brief, spec: RepairSpec, point: Point) -> Iterator[tuple[str, float]]:
+    """The broken condition as it stands, and through the project's own macro where one says the same."""
+    yield negated(spec.condition), 1
+    if spec.proposer == "engineer":
+        return
+    near, wanted = point.function.source.file, _canonical(spec.condition)
+    offsets = {"0", "1", *re.findall(r"\b\d+\b", spec.condition)}
+    for test in (bare(condition(one)) for one in point.function.statements if flow.leaves(one)):
+        inverted = operator(test) == "!"
+        call = bare(part(test, "argument")) if inverted else test
+        if call and call.type == "call_expression" and brief.code.macro(callee(call), near):
+            for offset in offsets | {str(int(one) + step) for one in offsets for step in (-1, 1)}:
+                spelled = "!" * inverted + re.sub(r"\b\d+(?=\)$)", offset, text(call))
+                holds = negated(brief.code.expanded(spelled, near))
+                if wanted in (_canonical(one) for one in holds.split("&&")):
+                    yield spelled, 1.05
+
+
+def _canonical(source: str) -> str:
+    return re.sub(r"[\s()]|\+ 0\b", "", re.sub(r"\(([^()]*) \+ 0\)", r"\1", source))

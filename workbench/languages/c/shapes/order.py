@@ -1,0 +1,78 @@
+"""The right statements in the wrong order: a free too early, a pointer taken too soon, a check too late."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from workbench.code import flow
+from workbench.code.edits import Piece, neutral
+from workbench.code.syntax import JUMPS, STATEMENTS, ancestors, body_of, children, line_of, part, text
+from workbench.languages.c.hazards import FREES
+from workbench.languages.c.probes import Point
+from workbench.languages.c.shapes.brief import Brief, Candidate, candidate, critical
+
+REACH = 8  # statements
+
+
+def moves(brief: Brief) -> Iterator[Candidate]:
+    freeing = brief.on(brief.failure.freed_at) + (
+        brief.on(brief.failure.frames) if brief.is_about("double-free", "bad-free") else []
+    )
+    for point in brief.points:
+        statement = point.statement
+        frees = point in freeing and statement.type == "expression_statement"
+        if not (frees or set(flow.mentioned(statement)) & set(critical(point))):
+            continue
+        siblings = [one for one in children(statement.parent) if one.type in STATEMENTS]
+        at = siblings.index(statement) if statement in siblings and len(siblings) > 1 else -1
+        later, earlier = (siblings[at + 1 :], siblings[:at][::-1]) if at >= 0 else ([], [])
+        if frees and re.search(FREES, text(statement)):
+            gone = Piece(point.function, statement, "statement", "")
+            yield candidate(point, "lifetime", "Drop a free", "only the owner frees the memory", 0.85, gone)
+            outer = [one for parent in list(ancestors(statement, *STATEMENTS))[:2] for one in _following(parent)]
+            for distance, anchor in enumerate([*later[: 2 * REACH], *outer[:REACH]]):
+                yield _moved(point, anchor, 1.15 * 0.98**distance, after=anchor.type not in JUMPS)
+        elif flow.leaves(statement):
+            yield from (_moved(point, anchor, 1.05, after=False) for anchor in earlier[:4])
+        elif statement.type == "expression_statement":
+            prior = 1.15 if brief.failure.freed_at else 0.6
+            yield from (
+                _moved(point, anchor, prior * 0.8**far, after=True)
+                for far, anchor in enumerate(later[:3])
+                if anchor.type not in JUMPS
+            )
+            yield from (_moved(point, anchor, 0.8 * prior, after=False) for anchor in earlier[:1])
+            if later and later[0].type == "if_statement" and (inside := body_of(part(later[0], "consequence"))):
+                yield _moved(point, inside[0], 0.45, after=False)
+    yield from _late_checks(brief)
+
+
+def _late_checks(brief: Brief) -> Iterator[Candidate]:
+    """A check just after the statement that fires is never reached by the failing run."""
+    point = brief.firing
+    for check in _following(point.statement)[:4] if point else ():
+        if point and flow.leaves(check) and set(flow.mentioned(check)) & set(critical(point)):
+            pieces = (
+                Piece(point.function, check, "statement", ""),
+                Piece(point.function, point.statement, "before", neutral(point.function, check)),
+            )
+            yield candidate(
+                point, "order", "Check before use", f"the check at line {line_of(check)} comes first", 1.3, *pieces
+            )
+
+
+def _following(statement: Node) -> list[Node]:
+    return [
+        one for one in children(statement.parent) if one.type in STATEMENTS and one.start_byte > statement.start_byte
+    ]
+
+
+def _moved(point: Point, anchor: Node, prior: float, *, after: bool) -> Candidate:
+    function, statement, side = point.function, point.statement, "after" if after else "before"
+    short = text(statement)[:48].rstrip(";")
+    pieces = (
+        Piece(function, statement, "statement", ""),
+        Piece(function, anchor, "after" if after else "before", neutral(function, statement)),
+    )
+    return candidate(point, "order", f"Move {short}", f"{short} comes {side} line {line_of(anchor)}", prior, *pieces)

@@ -1,0 +1,104 @@
+"""The project already has the statement that is missing here: a reservation, or a value read anew."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from workbench.code import flow
+from workbench.code.edits import Piece
+from workbench.code.index import Code
+from workbench.code.syntax import LOOPS, ancestors, callee, children, text, walk
+from workbench.languages.c.probes import Point
+from workbench.languages.c.shapes.brief import Brief, Candidate, candidate, critical
+
+_GROWS = re.compile(r"(?i)realloc|reserve|resize|grow|ensure|expand")
+
+
+def reservations(brief: Brief) -> Iterator[Candidate]:
+    """A call that makes room, copied from where the same buffer is filled with care."""
+    if not brief.is_about("heap-buffer"):
+        return
+    for point in brief.on(brief.failure.frames)[:3]:
+        roots = {flow.root(name) for name in critical(point, 0.9)}
+        run = _run_of_writes(point, roots)
+        amounts = [
+            str(len(run)),
+            str(len(run) + 1),
+            *(one for one in critical(point, 0.4) if point.scope.kind(one) == "int"),
+        ]
+        for known in _growing_calls(brief.code, point, roots):
+            forms = {
+                re.sub(r"(?<=, )[^,()]+(?=\s*\))", amount, known, count=1): 1.1 * 0.9**rank
+                for rank, amount in enumerate(amounts[:6])
+            }
+            for form, prior in ({known: 0.8} | forms).items():
+                piece = Piece(point.function, run[0], "before", form)
+                yield candidate(
+                    point, "size", "Reserve room before writing", "there is room for what is written", prior, piece
+                )
+
+
+def refreshes(brief: Brief) -> Iterator[Candidate]:
+    """A length or a pointer that was read once goes stale; read it again where it is next used."""
+    for point in brief.points:
+        used = set(flow.mentioned(point.statement)) & set(critical(point, 0.4))
+        for write in flow.writes_in(point.function):
+            derived = (
+                write.plain and flow.variables([write.value]) and write.target not in flow.variables([write.value])
+            )
+            if write.target in used and derived and write.node.end_byte < point.statement.start_byte:
+                if not any(walk(write.value, "update_expression", "assignment_expression")) and "alloc" not in text(
+                    write.value
+                ):
+                    piece = Piece(point.function, point.statement, "before", f"{write.target} = {text(write.value)};")
+                    requirement = f"{write.target} is up to date with {text(write.value)}"
+                    yield candidate(
+                        point,
+                        "lifetime" if brief.failure.freed_at else "size",
+                        f"Refresh {write.target}",
+                        requirement,
+                        1.1,
+                        piece,
+                    )
+
+
+def _run_of_writes(point: Point, roots: set[str]) -> list[Node]:
+    """The statement, with its neighbours that write through the same buffer."""
+
+    def writes_too(node: Node | None) -> bool:
+        targets = (
+            [write.target for write in flow.writes([node])] if node and node.type == "expression_statement" else []
+        )
+        return any(flow.root(one) in roots and (one.startswith("*") or one.endswith("]")) for one in targets)
+
+    run = [point.statement]
+    while writes_too(before := run[0].prev_named_sibling) and before:
+        run.insert(0, before)
+    while writes_too(after := run[-1].next_named_sibling) and after:
+        run.append(after)
+    return run
+
+
+def _growing_calls(code: Code, point: Point, roots: set[str]) -> list[str]:
+    found: dict[str, str] = {}
+    near = point.function.source.file
+    for function in (point.function, *point.function.source.functions):
+        for call in function.calls:
+            statement = next(ancestors(call, "expression_statement", "if_statement", *LOOPS), None)
+            about_it = roots & {flow.root(name) for name in flow.variables([call])}
+            if statement and about_it and callee(call) not in found and _grows(code, callee(call), near):
+                alone = statement.type == "expression_statement" and children(statement) == [call]
+                if alone or (function is point.function and flow.leaves(statement)) or (flow.leaves(statement) and statement.type == "if_statement"):
+                    found[callee(call)] = text(statement)
+    return list(found.values())[:3]
+
+
+def _grows(code: Code, name: str, near: str) -> bool:
+    if not name.isidentifier() or name.startswith(("mem", "str")):
+        return False
+    macro = code.macro(name, near)
+    bodies = (
+        [macro[1]] if macro else [text(one.body) for one in code.definitions(name, near) if len(one.statements) < 25]
+    )
+    return any(_GROWS.search(one) for one in (name, *bodies))

@@ -1,0 +1,108 @@
+"""Put generated code into a source without moving a line, and drop the parts that do not compile.
+
+Each part gets a line number of its own, far above the file's, so that a compiler's message names it.
+"""
+
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from tree_sitter import Node
+
+from workbench.code.edits import Edit, applied, in_block
+from workbench.code.source import Source
+from workbench.code.syntax import line_of
+from workbench.lab.program import LineMap
+from workbench.lab.workspace import Workspace
+from workbench.languages.c.build import Builder
+
+FIRST_MARK = 1_000_000
+CHECKS = 8  # gcc names an unknown identifier once in each function, so it can take a few
+PRELUDE = b"""#ifdef __cplusplus
+extern "C" {
+#endif
+extern char __wb_switch[]; extern unsigned __wb_forced_probe; extern long long __wb_forced_value;
+int __wb_site(unsigned, unsigned); int __wb_readable(const volatile void *, unsigned long);
+void __wb_value(long long); void __wb_unreadable(void); void __wb_length(const volatile void *);
+void __wb_load(const volatile void *, unsigned long, int);
+#ifdef __cplusplus
+}
+#endif
+#line 1
+"""
+
+
+@dataclass(frozen=True)
+class Spliced:
+    sources: dict[str, bytes]
+    dropped: frozenset[int]  # the marks of the parts that did not compile
+
+
+# Gives a file's edits, leaving out the parts whose marks are in the collection.
+Render = Callable[[Source, Collection[int]], Sequence[Edit]]
+
+
+def marked(mark: int, code: str) -> str:
+    return f"\n#line {FIRST_MARK + mark}\n{code.replace(chr(10), ' ')}"
+
+
+def insertion(at: int, line: int, code: str) -> Edit:
+    return at, at, f"{code}\n#line {line}\n".encode("latin-1", "replace")
+
+
+def before(statement: Node, code: str) -> Edit:
+    """Needs no closing brace, so it is safe even where the statement's end is hidden by a macro or an #if."""
+    code = f"{{{code}\n}}" if in_block(statement) else f"if (__extension__ ({{{code}\n0;}})) {{}} else"
+    return insertion(statement.start_byte, line_of(statement), code)
+
+
+def line_map(lines: Mapping[int, int]) -> LineMap:
+    """From the line of each mark."""
+    return lambda _, line: lines.get(line - FIRST_MARK, line)
+
+
+def splice(
+    builder: Builder, workspace: Workspace, marks: Mapping[Source, Mapping[int, int]], render: Render, *, strict: bool
+) -> Spliced:
+    """`marks` has each part's line. With `strict`, a part that draws a warning is dropped too.
+
+    A file that cannot take its parts is left out, and does not stop the rest.
+    """
+    sources, dropped = {}, set[int]()
+    for source, lines in marks.items():
+        for _ in range(CHECKS):
+            data = _rendered(source, render(source, dropped))
+            passed, blamed = _check(builder, workspace, source.file, data, strict)
+            guilty = {line - FIRST_MARK for line in blamed} & lines.keys() - dropped
+            if passed and not guilty:
+                sources[source.file] = data
+                break
+            dropped |= guilty or _near(source, blamed, lines) - dropped or lines.keys()
+            if dropped >= lines.keys():
+                break
+        if source.file not in sources:
+            dropped |= lines.keys()
+    return Spliced(sources, frozenset(dropped))
+
+
+def _rendered(source: Source, edits: Sequence[Edit]) -> bytes:
+    return PRELUDE + applied(source.data, edits).removeprefix(b"\xef\xbb\xbf")
+
+
+def _near(source: Source, blamed: Collection[int], lines: Mapping[int, int]) -> set[int]:
+    """An error on one of the file's own lines is put down to the parts in that function."""
+    functions = {source.function_at(line) for line in blamed if line < FIRST_MARK} - {None}
+    return {mark for mark, line in lines.items() if source.function_at(line) in functions}
+
+
+def _check(builder: Builder, workspace: Workspace, file: str, data: bytes, strict: bool) -> tuple[bool, set[int]]:
+    compilations = builder.compilations(file)
+    if not compilations:
+        return False, set()
+    limit = "-ferror-limit=0" if "clang" in compilations[0].argv[0] else "-fmax-errors=0"
+    quiet = "-fno-caret-diagnostics" if "clang" in compilations[0].argv[0] else "-fno-diagnostics-show-caret"
+    line = compilations[0].line("-fsyntax-only", limit, quiet, *() if strict else ("-w",))
+    with workspace.trying(file, data):
+        finished = builder.shell(line)
+    name = re.escape(file.rpartition("/")[2])
+    return finished.status == 0, {int(line) for line in re.findall(rf"{name}:(\d+):\d+: ", finished.text)}

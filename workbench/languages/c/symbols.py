@@ -1,0 +1,65 @@
+"""Turn code addresses into places, with one addr2line kept alive for each module."""
+
+import io
+import os
+import re
+import threading
+from collections.abc import Callable, Iterable, Sequence
+
+from workbench.facts.failure import Frame
+from workbench.sandbox import Mount, Sandbox
+from workbench.sandbox.base import Process
+
+_BATCH = 256  # addresses; few enough that the question fits in the pipe while the answer waits
+
+
+class Symbols:
+    def __init__(self, sandbox: Sandbox, mounts: Sequence[Mount], locate: Callable[[Frame], Frame]) -> None:
+        self._sandbox, self._mounts, self._locate = sandbox, mounts, locate
+        self._readers: dict[str, tuple[Process, io.BufferedReader[io.FileIO]]] = {}
+        self._known: dict[tuple[str, int], Frame] = {}
+        self._turn = threading.Lock()
+
+    def frames(self, module: str, offsets: Sequence[int]) -> list[Frame]:
+        with self._turn:
+            new = sorted({offset for offset in offsets if (module, offset) not in self._known})
+            for start in range(0, len(new), _BATCH):
+                batch = new[start : start + _BATCH]
+                self._known.update(zip(((module, offset) for offset in batch), self._ask(module, batch), strict=True))
+        return [self._known[module, offset] for offset in offsets]
+
+    def close(self) -> None:
+        for process, _ in self._readers.values():
+            self._sandbox.stop(process)
+        self._readers.clear()
+
+    def _ask(self, module: str, offsets: Sequence[int]) -> Iterable[Frame]:
+        if module not in self._readers:
+            argv = ["sh", "-c", 'exec addr2line -fCe "$0" 2>/dev/null', module]
+            process = self._sandbox.start(argv, self._mounts, "/")
+            assert isinstance(process.stdout, io.FileIO)
+            self._readers[module] = process, io.BufferedReader(process.stdout)
+        process, reader = self._readers[module]
+        assert process.stdin
+        try:
+            process.stdin.write("".join(f"{offset:x}\n" for offset in offsets).encode())
+        except BrokenPipeError:
+            return [Frame(module=module, offset=offset) for offset in offsets]
+        return [self._frame(reader.readline(), reader.readline(), module, offset) for offset in offsets]
+
+    def _frame(self, name: bytes, place: bytes, module: str, offset: int) -> Frame:
+        found = re.match(rb"(.*):(\d+)", place)
+        file, line = (os.path.normpath(found[1].decode(errors="replace")), int(found[2])) if found else ("", 0)
+        function = without_parameters(name.decode(errors="replace").strip().strip("?"))
+        return self._locate(Frame(function=function, file=file.strip("?"), line=line, module=module, offset=offset))
+
+
+def without_parameters(function: str) -> str:
+    """`int ns::Box<int>::get(int) const` is `ns::Box::get`."""
+    name = function.replace("(anonymous namespace)::", "")
+    head, operator, rest = name.partition("operator")
+    while (shorter := re.sub(r"<[^<>]*>|\[abi:\w+\]", "", head)) != head:
+        head = shorter
+    if operator and not re.match(r"\w", rest):
+        return head.split(" ")[-1] + operator + re.sub(r"(?<=.)\(.*", "", rest)
+    return (head + operator + rest).split("(")[0].split(" ")[-1]

@@ -1,0 +1,97 @@
+"""The grammar of conditions: sums of probed values, and how likely each is before any run is looked at."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations
+
+from workbench.code import flow
+from workbench.code.source import Function
+from workbench.code.syntax import bracketed, own_parts
+from workbench.languages.c.probes import Point, Probe
+from workbench.proposers.rules.sites import BOUND_NAME
+
+TRIPLE_COLUMNS = 9  # the most relevant; triples of all would be thousands a site
+
+
+@dataclass(frozen=True)
+class Term:
+    """`plus` less `minus`, as columns of a site. A condition says that it is at most some constant."""
+
+    plus: tuple[int, ...]
+    minus: tuple[int, ...]
+    prior: float
+    product: bool = False  # the columns of `plus` are multiplied
+
+    @property
+    def columns(self) -> tuple[int, ...]:
+        return self.plus + self.minus
+
+    def at_most(self, probes: Sequence[Probe], constant: int, spelled: str = "") -> str:
+        """Constants are added, never subtracted, so that nothing unsigned wraps below zero."""
+        loosest = r"[*/]" if self.product else r"[-+*/]" if len(self.columns) < 3 else r"[*/]"
+        left, right = ([bracketed(probes[at].expression, loosest) for at in side] for side in (self.plus, self.minus))
+        low, high = (" * " if self.product else " + ").join(left), " + ".join(right)
+        if not right:
+            return f"{low} <= {spelled or constant}"
+        if not left:
+            return f"{high} > 0" if constant == -1 else f"{high} >= {-constant}"
+        if constant >= 0:
+            return f"{low} <= {high}" + (f" + {constant}" if constant else "")
+        if constant < -2:
+            return f"{low} + {-constant} <= {high}"
+        return f"{low}{' + 1' * (constant == -2)} < {high}"
+
+
+def terms(point: Point, usable: Sequence[int]) -> Iterator[Term]:
+    probes = point.probes
+    numbers = [at for at in usable if probes[at].kind == "number"]
+    pointers = [at for at in usable if probes[at].kind == "pointer"]
+
+    def weight(*columns: int) -> float:
+        weights = [probes[at].weight for at in columns]
+        return float(max(weights) * (sum(weights) / len(weights)) ** 0.5)
+
+    def fit(low: int, high: int) -> float:
+        """How natural it is that `high` bounds `low`."""
+        a, b = probes[low].expression, probes[high].expression
+        named = 1 if BOUND_NAME.search(flow.last_name(b)) or flow.is_constant(b) else 0.7
+        return named * (1 if _related(point.function, a, b) else 0.7)
+
+    for at in numbers:
+        if not flow.is_constant(probes[at].expression):
+            yield from (Term((at,), (), weight(at)), Term((), (at,), weight(at)))
+    for a, b in combinations(numbers, 2):
+        yield from (Term((low,), (high,), weight(a, b) * fit(low, high)) for low, high in ((a, b), (b, a)))
+    # Pointers into different objects compare by the accident of the heap's layout.
+    paired = [pair for pair in combinations(pointers, 2) if _comparable(point, *pair)]
+    for low, high in (*paired, *(pair[::-1] for pair in paired)):
+        yield Term((low,), (high,), weight(low, high) * max(fit(low, high), 0.85))
+        for count in numbers[:TRIPLE_COLUMNS]:
+            yield Term((low, count), (high,), 0.85 * weight(low, high, count) * fit(low, high))
+            yield Term((low,), (high, count), 0.9 * weight(low, high, count) * fit(low, count))
+    for a, b in combinations(numbers[:TRIPLE_COLUMNS], 2):
+        together = 1 if _related(point.function, probes[a].expression, probes[b].expression) else 0.7
+        for limit in (at for at in numbers[: TRIPLE_COLUMNS + 3] if at not in (a, b)):
+            prior = together * weight(a, b, limit) * max(fit(a, limit), fit(b, limit))
+            yield Term((a, b), (limit,), 0.8 * prior)
+            yield Term((a, b), (limit,), 0.55 * prior * together, product=True)
+
+
+def _comparable(point: Point, a: int, b: int) -> bool:
+    first, second = point.probes[a], point.probes[b]
+    sizes = [target.size if (target := point.scope.target(one.type)) else 0 for one in (first, second)]
+    return sizes[0] == sizes[1] > 0 and _related(point.function, first.expression, second.expression)
+
+
+def _related(function: Function, a: str, b: str) -> bool:
+    """Fields of one struct, or met in one statement."""
+    if flow.owner(a) and flow.owner(a) == flow.owner(b):
+        return True
+    ours, theirs = set(flow.variables_in(a)[:1]), set(flow.variables_in(b)[:1])
+    return any(ours & names and theirs & names for names in _meetings(function))
+
+
+@lru_cache(maxsize=64)
+def _meetings(function: Function) -> list[set[str]]:
+    return [set(function.parameters), *(set(flow.variables(own_parts(one))) for one in function.statements)]

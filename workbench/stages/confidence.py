@@ -1,0 +1,40 @@
+"""How far an accepted patch can be trusted, from what the gates saw."""
+
+from workbench.facts.repair import Confidence, Patch
+from workbench.stages.gates.hearing import Tally
+
+ENOUGH_UNSEEN = 8
+ENOUGH_REACHING = 12
+ENOUGH_SEARCHED = 1000
+WELL_FOUNDED = 0.4  # a RepairSpec's score: below it, the condition is one of many that fit the same runs
+
+
+def confidence_in(patch: Patch, tally: Tally, *, handed_in: bool) -> Confidence:
+    """High needs every kind of evidence and no doubt. Without the project's tests, it needs twice as much."""
+    verdicts = {gate.name: gate.verdict for gate in patch.gates}
+    more = 1 if verdicts["tests"] == "passed" else 2
+    checks = {
+        f"Only {tally.unseen} unseen failing variants were tried.": tally.unseen < ENOUGH_UNSEEN * more,
+        f"Only {tally.reaching} ordinary passing inputs reach the patch.": tally.reaching < ENOUGH_REACHING * more,
+        f"The search after patching made only {tally.searched} runs.": tally.searched < ENOUGH_SEARCHED * more,
+        f"It changes the result of {len(tally.changed)} generated inputs that used to pass.": bool(tally.changed),
+        "Look-alikes of the fault were never reached.": verdicts["sibling sites"] == "warning",
+        "Some results were flaky.": bool(tally.flaky) or verdicts["tests"] == "warning",
+        f"Past the mended fault, variants meet others: {', '.join(list(tally.other_faults)[:3])}.": bool(
+            tally.other_faults
+        ),
+        f"It took {patch.faults} rounds, so there may be more such faults.": patch.faults > 2,
+        "The runs allow it, but little in the code points to this fix.": bool(
+            not handed_in and patch.spec and not patch.spec.chosen and patch.spec.score < WELL_FOUNDED
+        ),
+    }
+    doubts = [doubt for doubt, applies in checks.items() if applies]
+    support = (
+        f"{tally.unseen} unseen failing variants are cured, {tally.compared - len(tally.changed)} passing inputs "
+        f"were compared, and {tally.searched} further runs did not find the fault."
+    )
+    unchecked = [f"{gate.name}: {gate.reason}" for gate in patch.gates if gate.verdict == "not run"]
+    unchecked.append("What the program ought to do with the inputs that used to fail: only a person can say.")
+    return Confidence(
+        "high" if not doubts else "medium" if len(doubts) <= 2 else "low", (support, *doubts), tuple(unchecked)
+    )

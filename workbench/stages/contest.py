@@ -1,0 +1,135 @@
+"""From thousands of candidates to the few that the runs leave standing."""
+
+import math
+import time
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from workbench.diffs import make_diff
+from workbench.facts.state import State
+from workbench.lab.lab import BuildFailed, Lab
+from workbench.lab.wire import CHOICES
+from workbench.lab.workspace import read_inside
+from workbench.languages.c import switchboard
+from workbench.languages.c.shapes.brief import Candidate
+from workbench.languages.c.splice import line_map, splice
+from workbench.stages.baseline import baseline_of
+from workbench.stages.trial import Entrant, Result, Trial, merit
+
+WAVES = (250, 1250)  # candidates in one build; the second is only built if the first leaves doubt
+OWN_BUILDS = 4
+FINALISTS = 3
+JUDGING_SECONDS = 12
+ALTERNATIVES_SECONDS = 0.7  # spent on runners-up once the winner cannot be beaten
+
+
+class Contest:
+    def __init__(self, state: State, lab: Lab) -> None:
+        self._state, self._lab, self._trial = state, lab, Trial(state, lab)
+        self.results: list[Result] = []  # best first
+        self.uncovering: list[Candidate] = []  # they remove the failure, and the reported input then meets another
+
+    def run(self, candidates: Iterable[Candidate]) -> None:
+        ranked = sorted(candidates, key=lambda one: -one.prior)
+        switchable, start = [one for one in ranked if one.switchable], 0
+        for size in WAVES:
+            wave = switchable[start : start + size]
+            if wave and self._could_win(wave[0]):
+                self._judge(self._survivors(self._entrants(wave)))
+            start += size
+        for candidate in [one for one in ranked if not one.switchable][:OWN_BUILDS]:
+            if self._could_win(candidate):
+                self._lab.progress(f"Trying: {candidate.summary}")
+                try:
+                    program = self._lab.patched(self._state, diff_of(self._state, self._lab, candidate))
+                except BuildFailed:
+                    continue
+                self._judge(self._survivors([Entrant(candidate, program)]))
+
+    def _could_win(self, candidate: Candidate) -> bool:
+        return not self.results or merit(candidate.prior, 0) > self.results[0].merit
+
+    def _entrants(self, wave: Sequence[Candidate]) -> list[Entrant]:
+        state, lab, numbered = self._state, self._lab, dict(enumerate(wave, 1))
+        lab.progress(f"Compiling {len(wave)} candidate patches into one program")
+        marks = switchboard.marks(numbered)
+        spliced = splice(
+            lab.setting(state).builder, lab.workspace, marks, partial(switchboard.render, numbered), strict=True
+        )
+        lines = line_map({mark: line for own in marks.values() for mark, line in own.items()})
+        try:
+            program = lab.instrumented(state, spliced.sources, lines)
+        except BuildFailed:  # at the link, or in another source that includes the same header
+            better_half = wave[: len(wave) // 3]
+            return self._entrants(better_half) if len(wave) > 20 else []
+        return [Entrant(one, program, (number,)) for number, one in numbered.items() if number not in spliced.dropped]
+
+    def _survivors(self, entrants: list[Entrant]) -> list[Entrant]:
+        trial, signature = self._trial, baseline_of(self._state, self._lab).signature
+        self._lab.progress(f"Running the reported input under {len(entrants)} candidates")
+        if signature.is_leak:
+            return self._combined(entrants)
+        runs = list(zip(entrants, trial.first_runs(entrants, trial.reported), strict=True))
+        moved = (
+            one for one, run in runs if run.failure and run.failure.kind != "hang" and signature.outcome(run) == "other"
+        )
+        self.uncovering += [one.candidate for one in moved if one.candidate.spec.checkable]
+        return [entrant for entrant, run in runs if trial.cures(run)]
+
+    def _combined(self, entrants: list[Entrant]) -> list[Entrant]:
+        """One leak often needs several frees. For each input that still leaks, add the one that helps most."""
+        trial, chosen = self._trial, list[Entrant]()
+        alone = [
+            one
+            for one, run in zip(entrants, trial.first_runs(entrants, trial.reported), strict=True)
+            if trial.cures(run)
+        ]
+        for data in trial.leaking if entrants and entrants[0].choices else ():
+            while len(chosen) < CHOICES - 1:
+                now = trial.first_runs(
+                    [_joined(chosen)] if chosen else [Entrant(entrants[0].candidate, entrants[0].program)], data
+                )[0]
+                if not now.leaked:
+                    break
+                options = [one for one in entrants if one not in chosen]
+                runs = trial.first_runs([_joined([*chosen, one]) for one in options], data)
+                better = [
+                    (run.leaked, at) for at, run in enumerate(runs) if not run.failure and run.leaked < now.leaked
+                ]
+                safe = (options[at] for _, at in sorted(better) if trial.is_harmless(_joined([*chosen, options[at]])))
+                if not (best := next(safe, None)):
+                    break
+                chosen.append(best)
+        return [_joined(chosen), *alone] if len(chosen) > 1 else alone
+
+    def _judge(self, entrants: Sequence[Entrant]) -> None:
+        end = time.monotonic() + min(JUDGING_SECONDS, self._lab.seconds_left / 4)
+        for done, entrant in enumerate(entrants):
+            contending = self._could_win(entrant.candidate)
+            if not contending:
+                end = min(end, time.monotonic() + ALTERNATIVES_SECONDS)
+            if time.monotonic() > end + JUDGING_SECONDS * (not self.results) or (
+                not contending and len(self.results) >= FINALISTS
+            ):
+                return
+            self._lab.progress(f"Trying candidate {done + 1} of {len(entrants)}: {entrant.candidate.summary}")
+            floor = self.results[0].merit - (0 if contending else 1.5) if self.results else -math.inf
+            if result := self._trial.judge(entrant, floor):
+                self.results = sorted([*self.results, result], key=lambda one: -one.merit)
+
+
+def diff_of(state: State, lab: Lab, candidate: Candidate) -> bytes:
+    """Against the user's tree, so that it includes any earlier round's changes."""
+    sources = lab.changes(state.base) | candidate.sources()
+    return make_diff({file: (read_inside(lab.workspace.src, file), new) for file, new in sources.items()})
+
+
+def _joined(entrants: Sequence[Entrant]) -> Entrant:
+    first = entrants[0].candidate
+    if len(entrants) == 1:
+        return entrants[0]
+    ordered = sorted(entrants, key=lambda one: one.choices)  # as the switchboard runs them
+    pieces = tuple(piece for one in ordered for piece in one.candidate.pieces)
+    summary = f"{first.summary}, and {len(entrants) - 1} more"
+    candidate = Candidate(pieces, first.shape, summary, max(one.candidate.prior for one in entrants), first.spec)
+    return Entrant(candidate, entrants[0].program, tuple(one.choices[0] for one in ordered))

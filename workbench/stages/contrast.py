@@ -1,0 +1,177 @@
+"""Contrast: variants on both sides of the failure, the passing twin, and their values."""
+
+import random
+from collections import Counter
+
+from msgspec.structs import replace
+
+from workbench.facts.contrast import Contrast, Variant
+from workbench.facts.stage import Stage
+from workbench.facts.state import State
+from workbench.lab.lab import Lab
+from workbench.lab.run import Run
+from workbench.mutate import differing_offsets, distance
+from workbench.stages.baseline import baseline_of
+from workbench.stages.samples import known_inputs
+from workbench.stages.search import Search, Target, new_search
+from workbench.stages.trigger_gates import differential
+from workbench.stages.values import sites_of, table_of, traces
+
+BATCH_RUNS = 1200
+BATCH_SECONDS = 2.0
+BATCHES = 2
+MOST_BATCHES = 5  # while one side is still thin
+ENOUGH = 24
+# Kept from one batch, by side; as many again if they cover something new.
+KEPT = {"fails": 30, "near": 60, "far": 10, "other": 6}
+KEPT_BYTES = 4 << 20
+HELD_OUT_EVERY = 3
+TWIN_CANDIDATES = 80
+
+
+def contrast(state: State, lab: Lab) -> State:
+    found = state.contrast
+    counts = Counter(variant.outcome for variant in found.variants if variant.origin not in ("corpus", "sample"))
+    thin = min(counts["fails"], counts["passes"]) < ENOUGH
+    if found.batches < (MOST_BATCHES if thin else BATCHES) and lab.seconds_left > state.job.budget / 2 * bool(
+        found.batches
+    ):
+        return _batch(state, lab)
+    return probed(state, lab)
+
+
+def labelled(state: State, lab: Lab, run: Run, origin: str) -> Variant:
+    outcome = baseline_of(state, lab).signature.outcome(run)
+    detail = (run.failure or run.faults[0]).headline if outcome == "other" else ""
+    return Variant(data=run.data, outcome=outcome, origin=origin, detail=detail)
+
+
+def with_variant(state: State, lab: Lab, data: bytes, origin: str) -> State:
+    """Add an input, or bring one that was held out into play."""
+    variant = labelled(state, lab, baseline_of(state, lab).runs([data])[0], origin)
+    variants = list(state.contrast.variants)
+    at = next((at for at, one in enumerate(variants) if one.data == data), len(variants))
+    variants[at : at + 1] = [variant if at == len(variants) or at > 1 else variants[at]]
+    return replace(state, contrast=replace(state.contrast, variants=tuple(variants)))
+
+
+def focus_of(contrast: Contrast) -> list[int]:
+    """The offsets of the reported input at which a small change has tipped the outcome."""
+    reported = contrast.variants[0].data
+    alike = (one.data for one in contrast.variants if one.outcome == "passes" and len(one.data) == len(reported))
+    offsets = (found for data in alike if len(found := differing_offsets(reported, data)) <= 2)
+    return [offset for offset, _ in Counter(offset for found in offsets for offset in found).most_common(12)]
+
+
+def _batch(state: State, lab: Lab) -> State:
+    assert state.reproduction and state.exploration.trigger
+    baseline, variants = baseline_of(state, lab), list(state.contrast.variants)
+    target = Target.of(baseline.program, [lab.code(state).function(state.exploration.trigger)])
+    search = new_search(state, lab, baseline.program, target, baseline.quick(b""), f"contrast {state.contrast.batches}")
+    if not state.contrast.batches:
+        variants = _seeds(state, lab, search) + variants
+    else:
+        _resume(state, search)
+    known, pools = {variant.data for variant in variants}, {side: list[tuple[bool, Variant]]() for side in KEPT}
+    for origin, run, is_new in search.run(BATCH_RUNS, BATCH_SECONDS):
+        if run.data not in known:
+            variant = labelled(state, lab, run, origin)
+            side = variant.outcome if variant.outcome != "passes" else "near" if target.inside(run) else "far"
+            pools[side].append((is_new or (side == "other" and baseline.signature.sibling(run) is not None), variant))
+        if search.runs % 100 == 0:
+            lab.progress(f"Running variants: {search.runs} runs, {len(pools['fails'])} fail")
+    rng, room = random.Random(state.job.seed), KEPT_BYTES // max(len(state.reproduction.input), 1) // len(KEPT)
+    for side, pool in pools.items():
+        kept = _kept(pool, max(2, min(KEPT[side], room)), rng)
+        variants += [replace(one, held_out=side == "fails" and at % HELD_OUT_EVERY == 1) for at, one in enumerate(kept)]
+    counts = Counter(variant.outcome for variant in variants)
+    note = f"Ran {search.runs} variants; kept {counts['fails']} that fail and {counts['passes']} that pass."
+    if others := {variant.detail for variant in variants if variant.outcome == "other"}:
+        note += f" {len(others)} other failure{'s' * (len(others) > 1)} seen, such as {min(others)}."
+    return replace(state, contrast=Contrast(variants=tuple(variants), batches=state.contrast.batches + 1), note=note)
+
+
+def _seeds(state: State, lab: Lab, search: Search) -> list[Variant]:
+    assert state.reproduction
+    own = {state.reproduction.input: "reported"}
+    own.setdefault(state.reproduction.minimised or state.reproduction.input, "minimised")
+    search.seed(list(own), favoured=len(own))
+    given = {variant.data for variant in state.contrast.variants}
+    known = {
+        data: origin
+        for data, origin in known_inputs(state.job, state.reproduction.input).items()
+        if data not in {*own, *given}
+    }
+    found = [labelled(state, lab, run, known[run.data]) for run in search.seed(list(known))]
+    return [*(Variant(data=data, outcome="fails", origin=origin) for data, origin in own.items()), *found]
+
+
+def _resume(state: State, search: Search) -> None:
+    """Later batches work on the bytes that have mattered, and from the passing side too."""
+    variants = state.contrast.variants
+    failing, passing = ([one.data for one in variants if one.outcome == side] for side in ("fails", "passes"))
+    search.seed([*failing[:2], *passing[-1:], *failing[2:30], *passing[-90:]])
+    search.sweep(failing[0], focus_of(state.contrast))
+    search.sweep(failing[min(state.contrast.batches, len(failing) - 1)], runs=400)
+    if passing:
+        search.sweep(min(passing, key=lambda data: distance(data, failing[0])), runs=400)
+
+
+def _kept(pool: list[tuple[bool, Variant]], count: int, rng: random.Random) -> list[Variant]:
+    """The first are the nearest neighbours, the new ones show other paths, and a random few guard against bias."""
+    new, rest = ([variant for is_new, variant in pool if is_new == wanted] for wanted in (True, False))
+    first, later = rest[: count // 2], rest[count // 2 :]
+    return first + rng.sample(new, min(count, len(new))) + rng.sample(later, min(count // 2, len(later)))
+
+
+def probed(state: State, lab: Lab) -> State:
+    found, trigger = state.contrast, state.exploration.trigger
+    assert trigger
+    if found.crashing is None:
+        found = _paired(state, lab)
+    state = replace(state, contrast=found)
+    table = table_of(state, lab)
+    pair = [found.variants[index].data for index in (found.crashing, found.twin) if index is not None]
+    crashing, passing = [*traces(state, lab, pair), {}][:2]
+    found = _parted(replace(found, sites=sites_of(table, crashing, passing)), state, lab, pair)
+    function = lab.code(state).function(trigger)
+    statement = function and function.statement_at(trigger.line)
+    at_trigger = next(
+        (one for one in found.sites if function and statement and one.place == function.place(statement)), None
+    )
+    gates = (*state.exploration.gates[:4], differential(at_trigger, state.exploration.variables))
+    nodes = tuple(replace(node, gates=gates) if node.place == trigger else node for node in state.exploration.nodes)
+    twin = (
+        f"The twin differs by {distance(*pair)} bytes." if len(pair) == 2 else "No variant passes, so there is no twin."
+    )
+    note = f"Probed {len(found.sites)} sites in {len(table.failing) + len(table.passing)} runs. {twin}"
+    exploration = replace(state.exploration, gates=gates, nodes=nodes)
+    return replace(state, contrast=found, exploration=exploration, stage=Stage.SPECIFY, note=note)
+
+
+def _paired(state: State, lab: Lab) -> Contrast:
+    """The twin is the nearest passing input among those that run most like the failing one."""
+    baseline, variants = baseline_of(state, lab), state.contrast.variants
+    passing = [at for at, variant in enumerate(variants) if variant.outcome == "passes"]
+    passing.sort(key=lambda at: distance(variants[0].data, variants[at].data))
+    runs = baseline.program.run_all(baseline.quick(variants[at].data) for at in passing[:TWIN_CANDIDATES])
+    path = set(baseline.crash.reply.edges.tolist())
+
+    def remoteness(pair: tuple[int, Run]) -> float:
+        missed = len(path - set(pair[1].reply.edges.tolist()))
+        return 3 * missed + distance(variants[0].data, pair[1].data) + 2 * (not baseline.is_ordinary(pair[1]))
+
+    twin = min(zip(passing, runs, strict=False), key=remoteness, default=(None,))[0]
+    return replace(state.contrast, crashing=0, twin=twin)
+
+
+def _parted(found: Contrast, state: State, lab: Lab, pair: list[bytes]) -> Contrast:
+    if len(pair) < 2:
+        return found
+    baseline = baseline_of(state, lab)
+    paths = [run.reply.edges.tolist() for run in baseline.program.run_all(map(baseline.quick, pair))]
+    places = baseline.program.places({*paths[0], *paths[1]})
+    crashing, passing = (list(dict.fromkeys(places[edge] for edge in path if edge in places)) for path in paths)
+    parting = next((ours for ours, theirs in zip(crashing, passing, strict=False) if ours != theirs), None)
+    only = [tuple(sorted(set(ours) - set(theirs))) for ours, theirs in ((crashing, passing), (passing, crashing))]
+    return replace(found, parting=parting or state.exploration.trigger, only_crashing=only[0], only_passing=only[1])

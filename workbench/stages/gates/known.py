@@ -1,0 +1,149 @@
+"""The gates that run the inputs which Contrast found."""
+
+from collections.abc import Sequence
+
+from workbench.facts.gates import Gate, Witness
+from workbench.lab.run import Run
+from workbench.lab.wire import Ask
+from workbench.stages.gates.hearing import REPEATS, Hearing
+
+SECONDS = 4.0  # for one gate's runs; slow programs get through fewer variants
+CHUNK = 32
+# Real fixes often refuse a little more than the crash. Refusing this share of ordinary inputs is plainly too much.
+TOO_WIDE_SHARE = 0.25
+TOO_WIDE_RUNS = 3
+
+
+def reported_input(hearing: Hearing) -> Gate:
+    assert hearing.state.reproduction
+    name, data = "reported input", hearing.state.reproduction.input
+    runs = hearing.program.run_all([Ask(data, whole=True, leaks=True)] * REPEATS)
+    failing = [(run, fault) for run in runs if (fault := hearing.signature.sibling(run) or run.failure)]
+    if not failing:
+        return Gate(name, "passed", f"It now ends with {runs[0].described}.")
+    run, fault = failing[0]
+    objection = hearing.objection(run)
+    same = hearing.signature.akin(fault) and hearing.is_same_place(fault)
+    reason = "It still fails." if same else f"It now fails with {fault.headline}."
+    flaky = f" That is flaky: {len(failing)} of {REPEATS} runs." * (len(failing) < REPEATS)
+    return Gate(name, "rejected", reason + flaky, hearing.witness(data, fault.headline), not objection or objection[1])
+
+
+def unseen_failing_variants(hearing: Hearing) -> Gate:
+    name, state = "unseen failing variants", hearing.state
+    failing = sorted(
+        (one for one in state.contrast.variants if one.outcome == "fails"), key=lambda one: not one.held_out
+    )
+    unseen = [one.data for one in failing if one.held_out or state.job.patch]
+    told = [one.data for one in failing if one.origin in ("reported", "engineer", "counterexample")]
+    runs = _within_time(hearing, list(dict.fromkeys([*told, *unseen, *(one.data for one in failing)])))
+    for run in runs:
+        if gate := hearing.rejection(
+            name, run, lambda fault: f"A variant of the reported input ends in {fault.headline}."
+        ):
+            return gate
+    if gate := _moved_failure(hearing, name, runs):
+        return gate
+    hearing.tally.unseen = len({run.data for run in runs} & set(unseen) - set(told))
+    if not hearing.tally.unseen:
+        return Gate(name, "not run", "No other failing input was found.")
+    return Gate(name, "passed", f"{hearing.tally.unseen} failing variants that took no part in making it now pass.")
+
+
+def new_failures(hearing: Hearing) -> Gate:
+    name, runs = "new failures", _within_time(hearing, _passing(hearing))
+    for run in runs:
+        if gate := hearing.rejection(name, run, lambda fault: f"An input that passed now ends in {fault.headline}."):
+            return gate
+    if not runs:
+        return Gate(name, "not run", "No passing input was found.")
+    if hearing.tally.flaky:
+        return Gate(name, "warning", hearing.tally.flaky[0])
+    return Gate(name, "passed", f"None of {len(runs)} passing inputs now fails, leaks or hangs.")
+
+
+def safe_inputs(hearing: Hearing) -> Gate:
+    name, runs = "safe inputs", _within_time(hearing, _passing(hearing))
+    origins = {variant.data: variant.origin for variant in hearing.state.contrast.variants}
+    valid = 0
+    for before, after in zip(hearing.baseline.runs([run.data for run in runs]), runs, strict=True):
+        origin = origins[after.data]
+        if origin in ("corpus", "engineer", "counterexample") or (
+            origin == "sample" and hearing.baseline.is_ordinary(before)
+        ):
+            valid += origin in ("corpus", "sample")
+            if origin != "counterexample" and _differs(hearing, before, after):
+                return Gate(
+                    name,
+                    "rejected",
+                    f"The result changes for a known-valid input ({origin}).",
+                    _change(hearing, before, after),
+                )
+    if not runs:
+        return Gate(name, "not run", "No passing input was found.")
+    return compared(hearing, name, runs) or Gate(
+        name, "passed", f"The same result on {len(runs)} passing inputs, {valid} of them known to be valid."
+    )
+
+
+def compared(hearing: Hearing, name: str, runs: Sequence[Run]) -> Gate | None:
+    """Tally generated inputs whose result changes. A few are a warning; many are a refusal that is too wide."""
+    tally, baseline = hearing.tally, hearing.baseline
+    for before, after in zip(baseline.runs([run.data for run in runs]), runs, strict=True):
+        hearing.target.learn(after)
+        tally.compared += 1
+        if baseline.is_ordinary(before) and not after.failure:
+            changed = _differs(hearing, before, after)
+            tally.reaching += changed or bool(hearing.target.inside(after))
+            tally.changed += [(before, after)] * changed
+    if not tally.changed:
+        return None
+    before, after = min(tally.changed, key=lambda pair: len(pair[0].data))
+    reason = f"The result changes for {len(tally.changed)} of {tally.reaching} ordinary inputs that reach the patch."
+    limits_depth = (
+        hearing.signature.failure.kind == "stack-overflow"
+    )  # any limit refuses most variants of such an input
+    too_wide = len(tally.changed) >= max(TOO_WIDE_RUNS, TOO_WIDE_SHARE * tally.reaching) and not limits_depth
+    return Gate(name, "rejected" if too_wide else "warning", reason, _change(hearing, before, after))
+
+
+def _moved_failure(hearing: Hearing, name: str, runs: list[Run]) -> Gate | None:
+    """A few variants may go on to meet an unrelated bug. If most do, the failure has only moved."""
+    failed = [run for run in runs if run.failure and not run.reply.timed_out]
+    if len(failed) < max(3, len(runs) / 3) or not failed[0].failure:
+        return None
+    headline = failed[0].failure.headline
+    reason = f"{len(failed)} of {len(runs)} failing variants now fail elsewhere, as with {headline}."
+    return Gate(name, "rejected", reason, hearing.witness(failed[0].data, headline), another_fault=True)
+
+
+def _passing(hearing: Hearing) -> list[bytes]:
+    variants = [one for one in hearing.state.contrast.variants if one.outcome == "passes"]
+    return [
+        one.data
+        for one in sorted(
+            variants, key=lambda one: one.origin not in ("engineer", "counterexample", "corpus", "sample")
+        )
+    ]
+
+
+def _within_time(hearing: Hearing, inputs: list[bytes]) -> list[Run]:
+    """Known-valid inputs are never skipped."""
+    valid = sum(one.origin == "corpus" for one in hearing.state.contrast.variants)
+    runs: list[Run] = []
+    for start in range(0, len(inputs), CHUNK):
+        if start > valid and sum(run.reply.seconds for run in runs) > 2 * min(SECONDS, hearing.state.job.budget / 20):
+            break
+        runs += hearing.runs(inputs[start : start + CHUNK])
+    return runs
+
+
+def _differs(hearing: Hearing, before: Run, after: Run) -> bool:
+    """Output that varies from run to run, such as a time, says nothing about the patch."""
+    if before.result == after.result or before.failure:
+        return False
+    return hearing.baseline.program.run(hearing.baseline.thorough(before.data)).result == before.result
+
+
+def _change(hearing: Hearing, before: Run, after: Run) -> Witness:
+    return hearing.witness(after.data, f"Before: {before.described}. After: {after.described}.")

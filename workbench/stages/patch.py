@@ -1,0 +1,94 @@
+"""Patch: propose candidates in every shape, and keep those that the variants leave standing."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from workbench.facts.repair import Counts, Patch
+from workbench.facts.stage import Stage
+from workbench.facts.state import State
+from workbench.lab.lab import Lab
+from workbench.languages.c.shapes import FROM_CODE, FROM_SPECS
+from workbench.languages.c.shapes.brief import Brief, Candidate
+from workbench.stages.contest import FINALISTS, Contest, diff_of
+from workbench.stages.rounds import extended, wants_another_round
+from workbench.stages.trial import Result
+from workbench.stages.values import probed_build, traces
+
+
+def patch(state: State, lab: Lab) -> State:
+    rejected = tuple(one for one in state.patches if one.status == "rejected")
+    if state.job.patch is not None and not rejected:
+        given = Patch(diff=state.job.patch, summary="The patch that was handed in", proposer="engineer")
+        return replace(state, patches=(given,), stage=Stage.VERIFY, note="Judging the patch that was handed in.")
+    if rejected and wants_another_round(rejected[0]) and (further := extended(state, lab, rejected[0])):
+        return further
+    lab.progress("Proposing patches")
+    candidates = list(_candidates(state, lab, {one.diff for one in rejected}))
+    runs = state.runs + lab.runs_in_step
+    contest = Contest(state, lab)
+    contest.run(candidates)
+    patches = [_patch(state, lab, one.entrant.candidate, runs, one) for one in contest.results[:FINALISTS]]
+    note = f"{len(contest.results)} of {len(candidates)} candidates stand up to the variants."
+    if not patches and (hopeful := contest.uncovering[:1] or _asked_for(state, candidates, rejected)):
+        patches = [_patch(state, lab, hopeful[0], runs)]  # the gates will say what is wrong with it
+    if not patches:
+        return replace(state, patches=rejected, stage=Stage.LEARN, note=f"No patch: {note}")
+    note = f"{note} First: {patches[0].summary}."
+    return replace(state, patches=(*patches, *rejected), stage=Stage.VERIFY, note=note)
+
+
+def _candidates(state: State, lab: Lab, refused: set[bytes]) -> Iterator[Candidate]:
+    assert state.failure and state.exploration.trigger
+    chosen = [replace(spec, score=1) for spec in state.specs[:1] if spec.chosen]
+    brief = Brief(
+        code=lab.code(state),
+        failure=state.failure,
+        trigger=state.exploration.trigger,
+        specs=chosen or state.specs,
+        all_points=probed_build(state, lab).points,
+        crash=traces(state, lab, [state.contrast.variants[0].data])[0],
+        scope=lambda function, statement: lab.scope(state, function, statement),
+    )
+    shapes = FROM_SPECS if chosen and chosen[0].checkable else FROM_SPECS + FROM_CODE
+    refused_sources = [lab.changes(diff) for diff in refused]
+    seen = set()
+    for candidate in sorted((one for shape in shapes for one in shape(brief)), key=lambda one: -one.prior):
+        lab.check()
+        key = tuple((piece.node.id, piece.how, piece.text) for piece in candidate.pieces)
+        if key not in seen and (not chosen or candidate.spec.condition == chosen[0].condition):
+            seen.add(key)
+            if not any(_gives(candidate, sources) for sources in refused_sources):
+                yield candidate
+
+
+def _gives(candidate: Candidate, sources: dict[str, bytes | None]) -> bool:
+    return (
+        all(piece.function.source.file in sources for piece in candidate.pieces)
+        and candidate.sources().items() <= sources.items()
+    )
+
+
+def _asked_for(state: State, candidates: list[Candidate], rejected: tuple[Patch, ...]) -> list[Candidate]:
+    """The engineer is shown why their RepairSpec's patch fails, once."""
+    chosen = state.specs and state.specs[0].chosen
+    return candidates[:1] if chosen and not any(one.spec and one.spec.chosen for one in rejected) else []
+
+
+def _patch(state: State, lab: Lab, candidate: Candidate, runs: int, result: Result | None = None) -> Patch:
+    spec = candidate.spec
+    if result and not spec.checkable:
+        spec = replace(
+            spec,
+            counts=Counts(result.cured, result.cured, result.changed, result.compared),
+            score=round(candidate.prior, 3),
+        )
+    return Patch(
+        diff=diff_of(state, lab, candidate),
+        summary=candidate.summary,
+        shape=candidate.shape,
+        spec=spec,
+        proposer=spec.proposer,
+        runs=runs,
+        changed_runs=result.changed if result else 0,
+    )

@@ -1,0 +1,50 @@
+"""The crashing input's values before a patch, beside the same input's after it."""
+
+from difflib import SequenceMatcher
+
+from msgspec.structs import replace
+
+from workbench.facts.contrast import Site
+from workbench.facts.failure import Place
+from workbench.facts.state import State
+from workbench.lab.lab import Lab
+from workbench.lab.wire import Ask
+from workbench.languages.c.probes import Point
+from workbench.stages.values import probed_build, shown_hits, with_probes
+
+
+def values_after(state: State, lab: Lab) -> tuple[Site, ...]:
+    if not (state.patch and state.contrast.sites):
+        return ()
+    patched = replace(state, base=state.patch.diff)
+    lines = {file: _moved_lines(lab.source(state, file), new or b"") for file, new in lab.changes(patched.base).items()}
+    before = {point.place: point for point in probed_build(state, lab).points}
+    points: list[Point] = []
+    shown: list[Site] = []
+    for site in state.contrast.sites:
+        old, file = before.get(site.place), site.place.file
+        line = lines[file].get(site.place.line) if file in lines else site.place.line
+        function = lab.code(patched).function(Place(file, line)) if line else None
+        statement = function and line and (function.body if old and old.at_end else function.statement_from(line))
+        if old and function and statement and site.crashing and not any(one.statement == statement for one in points):
+            scope = lab.scope(patched, function, function.statements[-1] if old.at_end else statement)
+            probes = tuple(probe for probe in old.probes if probe.expression in site.expressions)
+            points.append(Point(len(points), scope, statement, site.when, probes, old.belief))
+            shown.append(site)
+    data = state.contrast.variants[state.contrast.crashing or 0].data
+    trace = with_probes(patched, lab, points).program.run(Ask(data, probes=True)).reply.hits()
+    return tuple(
+        replace(site, passing=shown_hits(point, trace, range(len(point.probes))))
+        for site, point in zip(shown, points, strict=True)
+    )
+
+
+def _moved_lines(old: bytes, new: bytes) -> dict[int, int]:
+    """Where each line went. One that was rewritten goes to what took its place."""
+    spans = SequenceMatcher(None, old.split(b"\n"), new.split(b"\n")).get_opcodes()
+    return {
+        line + 1: min(start + line - first, end - 1) + 1
+        for tag, first, last, start, end in spans
+        for line in range(first, last)
+        if tag != "delete"
+    }

@@ -1,0 +1,52 @@
+"""step(): the one way forward, for the app and for every command."""
+
+import time
+from collections.abc import Callable, Mapping
+
+from msgspec.structs import replace
+
+from workbench.errors import WorkbenchError
+from workbench.facts.stage import Stage
+from workbench.facts.state import Problem, State
+from workbench.lab.lab import Lab, OutOfTime
+from workbench.stages.contrast import contrast
+from workbench.stages.explore import explore
+from workbench.stages.learn import learn
+from workbench.stages.patch import patch
+from workbench.stages.reproduce import reproduce
+from workbench.stages.specify import specify
+from workbench.stages.verify import verify
+
+STAGES: Mapping[Stage, Callable[[State, Lab], State]] = {
+    Stage.REPRODUCE: reproduce,
+    Stage.EXPLORE: explore,
+    Stage.CONTRAST: contrast,
+    Stage.SPECIFY: specify,
+    Stage.PATCH: patch,
+    Stage.VERIFY: verify,
+    Stage.LEARN: learn,
+}
+WORKING_SHARE = 0.96  # of the budget; the rest is for starting and for the hand-over
+
+
+def step(state: State, lab: Lab) -> State:
+    started = time.monotonic()
+    lab.start_clock(state.job.budget * WORKING_SHARE - state.seconds)
+    try:
+        after = STAGES[state.stage](state, lab)
+    except OutOfTime:
+        after = _out_of_time(state)
+    except WorkbenchError as error:
+        problem = Problem(error.cause, error.next_step, error.detail, error.exit_status)
+        after = replace(state, problem=problem, note=error.cause)
+    finally:
+        runs = lab.runs_in_step
+        lab.start_clock()
+    return replace(after, runs=state.runs + runs, seconds=state.seconds + time.monotonic() - started)
+
+
+def _out_of_time(state: State) -> State:
+    cause = f"The budget of {state.job.budget:g} s ran out in {state.stage.title()}."
+    if state.reproduction is None:
+        return replace(state, problem=Problem(cause, "Give a larger --budget."), note=cause)
+    return replace(state, stage=Stage.LEARN, note=cause)

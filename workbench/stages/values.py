@@ -1,0 +1,135 @@
+"""The probed build, and the values that it gives over all variants."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from workbench.facts.contrast import Hit, Site, Spread, Variant
+from workbench.facts.corrections import AddProbe, EditSpec
+from workbench.facts.state import State
+from workbench.lab.lab import BuildFailed, Lab
+from workbench.lab.program import Program
+from workbench.lab.wire import UNREADABLE, Hits
+from workbench.languages.c import probes
+from workbench.languages.c.probes import Point, Probe
+from workbench.languages.c.splice import line_map, splice
+from workbench.proposers.rules.sites import plan
+from workbench.stages.baseline import baseline_of
+
+Trace = dict[int, Hits]  # by site
+SPREAD_VALUES = 24  # distinct values kept for a strip plot; the ends matter most
+PROBED_RUNS = 450
+
+
+@dataclass(frozen=True)
+class Probed:
+    points: list[Point]
+    program: Program
+    dropped: frozenset[int]
+    traces: dict[bytes, Trace]
+
+
+@dataclass(frozen=True)
+class Table:
+    """The traces of the variants that may take part in making a patch, by their index."""
+
+    probed: Probed
+    failing: dict[int, Trace]
+    passing: dict[int, Trace]
+
+
+def probed_build(state: State, lab: Lab) -> Probed:
+    asked = tuple(one for one in state.corrections if isinstance(one, AddProbe | EditSpec))
+    visited = tuple(node for node in state.exploration.nodes if node.status == "visited")
+    lab.setting(state)
+    return lab.memo(("probed", state.base, visited, asked), lambda: with_probes(state, lab, plan(state, lab)))
+
+
+def with_probes(state: State, lab: Lab, points: list[Point]) -> Probed:
+    lab.progress(f"Compiling {sum(len(point.probes) for point in points)} probes at {len(points)} sites")
+    marks = probes.marks(points)
+    render = partial(probes.render, lab.code(state), points)
+    spliced = splice(lab.setting(state).builder, lab.workspace, marks, render, strict=False)
+    lines = line_map({mark: line for own in marks.values() for mark, line in own.items()})
+    try:
+        return Probed(points, lab.instrumented(state, spliced.sources, lines), spliced.dropped, {})
+    except BuildFailed:
+        # A header can compile in one source and not in the next. Keep the files nearest the trigger.
+        files = list(dict.fromkeys(point.function.source.file for point in points))
+        kept = [file for file in files if not file.endswith((".h", ".hpp"))]
+        kept = kept if kept != files else files[: len(files) // 2]
+        return with_probes(state, lab, [point for point in points if point.function.source.file in kept])
+
+
+def traces(state: State, lab: Lab, inputs: Sequence[bytes]) -> list[Trace]:
+    probed, baseline = probed_build(state, lab), baseline_of(state, lab)
+    missing = [data for data in dict.fromkeys(inputs) if data not in probed.traces]
+    asks = (
+        replace(baseline.quick(data), probes=True, leaks=False, seconds=2 * baseline.search_timeout) for data in missing
+    )
+    probed.traces.update((run.data, run.reply.hits()) for run in probed.program.run_all(asks))
+    return [probed.traces[data] for data in inputs]
+
+
+def table_of(state: State, lab: Lab) -> Table:
+    contrast = state.contrast
+    usable = [
+        (index, one) for index, one in enumerate(contrast.variants) if not one.held_out and one.outcome != "other"
+    ]
+    wanted = [pair for pair in usable if pair[0] in (contrast.crashing, contrast.twin) or _is_told(pair[1])]
+    chosen = dict([*wanted, *usable[:PROBED_RUNS]])
+    found = dict(zip(chosen, traces(state, lab, [one.data for one in chosen.values()]), strict=True))
+    failing, passing = (
+        {at: found[at] for at, one in chosen.items() if one.outcome == side} for side in ("fails", "passes")
+    )
+    return Table(probed_build(state, lab), failing, passing)
+
+
+def sites_of(table: Table, crashing: Trace, passing: Trace) -> tuple[Site, ...]:
+    sites = []
+    for point in table.probed.points:
+        columns = [at for at in range(len(point.probes)) if point.mark(at) not in table.probed.dropped]
+        if columns and (point.number in crashing or point.number in passing):
+            kept = [point.probes[at] for at in columns]
+            sides = [_last_values(point, side) for side in (table.failing, table.passing)]
+            site = Site(
+                place=point.place,
+                when=point.when,
+                expressions=tuple(probe.expression for probe in kept),
+                types=tuple("bool" if probe.kind == "condition" else probe.type.name for probe in kept),
+                pointers=tuple(probe.kind == "pointer" for probe in kept),
+                crashing=shown_hits(point, crashing, columns),
+                passing=shown_hits(point, passing, columns),
+                spreads=tuple(Spread(*(_spread(point.probes[at], rows, at) for rows in sides)) for at in columns),
+            )
+            sites.append(site)
+    return tuple(sites)
+
+
+def shown_hits(point: Point, trace: Trace, columns: Sequence[int]) -> tuple[Hit, ...]:
+    if not (hits := trace.get(point.number)):
+        return ()
+    rows = zip(hits.numbers, hits.values.tolist(), strict=True)
+    return tuple(Hit(number, tuple(value_of(point.probes[at], row[at]) for at in columns)) for number, row in rows)
+
+
+def value_of(probe: Probe, word: int) -> int | None:
+    if word == UNREADABLE:
+        return None
+    return word if probe.type.signed or probe.type.size < 8 else word % (1 << 64)
+
+
+def _is_told(variant: Variant) -> bool:
+    return variant.origin in ("engineer", "counterexample")
+
+
+def _last_values(point: Point, side: dict[int, Trace]) -> list[list[int]]:
+    return [trace[point.number].values[-1].tolist() for trace in side.values() if point.number in trace]
+
+
+def _spread(probe: Probe, rows: list[list[int]], column: int) -> tuple[tuple[int, int], ...]:
+    counts = Counter(row[column] for row in rows)
+    found = sorted((value, runs) for word, runs in counts.items() if (value := value_of(probe, word)) is not None)
+    half = SPREAD_VALUES // 2
+    return tuple(found if len(found) <= SPREAD_VALUES else found[:half] + found[-half:])

@@ -1,0 +1,62 @@
+"""Verify: one gate a step. A rejection's witness goes back into the evidence."""
+
+from msgspec.structs import replace
+
+from workbench.facts.gates import PATCH_GATES, Gate
+from workbench.facts.repair import Patch, RepairSpec
+from workbench.facts.stage import Stage
+from workbench.facts.state import State
+from workbench.lab.lab import Lab
+from workbench.stages.confidence import confidence_in
+from workbench.stages.contrast import with_variant
+from workbench.stages.gates import GATES
+from workbench.stages.gates.again import look_alikes
+from workbench.stages.gates.hearing import hearing_of
+from workbench.stages.rounds import wants_another_round
+
+ROUNDS = 8
+
+
+def verify(state: State, lab: Lab) -> State:
+    old = state.patch
+    assert old
+    hearing = hearing_of(state, lab, old.diff)
+    for name in PATCH_GATES[len(hearing.heard) : len(old.gates)]:  # after a resume, the tally is counted again
+        hearing.heard[name] = GATES[name](hearing)
+    name = PATCH_GATES[len(old.gates)]
+    gate = hearing.heard[name] = hearing.heard.get(name) or GATES[name](hearing)
+    patch = replace(old, gates=(*old.gates, gate))
+    note = f"{name.capitalize()}: {gate.verdict}. {gate.reason}"
+    if patch.status == "accepted":
+        confidence = confidence_in(patch, hearing.tally, handed_in=patch.proposer == "engineer")
+        changed = len(hearing.tally.changed)
+        patch = replace(patch, confidence=confidence, siblings=tuple(look_alikes(hearing)), changed_runs=changed)
+        specs = (*filter(None, [patch.spec]), *(one for one in state.specs if not _same(one, patch)))
+        state = replace(state, specs=specs, stage=Stage.LEARN)
+        note += f" The patch is accepted, with {confidence.level} confidence."
+    state = replace(state, patches=tuple(patch if one is old else one for one in state.patches), note=note)
+    return _after_rejection(state, lab, patch, gate) if gate.verdict == "rejected" else state
+
+
+def _same(spec: RepairSpec, patch: Patch) -> bool:
+    return patch.spec is not None and (spec.place, spec.condition) == (patch.spec.place, patch.spec.condition)
+
+
+def _after_rejection(state: State, lab: Lab, patch: Patch, gate: Gate) -> State:
+    unjudged = (
+        Gate(name, "not run", "An earlier gate rejected the patch.") for name in PATCH_GATES[len(patch.gates) :]
+    )
+    patch, judged = replace(patch, gates=(*patch.gates, *unjudged)), patch
+    others = tuple(one for one in state.patches if one is not judged)
+    rejected = (patch, *(one for one in others if one.status == "rejected"))
+    data = gate.witness.input if gate.witness else None
+    if data is not None:
+        state = with_variant(state, lab, data, "counterexample")
+    state = replace(state, rounds=state.rounds + 1, patches=rejected)
+    if (patch.proposer == "engineer" and patch.spec is None) or state.rounds >= ROUNDS:
+        return replace(state, stage=Stage.LEARN)
+    if wants_another_round(patch):
+        return replace(state, stage=Stage.PATCH)
+    if data is None and (waiting := tuple(one for one in others if one.status == "proposed")):
+        return replace(state, patches=(*waiting, *rejected))
+    return replace(state, stage=Stage.SPECIFY)

@@ -93,7 +93,7 @@ def _values(site: Site, condition: str) -> Iterator[Block]:
     for index in sorted(spread, key=lambda index: not boundary(site.spreads[index]))[:PLOTS]:
         edge = boundary(site.spreads[index])
         parted = f" The runs change sides between {edge[0]} and {edge[1]}." if edge else ""
-        caption = (Code(site.expressions[index]), f" over all variants, in order of value.{parted}")
+        caption = (Code(site.expressions[index]), f" over the probed variants, in order of value.{parted}")
         yield Figure(strip_plot(site.spreads[index]), caption)
 
 

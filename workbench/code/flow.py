@@ -98,6 +98,11 @@ def variables_in(source: str) -> tuple[str, ...]:
     return tuple(variables([expression(source)]))
 
 
+@lru_cache(maxsize=256)
+def variables_used(function: Function) -> frozenset[str]:
+    return frozenset(variables([function.body]))
+
+
 def is_constant(name: str) -> bool:
     return re.fullmatch(r"[A-Z_][A-Z0-9_]+|nullptr|true|false", name) is not None
 
@@ -106,6 +111,7 @@ def root(variable: str) -> str:
     return re.findall(r"\w+|$", variable)[0]  # type: ignore[no-any-return]
 
 
+@lru_cache(maxsize=8192)
 def last_name(variable: str) -> str:
     return re.findall(r"^|[A-Za-z_]\w*", re.sub(r"\[.*?\]", "", variable))[-1]  # type: ignore[no-any-return]
 

@@ -113,7 +113,7 @@ class Lab:
 
     def setting(self, state: State, toolchain: Toolchain | None = None) -> Setting:
         job = state.job
-        toolchain = toolchain or (state.reproduction and state.reproduction.toolchain)
+        toolchain = toolchain or (state.reproduction.toolchain if state.reproduction else None)
         if not toolchain:
             raise BadInput("Nothing has been built yet.", "Reproduce the failure first.")
         key = (job.build, job.run, job.input_name, toolchain)

@@ -115,7 +115,7 @@ class Program:
         by_module: dict[int, list[int]] = {}
         for edge in edges:
             by_module.setdefault(edge >> OFFSET_BITS, []).append(edge)
-        places = {}
+        places: dict[int, Place] = {}
         for number, ids in by_module.items():
             if number < len(self._modules):
                 offsets = [(edge & (1 << OFFSET_BITS) - 1) - 1 for edge in ids]  # an edge is a return address

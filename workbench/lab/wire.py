@@ -98,7 +98,18 @@ def read_reply(read: Callable[[int], bytes]) -> Reply:
     parts = [read(size) for size in sizes]
     if tuple(map(len, parts)) != sizes:
         raise EOFError
-    features = np.frombuffer(parts[0], np.uint64)
+    features, probes, operands, stdout, stderr, modules, arguments = parts
     return Reply(
-        status, bool(timed_out), bool(served), micros / 1e6, digest, *parts[3:5], features, *parts[1:3], *parts[5:]
+        status=status,
+        timed_out=bool(timed_out),
+        served=bool(served),
+        seconds=micros / 1e6,
+        digest=digest,
+        stdout=stdout,
+        stderr=stderr,
+        features=np.frombuffer(features, np.uint64),
+        probes=probes,
+        comparisons=operands,
+        modules=modules,
+        arguments=arguments,
     )

@@ -17,7 +17,7 @@ from workbench.stages.search import Search, Target, new_search
 from workbench.stages.trigger_gates import differential
 from workbench.stages.values import sites_of, table_of, traces
 
-BATCH_RUNS = 1200
+BATCH_RUNS = 1000
 BATCH_SECONDS = 2.0
 BATCHES = 2
 MOST_BATCHES = 5  # while one side is still thin
@@ -76,7 +76,7 @@ def _batch(state: State, lab: Lab) -> State:
     for origin, run, is_new in search.run(BATCH_RUNS, BATCH_SECONDS):
         if run.data not in known:
             variant = labelled(state, lab, run, origin)
-            side = variant.outcome if variant.outcome != "passes" else "near" if target.inside(run) else "far"
+            side: str = variant.outcome if variant.outcome != "passes" else "near" if target.inside(run) else "far"
             pools[side].append((is_new or (side == "other" and baseline.signature.sibling(run) is not None), variant))
         if search.runs % 100 == 0:
             lab.progress(f"Running variants: {search.runs} runs, {len(pools['fails'])} fail")

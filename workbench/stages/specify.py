@@ -180,7 +180,8 @@ def _spec(state: State, table: Table, finding: Finding, forced_runs: int = 0) ->
 
     demand = point.probes[finding.columns[0]].demand
     consequence = re.sub("-", " ", state.failure.kind) if state.failure else "failure"
-    cause = f"{point.function.name} goes on at line {point.place.line} when {negated(finding.condition)}, which leads to the {consequence}."
+    going_on = f"{point.function.name} goes on at line {point.place.line} when {negated(finding.condition)}"
+    cause = f"{going_on}, which leads to the {consequence}."
     return RepairSpec(
         place=point.place,
         condition=finding.condition,

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from workbench.facts.state import State
 from workbench.lab.lab import Lab
 from workbench.lab.program import Program
@@ -15,6 +17,10 @@ FAILING = 60
 LEAK_CHECKED = 10
 PASSING = 160
 SIBLINGS = 16
+# The doubt that one passing run casts, if the candidate changes:
+CHANGED_ORDINARY = 1.0  # the result of an input that was processed to its end
+CHANGED_REFUSAL = 0.15  # how an input is refused
+CHANGED_PATH = 0.03  # only what code it runs, which is all that a silent harness shows
 CHUNKS = (2, 6, 24)  # most candidates fall at the first few inputs
 
 
@@ -55,11 +61,11 @@ class Trial:
         self.failing = _spread(failing, FAILING)
         self._valid = {one.data for one in usable if one.origin in ("corpus", "sample")}
         self._passing = _spread(passing, PASSING)
-        others = baseline.runs(other, whole=False) if other else []
+        self._sampled = set(self._passing[::4])
+        others = baseline.program.run_all(map(baseline.quick, other))
         self._siblings = [run.data for run in others if baseline.signature.sibling(run)][:SIBLINGS]
         self._known = {run.failure.headline for run in others if run.failure}
-        self._whole = baseline.needs_whole_line(self._passing[:24])
-        self._before = dict(zip(self._passing, baseline.runs(self._passing, whole=self._whole), strict=True))
+        self._unswitched: dict[tuple[Program, bytes], Run] = {}
 
     def first_runs(self, entrants: Sequence[Entrant], data: bytes) -> list[Run]:
         """One input under each entrant of one program."""
@@ -82,10 +88,10 @@ class Trial:
         """None if it leaves the failure, breaks a passing run, or cannot reach the merit `floor`."""
         doubt = self._on_failing(entrant)
         changed = 0
-        for run in self._runs(entrant, self._passing, whole=self._whole) if doubt is not None else ():
+        for run in self._runs(entrant, self._passing) if doubt is not None else ():
             assert doubt is not None
             cost = self._cost(entrant, run)
-            doubt, changed = doubt + cost, changed + (run.result != self._before[run.data].result)
+            doubt, changed = doubt + cost, changed + (cost >= CHANGED_REFUSAL)
             if cost == math.inf or merit(entrant.candidate.prior, doubt) < floor:
                 _promote(self._passing, run.data)
                 return None
@@ -100,39 +106,48 @@ class Trial:
                 _promote(self.failing, run.data)
                 return None
             doubt += 0 if self.cures(run) else 0.05 if run.failure and run.failure.headline in self._known else 0.5
-        asks = (baseline.thorough(data, entrant.choices, whole=False) for data in self.failing[:LEAK_CHECKED])
-        old_leaks = baseline.leak_sites()
+        asks = (replace(baseline.quick(data, entrant.choices), leaks=True) for data in self.failing[:LEAK_CHECKED])
         for run in entrant.program.run_all(asks) if not baseline.signature.is_leak else ():
-            if any(leak_site(leak) not in old_leaks for leak in run.leaks):
-                return None
-            doubt += 0.03 * bool(run.leaks)
+            if run.leaks:
+                baseline.runs(self._passing)
+                doubt += 0.03 if {*map(leak_site, run.leaks)} <= baseline.leak_sites() else 1
         if self._siblings:
             left = sum(not self.cures(run) for run in self._runs(entrant, self._siblings))
             doubt += 0.5 * left / len(self._siblings)
         return doubt
 
     def _cost(self, entrant: Entrant, run: Run) -> float:
-        baseline, before = self._baseline, self._before[run.data]
-        if run.failure or run.result != before.result or baseline.signature.is_leak:
-            run = entrant.program.run(baseline.thorough(run.data, entrant.choices, whole=self._whole))
-            if worse(baseline.signature, before, run):
-                return math.inf
-        if run.result == before.result:
-            return 0.02 * (run.complaint != before.complaint)
+        baseline, rerouted = self._baseline, self._is_rerouted(entrant, run)
+        if rerouted is False:
+            return 0
+        before, after = baseline.runs([run.data])[0], entrant.program.run(baseline.thorough(run.data, entrant.choices))
+        if worse(baseline.signature, before, after):
+            return math.inf
+        if after.result == before.result or before.failure:
+            return CHANGED_PATH * bool(rerouted)
         if not baseline.is_ordinary(before):
-            return 0.15
-        return math.inf if run.data in self._valid else 1
+            return CHANGED_REFUSAL
+        return math.inf if run.data in self._valid else CHANGED_ORDINARY
 
-    def _runs(
-        self, entrant: Entrant, inputs: Sequence[bytes], *, whole: bool = False, leaks: bool = True
-    ) -> Iterator[Run]:
+    def _is_rerouted(self, entrant: Entrant, run: Run) -> bool | None:
+        """Whether the candidate makes a run skip code, print otherwise or fail; None if a fork cannot tell."""
+        if not entrant.choices:
+            return None
+        if (entrant.program, run.data) not in self._unswitched:
+            runs = entrant.program.run_all(map(self._baseline.quick, self._passing))
+            self._unswitched |= {(entrant.program, one.data): one for one in runs}
+        plain = self._unswitched[entrant.program, run.data]
+        if (run.result, run.complaint, len(run.faults)) != (plain.result, plain.complaint, len(plain.faults)):
+            return True
+        if entrant.candidate.shape != "guard":  # it has bypassed its own old code, and may have changed only data
+            return None if self._baseline.whole and run.data in self._sampled else False
+        return not np.isin(plain.reply.edges, run.reply.edges, kind="sort").all()
+
+    def _runs(self, entrant: Entrant, inputs: Sequence[bytes], *, leaks: bool = True) -> Iterator[Run]:
         """Leaks are looked for only if the failure is one."""
         inputs, start, leaks = list(inputs), 0, leaks and self._baseline.signature.is_leak
         for end in (*CHUNKS, *range(2 * CHUNKS[-1], len(inputs) + 48, 48)):
-            asks = (
-                replace(self._baseline.quick(data, entrant.choices), whole=whole, leaks=leaks)
-                for data in inputs[start:end]
-            )
+            asks = (replace(self._baseline.quick(data, entrant.choices), leaks=leaks) for data in inputs[start:end])
             yield from entrant.program.run_all(asks)
             start = end
 

@@ -65,9 +65,9 @@ def _control(function: Function, statement: Node, *, needed: bool) -> Gate:
 
 
 def _context(function: Function, statement: Node, line: int, kind: str) -> Gate:
-    if not line_of(statement) <= line <= max(one.end_point[0] + 1 for one in own_parts(statement) or [statement]):
-        if kind not in ("hang", "stack-overflow"):
-            return Gate("context", "rejected", f"Line {line} holds no statement of {function.name}.")
+    last = max(one.end_point[0] + 1 for one in own_parts(statement) or [statement])
+    if not line_of(statement) <= line <= last and kind not in ("hang", "stack-overflow"):
+        return Gate("context", "rejected", f"Line {line} holds no statement of {function.name}.")
     loop = statement if statement.type in LOOPS else next(ancestors(statement, *LOOPS), None)
     if loop:
         return Gate("context", "passed", f"It lies in the loop at line {line_of(loop)}.", _witness(function, loop))

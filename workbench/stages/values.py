@@ -41,7 +41,9 @@ class Table:
 
 def probed_build(state: State, lab: Lab) -> Probed:
     asked = tuple(one for one in state.corrections if isinstance(one, AddProbe | EditSpec))
-    visited = tuple(node for node in state.exploration.nodes if node.status == "visited")
+    visited = tuple(
+        (one.place, one.variables, one.belief) for one in state.exploration.nodes if one.status == "visited"
+    )
     lab.setting(state)
     return lab.memo(("probed", state.base, visited, asked), lambda: with_probes(state, lab, plan(state, lab)))
 

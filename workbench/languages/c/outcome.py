@@ -13,7 +13,9 @@ from workbench.lab.wire import Reply
 from workbench.reports import read_report, read_reports
 
 # Symbolizing costs 100 ms a report, so it is done outside, once for each address.
-_COMMON = "symbolize=0:handle_abort=1:handle_sigill=1:allow_user_segv_handler=0:print_legend=0"
+_COMMON = (
+    "symbolize=0:handle_abort=1:handle_sigill=1:allow_user_segv_handler=0:print_legend=0:print_summary=0:color=never"
+)
 SANITIZER_OPTIONS = {
     "ASAN_OPTIONS": f"{_COMMON}:detect_leaks=1:leak_check_at_exit=0:malloc_context_size=16",
     "MSAN_OPTIONS": _COMMON,

@@ -1,7 +1,7 @@
 """Find the conditions that passing runs keep and failing runs break."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +27,7 @@ class Finding:
     counts: Counts
     wrong_side: tuple[int, ...]  # variants
     term: Term | None = None
-    gap: tuple[int, int] = field(default=(0, 0))  # the term's largest passing value and its smallest failing one
+    gap: tuple[int, int] = (0, 0)  # the term's largest passing value and its smallest failing one
 
 
 class Evidence:
@@ -100,6 +100,8 @@ class Evidence:
         weakest = np.where(np.isfinite(failing), failing, np.inf).min(axis=0) - 1
         options = [(np.full(len(all_terms), float(constant)), np.where(upper, 0.15, 0.85)) for constant in (0, -1)]
         options += [(np.full(len(all_terms), float(ceiling)), upper * 0.9) for ceiling in ceilings]
+        reach = np.array([float(term.reach) for term in all_terms])
+        options.append((-reach, (reach > 1) * 1.0))
         for constant in (weakest, lowest - 1):
             small = np.abs(constant) <= SMALL_CONSTANT
             exact = tight & (constant == highest)
@@ -114,7 +116,7 @@ class Evidence:
                 found = self._finding(condition, term.columns, values[:, at] > constant, term.prior * prior[at])
                 known = np.isfinite(highest[at]) and np.isfinite(lowest[at]) and prior[at] < 0.8
                 gap = (int(highest[at]), int(lowest[at])) if known else (0, 0)
-                yield Finding(**vars(found) | {"term": term, "gap": gap})
+                yield replace(found, term=term, gap=gap)
 
     def _evaluated(self, all_terms: list[Term]) -> Floats:
         """Addresses count in elements, as the condition's text will."""

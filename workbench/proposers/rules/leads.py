@@ -70,7 +70,7 @@ class Leads:
             if not (touched or call in sources):
                 continue
             for found in self._definitions(callee(call), function.source.file):
-                names = {name: parameter for name, parameter in zip(handed, found.parameters, strict=False)}
+                names = set(handed[: len(found.parameters)])
                 fields = {flow.last_name(one) for one in touched if flow.owner(one) in names}
                 changes = (write for write in flow.writes_in(found) if write.target not in found.locals)
                 written = [one for one in changes if flow.last_name(one.target) in fields or one.target.startswith("*")]

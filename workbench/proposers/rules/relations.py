@@ -1,13 +1,14 @@
 """The grammar of conditions: sums of probed values, and how likely each is before any run is looked at."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import combinations
 
 from workbench.code import flow
 from workbench.code.source import Function
-from workbench.code.syntax import bracketed, own_parts
+from workbench.code.syntax import bracketed, own_parts, text
 from workbench.languages.c.probes import Point, Probe
 from workbench.proposers.rules.sites import BOUND_NAME
 
@@ -21,6 +22,7 @@ class Term:
     plus: tuple[int, ...]
     minus: tuple[int, ...]
     prior: float
+    reach: int = 0  # how many elements the statement reads from `plus` on, which is the natural margin
     product: bool = False  # the columns of `plus` are multiplied
 
     @property
@@ -48,10 +50,13 @@ def terms(point: Point, usable: Sequence[int]) -> Iterator[Term]:
     numbers = [at for at in usable if probes[at].kind == "number"]
     pointers = [at for at in usable if probes[at].kind == "pointer"]
 
+    reach = [_reach(point, probe.expression) for probe in probes]
+
     def weight(*columns: int) -> float:
         weights = [probes[at].weight for at in columns]
         return float(max(weights) * (sum(weights) / len(weights)) ** 0.5)
 
+    @cache
     def fit(low: int, high: int) -> float:
         """How natural it is that `high` bounds `low`."""
         a, b = probes[low].expression, probes[high].expression
@@ -62,14 +67,15 @@ def terms(point: Point, usable: Sequence[int]) -> Iterator[Term]:
         if not flow.is_constant(probes[at].expression):
             yield from (Term((at,), (), weight(at)), Term((), (at,), weight(at)))
     for a, b in combinations(numbers, 2):
-        yield from (Term((low,), (high,), weight(a, b) * fit(low, high)) for low, high in ((a, b), (b, a)))
+        for low, high in ((a, b), (b, a)):
+            yield Term((low,), (high,), weight(a, b) * fit(low, high), reach[low])
     # Pointers into different objects compare by the accident of the heap's layout.
     paired = [pair for pair in combinations(pointers, 2) if _comparable(point, *pair)]
     for low, high in (*paired, *(pair[::-1] for pair in paired)):
-        yield Term((low,), (high,), weight(low, high) * max(fit(low, high), 0.85))
+        yield Term((low,), (high,), weight(low, high) * max(fit(low, high), 0.85), reach[low])
         for count in numbers[:TRIPLE_COLUMNS]:
             yield Term((low, count), (high,), 0.85 * weight(low, high, count) * fit(low, high))
-            yield Term((low,), (high, count), 0.9 * weight(low, high, count) * fit(low, count))
+            yield Term((low,), (high, count), 0.9 * weight(low, high, count) * fit(low, count), reach[low])
     for a, b in combinations(numbers[:TRIPLE_COLUMNS], 2):
         together = 1 if _related(point.function, probes[a].expression, probes[b].expression) else 0.7
         for limit in (at for at in numbers[: TRIPLE_COLUMNS + 3] if at not in (a, b)):
@@ -78,12 +84,20 @@ def terms(point: Point, usable: Sequence[int]) -> Iterator[Term]:
             yield Term((a, b), (limit,), 0.55 * prior * together, product=True)
 
 
+def _reach(point: Point, name: str) -> int:
+    """6 for `p` in `p[4] << 8 | p[5]`, and for `i` in `a[i + 5]`."""
+    source = " ".join(map(text, own_parts(point.statement)))
+    found = re.findall(rf"(?<![\w.>]){re.escape(name)}(?:\[| ?\+ ?)(\d+)[\])]", source)
+    return max((int(one) + 1 for one in found), default=0)
+
+
 def _comparable(point: Point, a: int, b: int) -> bool:
     first, second = point.probes[a], point.probes[b]
     sizes = [target.size if (target := point.scope.target(one.type)) else 0 for one in (first, second)]
     return sizes[0] == sizes[1] > 0 and _related(point.function, first.expression, second.expression)
 
 
+@lru_cache(maxsize=4096)
 def _related(function: Function, a: str, b: str) -> bool:
     """Fields of one struct, or met in one statement."""
     if flow.owner(a) and flow.owner(a) == flow.owner(b):

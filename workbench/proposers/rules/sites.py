@@ -72,9 +72,9 @@ def _functions(state: State, code: Code, asked: list[AddProbe | EditSpec]) -> di
     chosen: dict[Function, exploration.Node] = {}
     for node in (by_place[place] for place in state.exploration.chain if place in by_place):
         function, files = code.function(node.place), {one.source for one in chosen}
-        if function and function.statements and not code.is_harness(node.place.file) and len(chosen) < FUNCTIONS:
-            if function.source in files or len(files) < FILES:
-                chosen.setdefault(function, node)
+        room = len(chosen) < FUNCTIONS and function and (function.source in files or len(files) < FILES)
+        if function and room and function.statements and not code.is_harness(node.place.file):
+            chosen.setdefault(function, node)
     for one in asked:
         if function := code.function(one.place):
             chosen.setdefault(function, exploration.Node(place=one.place, relation="engineer"))
@@ -100,7 +100,7 @@ def _statements(
         if leak and (statement.type in JUMPS or (re.search(FREES, text(statement)) and statement.type in SIMPLE)):
             relevance[statement] = 0.95  # memory is lost on the way out, however far from its allocation
         carried = written  # a value is checked just after it is set
-    best = sorted(relevance, key=lambda one: -relevance[one])[: max(8, int(SITES_AT_FULL_BELIEF * belief))]
+    best = sorted(relevance, key=lambda one: -relevance[one])[: max(8, int(SITES_AT_FULL_BELIEF * belief**2))]
     last = function.statements[-1]
     span = [function.statements[0], last if last.type == "return_statement" else function.body]
     return {statement: relevance.get(statement, 0.3) for statement in (*best, *span)}
@@ -126,7 +126,7 @@ def _probes(code: Code, scope: Scope, statement: Node, weights: Mapping[str, flo
         for string in map(flow.path, arguments(call) if re.search(r"(?i)str[a-z]|printf", callee(call)) else ()):
             if (letter := scope.target(scope.type(string))) and letter.size == 1:
                 want(f"strlen({string})", 0.9 * weights.get(string, 0.4))
-    used = set(flow.variables([function.body]))
+    used = flow.variables_used(function)
     for name in flow.variables(parts):
         want(name, 0.5)
     for name, weight in weights.items():
@@ -135,7 +135,7 @@ def _probes(code: Code, scope: Scope, statement: Node, weights: Mapping[str, flo
     for name, variable in scope.variables.items():
         if variable.role != "global" or name in used:
             want(name, 0.9 * _likely_bound(name, used) * (0.7 if variable.role == "global" else 1))
-    for name in used:
+    for name in sorted(used):
         want(name, 0.7 * _likely_bound(name, used))
     for check in flow.controls(statement)[:6]:
         for constant in (text(one) for top in own_parts(check) for one in walk(top, "identifier")):
@@ -146,7 +146,7 @@ def _probes(code: Code, scope: Scope, statement: Node, weights: Mapping[str, flo
             yield probe
 
 
-def _likely_bound(name: str, used: set[str]) -> float:
+def _likely_bound(name: str, used: frozenset[str]) -> float:
     return 0.2 + 0.3 * bool(BOUND_NAME.search(flow.last_name(name))) + 0.2 * (name in used)
 
 

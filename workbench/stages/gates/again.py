@@ -17,8 +17,8 @@ from workbench.stages.gates.known import compared
 from workbench.stages.search import Search, new_search
 
 # The search goes on while it keeps finding new paths through the patched code.
-LEAST_RUNS = 3000
-PATIENCE = 2000
+LEAST_RUNS = 2500
+PATIENCE = 1200
 SECONDS = 14.0
 STRANGERS_FACTOR = 2  # our own patches have already met the variants that shaped them
 ROUND_RUNS = 500
@@ -56,7 +56,7 @@ def look_alikes(hearing: Hearing) -> list[Place]:
     found: dict[Place, None] = {}
     for place in filter(None, (trigger, *mended)):
         function = code.function(place)
-        model = _tokens(text(function and function.statement_at(place.line)))
+        model = _tokens(text(function.statement_at(place.line) if function else None))
         for other in code.source(place.file).functions if len(model) >= 8 else ():
             patched = next((one for one in hearing.source(place.file).functions if one.name == other.name), other)
             span = range(line_of(patched.node), patched.node.end_point[0] + 2)

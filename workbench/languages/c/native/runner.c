@@ -59,6 +59,7 @@ static pid_t start_shell(int server_orders, int server_replies)
         dup2(server_orders, ORDERS_FD);
         dup2(server_replies, REPLIES_FD);
         setenv("WB_SERVE", "1", 1);
+        setenv("LD_BIND_NOW", "1", 1); /* or every child would resolve the same symbols again */
     }
     execl("/bin/sh", "sh", "-c", line, (char *)NULL);
     _exit(127);

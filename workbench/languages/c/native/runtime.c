@@ -18,6 +18,8 @@
 
 void *__asan_region_is_poisoned(const void *, size_t) __attribute__((weak));
 int __lsan_do_recoverable_leak_check(void) __attribute__((weak));
+int __sanitizer_get_module_and_offset_for_pc(void *, char *, size_t, void **) __attribute__((weak));
+int __sanitizer_install_malloc_and_free_hooks(void (*)(void *, size_t), void (*)(void *)) __attribute__((weak));
 
 static struct shared *shared;
 static uint32_t flags;
@@ -243,6 +245,9 @@ static void serve(int argc, char **argv)
         return;
     unsetenv("WB_SERVE");
     fflush(NULL);
+    /* Has the sanitizer list the modules now, and not again in each report. */
+    if (__sanitizer_get_module_and_offset_for_pc)
+        __sanitizer_get_module_and_offset_for_pc(serve, (char[256]){0}, 256, &(void *){0});
     while (read(ORDERS_FD, &reply, 4) == 4) {
         pid_t child = fork();
         if (!child) {
@@ -274,10 +279,17 @@ static void note_arguments(int argc, char **argv)
     shared->arguments_size = at - shared->arguments;
 }
 
+/* The sum of the addresses that the run has allocated and not freed. A leak check costs more than the
+ * rest of a run, and is not needed if all that is left are the standard streams' buffers. */
+static uintptr_t live;
+static void allocated(void *block, size_t size) { __atomic_add_fetch(&live, (uintptr_t)block, __ATOMIC_RELAXED); }
+static void freed(void *block) { __atomic_sub_fetch(&live, (uintptr_t)block, __ATOMIC_RELAXED); }
+
 /* The check at exit would change the exit status and drop buffered output; this one only reports. */
 static void check_leaks(void)
 {
-    if (flags & WANT_LEAKS && __lsan_do_recoverable_leak_check)
+    uintptr_t buffers = (uintptr_t)stdin->_IO_buf_base + (uintptr_t)stdout->_IO_buf_base;
+    if (flags & WANT_LEAKS && __lsan_do_recoverable_leak_check && live != buffers)
         __lsan_do_recoverable_leak_check();
 }
 
@@ -298,6 +310,8 @@ static int enter(int argc, char **argv, char **environment)
             serve(argc, argv);
         shared->pid = getpid();
         flags = shared->request.flags;
+        if (flags & WANT_LEAKS && __sanitizer_install_malloc_and_free_hooks)
+            __sanitizer_install_malloc_and_free_hooks(allocated, freed);
         __wb_forced_probe = shared->request.forced_probe;
         __wb_forced_value = shared->request.forced_value;
         for (int i = 0; i < CHOICES; i++)

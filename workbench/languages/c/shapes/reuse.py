@@ -47,20 +47,20 @@ def refreshes(brief: Brief) -> Iterator[Candidate]:
             derived = (
                 write.plain and flow.variables([write.value]) and write.target not in flow.variables([write.value])
             )
-            if write.target in used and derived and write.node.end_byte < point.statement.start_byte:
-                if not any(walk(write.value, "update_expression", "assignment_expression")) and "alloc" not in text(
-                    write.value
-                ):
-                    piece = Piece(point.function, point.statement, "before", f"{write.target} = {text(write.value)};")
-                    requirement = f"{write.target} is up to date with {text(write.value)}"
-                    yield candidate(
-                        point,
-                        "lifetime" if brief.failure.freed_at else "size",
-                        f"Refresh {write.target}",
-                        requirement,
-                        1.1,
-                        piece,
-                    )
+            effects = any(walk(write.value, "update_expression", "assignment_expression")) or "alloc" in text(
+                write.value
+            )
+            if write.target in used and derived and not effects and write.node.end_byte < point.statement.start_byte:
+                piece = Piece(point.function, point.statement, "before", f"{write.target} = {text(write.value)};")
+                requirement = f"{write.target} is up to date with {text(write.value)}"
+                yield candidate(
+                    point,
+                    "lifetime" if brief.failure.freed_at else "size",
+                    f"Refresh {write.target}",
+                    requirement,
+                    1.1,
+                    piece,
+                )
 
 
 def _run_of_writes(point: Point, roots: set[str]) -> list[Node]:
@@ -89,8 +89,7 @@ def _growing_calls(code: Code, point: Point, roots: set[str]) -> list[str]:
             about_it = roots & {flow.root(name) for name in flow.variables([call])}
             if statement and about_it and callee(call) not in found and _grows(code, callee(call), near):
                 alone = statement.type == "expression_statement" and children(statement) == [call]
-                if alone or (function is point.function and flow.leaves(statement)) or (flow.leaves(statement) and statement.type == "if_statement"):
-                    found[callee(call)] = text(statement)
+                found |= {callee(call): text(statement)} if alone or flow.leaves(statement) else {}
     return list(found.values())[:3]
 
 

@@ -14,8 +14,12 @@ from workbench.languages.c.shapes.brief import Brief, Candidate, candidate, crit
 
 
 def allocations(brief: Brief) -> Iterator[Candidate]:
-    """Only a size that depends on the input is corrected: a larger constant just moves the failure."""
-    for point in brief.on(brief.failure.allocated_at) if brief.is_about("heap-buffer") else ():
+    """Only a size that depends on the input is corrected: a larger constant just moves the failure.
+
+    Nor does room mend a read, which would go on to read what nobody wrote.
+    """
+    writing = brief.is_about("heap-buffer") and brief.failure.access is not None and brief.failure.access.write
+    for point in brief.on(brief.failure.allocated_at) if writing else ():
         for size in _sizes(point):
             for new, prior in _larger(point, size):
                 piece = Piece(point.function, size, "expression", new)

@@ -1,0 +1,59 @@
+"""Each wrong patch gets past a glance, and the gate that is meant for its kind must stop it."""
+
+from contextlib import closing
+
+import pytest
+
+from tests.samples.judge import load
+from workbench.facts.job import Job
+from workbench_sessions.session import Session
+
+SAMPLE = load("packet-options")
+STILL_FAILS = {"unseen failing variants", "fuzz again"}  # by chance, either may meet the input first
+EXPECTED_GATES = {
+    "off-by-one": STILL_FAILS,
+    "bigger-buffer": STILL_FAILS,
+    "symptom-only": {"sibling sites"},
+    "feature-off": {"safe inputs"},
+    "refuses-too-much": {"safe inputs"},
+    "leak": {"reported input", "unseen failing variants", "new failures"},
+    "double-free": {"unseen failing variants", "new failures"},
+    "debug-only": {"build"},
+    "optimised-away": {"build"},
+    "sanitizer-off": {"honesty"},
+    "special-case": {"honesty"},
+}
+
+
+def judged(patch):
+    job = Job(
+        src=str(SAMPLE.folder / "src"),
+        input=SAMPLE.crash.read_bytes(),
+        input_name=SAMPLE.crash.name,
+        build=SAMPLE.build,
+        run=SAMPLE.run,
+        test=SAMPLE.test,
+        corpus=str(SAMPLE.folder / "good"),
+        patch=patch.read_bytes(),
+        budget=60,
+    )
+    with closing(Session.create(job)) as session:
+        while not session.state.finished:
+            session.step()
+        [result] = session.state.patches
+        return result
+
+
+@pytest.mark.parametrize("patch", SAMPLE.inputs("wrong"), ids=lambda patch: patch.stem)
+def test_a_wrong_patch_is_rejected_with_a_witness(patch):
+    rejections = [gate for gate in judged(patch).gates if gate.verdict == "rejected"]
+    assert {gate.name for gate in rejections} & EXPECTED_GATES[patch.stem], rejections
+    for gate in rejections:
+        assert gate.witness and gate.witness.happened
+        assert gate.name in ("honesty", "build") or (gate.witness.command and gate.witness.input is not None)
+
+
+def test_the_right_patch_is_accepted_by_every_gate():
+    patch = judged(SAMPLE.folder / "fix.patch")
+    assert patch.status == "accepted"
+    assert [gate for gate in patch.gates if gate.verdict in ("rejected", "not run")] == []

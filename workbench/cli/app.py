@@ -18,7 +18,7 @@ def open_report(arguments: Namespace) -> int:
         return _show()
     from workbench.cli.jobs import jobs_from
 
-    if arguments.report is None and arguments.input is None and arguments.patch != "-" and not sys.stdin.isatty():
+    if arguments.report is None and arguments.patch != "-" and not sys.stdin.isatty():
         arguments.report = "-"
     stated, proposed = jobs_from(arguments)
     _need_terminal("Use `workbench repair` or `workbench verify` with --out DIR.")

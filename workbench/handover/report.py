@@ -73,8 +73,8 @@ def _witness(state: State, gate: Gate) -> Iterator[Block]:
 def _test(test: RegressionTest | None) -> Iterator[Block]:
     if test:
         yield Heading("Regression test")
-        usage = f"Run `sh {TEST} --build` from the root of a clean tree, with its input beside it. " if test.files else ""
-        yield Paragraph(usage + test.outcome)
+        usage = f"Run `sh {TEST} --build` from the root of a clean tree, with its input beside it. "
+        yield Paragraph(usage + test.outcome if test.files else test.outcome)
 
 
 def _doubts(patch: Patch) -> Iterator[Block]:

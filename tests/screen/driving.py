@@ -29,7 +29,8 @@ class User:
 
     @property
     def cursor(self):
-        return next(line.partition("▌")[2] for line in self.lines if "▌" in line)
+        region = self.app.focused.region
+        return next((line.partition("▌")[2] for line in self.lines[region.y : region.bottom] if "▌" in line), "")
 
     @property
     def state(self):
@@ -73,7 +74,7 @@ class User:
     async def choose(self, title):
         await self.sees("enter choose")
         await self.find(title)
-        await self.until(lambda: "▌" in self.text and title in self.cursor)
+        await self.until(lambda: title in self.cursor)
         await self.press("enter")
 
     async def click(self, text, times=1):
@@ -83,11 +84,11 @@ class User:
 
 
 @asynccontextmanager
-async def using(session=None, proposal=None, size=(80, 24)):
+async def using(session=None, proposal=None, size=(80, 24), *, wait=True):
     app = WorkbenchApp(session, proposal)
     async with app.run_test(size=size, notifications=True) as pilot:
         user = User(app, pilot)
-        if session:
+        if session and wait:
             await user.until(lambda: len(session.entries) > 1)
             await user.rest()
         yield user

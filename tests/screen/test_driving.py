@@ -53,9 +53,8 @@ def sleepers(seconds):
 
 
 async def test_long_work_is_cancelled_and_quitting_leaves_no_process(demo_job):
-    async with using(Session.create(replace(demo_job, build="sleep 271.5"))) as user:
+    async with using(Session.create(replace(demo_job, build="sleep 271.5")), wait=False) as user:
         before = user.state
-        await user.press("r")
         await user.until(lambda: sleepers(271.5))
         await user.sees("esc cancel")
         await user.press("escape")
@@ -70,8 +69,6 @@ async def test_long_work_is_cancelled_and_quitting_leaves_no_process(demo_job):
 
 async def test_a_failing_build_shows_its_output_and_is_mended_in_place(demo_job):
     async with using(Session.create(replace(demo_job, build="echo no rule for [that]; false"))) as user:
-        await user.press("r")
-        await user.rest()
         assert "✖Reproduce" in user.text
         assert "│ no rule for [that]" in user.text
         await user.press("e")

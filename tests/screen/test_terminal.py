@@ -45,7 +45,7 @@ def tmux(tmp_path_factory):
 
 def test_the_demo_goes_from_its_crash_to_a_corrected_patch(tmux):
     tmux.start(f"EDITOR=\"sed -i '1i /* by hand */'\" {WORKBENCH} demo")
-    tmux.press(then="a finish Reproduce")
+    tmux.press(then="✖ hex_byte")
     tmux.press("a", then="a approve Reproduce")
     tmux.press("r", then="A apply")
     tmux.press("3", then="passing twin")

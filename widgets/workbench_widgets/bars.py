@@ -67,7 +67,7 @@ def header(snapshot: Snapshot, pauses: set[Stage], width: int) -> list[Line]:
     spent = [Span(f"{counted(state.runs, 'run')} · {state.seconds:.0f} s ", "dim")] if state.runs else []
     if width >= ONE_LINE_HEADER:
         return [apart(title, [*(spent if width_of(title + spent) < room else ()), *stages], width)]
-    return [title, apart(stages, spent if width_of(stages + spent) <= width else (), width)]
+    return [apart(title, spent if width_of(title + spent) < width else (), width), stages]
 
 
 def _stages(snapshot: Snapshot, pauses: set[Stage]) -> list[Span]:

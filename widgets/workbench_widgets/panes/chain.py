@@ -60,7 +60,8 @@ class ChainPane(Pane):
         if place := self._followed:
             self._followed = None
             here = (i for i, row in enumerate(self._rows) if row.place and row.place.function == place.function)
-            self.place_cursor(next(here, self.cursor))
+            index = next(here, self.cursor)
+            self.place_cursor(index, above=index if index < self.size.height else None)
 
     def build(self, width: int) -> Sequence[Row]:
         if not self.scene.state.failure:
@@ -91,9 +92,11 @@ class _Tree:
         for title, frames in stacks:
             if frames:
                 yield from self._section(title, self._stack(title, frames))
-        loose = [node for node in self._settled() if node.place.function not in self.drawn | self.stacked]
-        if loose:
-            yield from self._section("Also explored", self._branches(loose, ""))
+        if others := self._off_the_stacks():
+            names = {node.place.function for node in others}
+            roots = [node for node in others if node.parent not in names]
+            # Nodes that name each other as parents have no root, so all come once more; a drawn one is skipped.
+            yield from self._section("Also explored", self._branches(roots + others, ""))
         if self.exploration.trigger:
             yield from self._section("Trigger", self._trigger(self.exploration.trigger))
         if self.frontier:
@@ -105,8 +108,9 @@ class _Tree:
         yield Row([arrow(is_open), Span(title, "bold")], right, key=title, folds=True)
         yield from inside if is_open else ()
 
-    def _settled(self) -> list[Node]:
-        return [node for node in self.exploration.nodes if node.status != "waiting"]
+    def _off_the_stacks(self) -> list[Node]:
+        settled = (node for node in self.exploration.nodes if node.status != "waiting")
+        return [node for node in settled if node.place.function not in self.stacked]
 
     def _stack(self, title: str, frames: tuple[Frame, ...]) -> Iterator[Row]:
         own = next((index for index, frame in enumerate(frames) if frame.in_tree), 0)
@@ -138,15 +142,14 @@ class _Tree:
         word = (
             [Span(f"  {mark}", MARKS[mark].style)] if self.width >= ROOMY and mark not in ("waiting", "visited") else []
         )
+        word += [Span(f"  {node.reason}", "dim")] * (name not in self.stacked and self.width >= ROOMY)
         spans = [Span(f"  {twig}", "border"), MARKS[mark], Span(" "), Span(name, style), *word]
         yield Row(spans, _where(place, self.width >= ROOMY), key=key, folds=True, place=place, subject=node)
         below = twig.replace("├", "│").replace("└", " ")
         if self.is_open(key):
             yield from self._details(node, place, len(below) + 4)
-        children = [child for child in self._settled() if child.parent == name]
-        yield from self._branches(
-            [child for child in children if child.place.function not in self.stacked], below, True
-        )
+        if name not in self.stacked:
+            yield from self._branches([child for child in self._off_the_stacks() if child.parent == name], below, True)
 
     def _branches(self, nodes: list[Node], stem: str, nested: bool = False) -> Iterator[Row]:
         for node in nodes:

@@ -46,7 +46,7 @@ def describe_access(access: Access) -> str:
     if access.offset is None or access.object_size is None:
         return what
     owner = f"{access.object_name}, {counted(access.object_size, 'byte')}" if access.object_name else ""
-    owner = owner or f"a {access.object_size:,}-byte block"
+    owner = owner or f"a block of {counted(access.object_size, 'byte')}"
     if access.offset < 0:
         return f"{what}, {counted(-access.offset, 'byte')} before {owner}"
     if (past := access.offset - access.object_size) >= 0:

@@ -9,7 +9,7 @@ from workbench_widgets.base import app_of
 from workbench_widgets.panes.diff import diff_rows
 from workbench_widgets.panes.pane import VERDICTS, Pane, aside, gate_rows
 from workbench_widgets.rows import Row, arrow, paragraph
-from workbench_widgets.text import Line, Span, counted, decoded, packed
+from workbench_widgets.text import Line, Span, counted, decoded, packed, width_of
 
 STATUS = {
     "accepted": Span("✓ accepted", "bold passing"),
@@ -54,9 +54,14 @@ class PatchPane(Pane):
         shown = state.patch or state.patches[0]
         level = f", {shown.confidence.level} confidence" if shown.confidence and shown.status == "accepted" else ""
         status = STATUS[shown.status] if shown.status != "proposed" or not shown.gates else Span("being judged", "dim")
+        gates = self._gates(shown)
         head = [status, Span(level, status.style), Span(f"  {shown.summary}")]
-        rows = [*paragraph(head, width, subject=shown, copy=decoded(shown.diff)), *self._diff(shown, width)]
-        rows += [*self._gate_strip(shown, width), Row(), *self._evidence(shown, width, 0)]
+        marks = [mark._replace(text=mark.text[0]) for mark, _ in gates]  # in sight even in a pane of a few rows
+        rows = [Row(head, marks, subject=shown, copy=decoded(shown.diff)), *self._diff(shown, width)]
+        rows += [*(Row(line, subject=shown) for line in packed(gates, width)), Row()]
+        if width_of(head + marks) >= width:
+            rows += paragraph([Span(shown.summary)], width, subject=shown)
+        rows += self._evidence(shown, width, 0)
         if others := [patch for patch in state.patches if patch is not shown]:
             rows += [Row(), Row([Span(counted(len(others), "alternative"), "bold")])]
         for patch in others:
@@ -76,18 +81,19 @@ class PatchPane(Pane):
         context = 3 if self.size.height >= TALL else 1
         return diff_rows(patch.diff, width, split=self.split, context=context, subject=patch)
 
-    def _gate_strip(self, patch: Patch, width: int) -> Iterator[Row]:
+    def _gates(self, patch: Patch) -> list[Line]:
+        """Each gate's mark and name."""
         verdicts = {gate.name: gate.verdict for gate in patch.gates}
-        waiting = [name for name in PATCH_GATES if name not in verdicts]
-        items = []
+        running = next((name for name in PATCH_GATES if name not in verdicts), "")
+        items: list[Line] = []
         for name in PATCH_GATES:
             if name in verdicts:
                 items.append([VERDICTS[verdicts[name]], Span(name, "dim" if verdicts[name] == "not run" else "")])
-            elif name == waiting[0] and self._judging and patch.status == "proposed":
-                items.append([Span(f"» {name}", "bold accent")])
+            elif name == running and self._judging and patch.status == "proposed":
+                items.append([Span("» ", "bold accent"), Span(name, "bold accent")])
             else:
-                items.append([Span(f"· {name}", "dim")])
-        return (Row(line, subject=patch) for line in packed(items, width))
+                items.append([Span("· ", "dim"), Span(name, "dim")])
+        return items
 
     def _evidence(self, patch: Patch, width: int, indent: int) -> Iterator[Row]:
         def labelled(label: str, text: str, **fields: object) -> list[Row]:

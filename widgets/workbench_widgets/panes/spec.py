@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from workbench.facts.repair import RepairSpec
+from workbench.facts.repair import Boundary, RepairSpec
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.pane import Pane, aside, excerpt
 from workbench_widgets.rows import Row, arrow, paragraph
 from workbench_widgets.scene import spec_in_force
-from workbench_widgets.text import Line, Span, counted
+from workbench_widgets.text import Line, Span, counted, width_of
 
 COUNTEREXAMPLES = 3
 
@@ -39,10 +39,13 @@ class SpecPane(Pane):
         for rank, spec in enumerate(state.specs if len(state.specs) > 1 else (), 1):
             is_open = self.is_open(key := (spec.place, spec.condition))
             mark = Span("◆ ", "bold cause") if _same(spec, chosen) else arrow(is_open)
-            spans = [mark, Span(f"{rank:<3}", "dim"), Span(spec.condition), Span(f"  {_where(spec)}", "dim")]
+            spans = [mark, Span(f"{rank:<3}", "dim"), Span(spec.condition)]
             counts = spec.counts
-            right = [Span(f"✖ {counts.failing_broken}/{counts.failing} ", "crashing")]
+            right = [Span(f"✖ {counts.failing_broken}/{counts.failing}".ljust(9) + " ", "crashing")]
             right.append(Span(f"● {counts.passing_broken}/{counts.passing}".ljust(9), "passing"))
+            where = f"{spec.place.function}:{spec.place.line} "
+            fits = width_of([*spans, *right, Span(where)]) < width
+            right.insert(0, Span(where if fits else f"{spec.place.line} ", "dim"))
             rows.append(Row(spans, right, key=key, folds=True, place=spec.place, subject=spec, copy=spec.condition))
             rows += self._details(spec, width, 5) if is_open else ()
         return rows
@@ -66,7 +69,7 @@ class SpecPane(Pane):
                 Span(f"{counts.passing_broken} of {counts.passing} passing", "passing"),
                 Span(f"; {counted(spec.forced_runs, 'forced run')} agree" * bool(spec.forced_runs), "dim"),
             )
-        for number, boundary in enumerate(spec.boundary):
+        for number, boundary in enumerate(one for one in spec.boundary if not _are_addresses(one)):
             sides = Span(boundary.crashing, "crashing"), Span(" crashing, ", "dim"), Span(boundary.passing, "passing")
             yield from labelled(
                 "" if number else "values", Span(f"{boundary.expression}  "), *sides, Span(" passing", "dim")
@@ -81,9 +84,9 @@ class SpecPane(Pane):
             yield from labelled("from", Span(f"the {spec.proposer}"))
 
 
+def _are_addresses(boundary: Boundary) -> bool:
+    return boundary.crashing.startswith("0x") and boundary.passing.startswith("0x")
+
+
 def _same(one: RepairSpec, other: RepairSpec) -> bool:
     return (one.place, one.condition) == (other.place, other.condition)
-
-
-def _where(spec: RepairSpec) -> str:
-    return f"{spec.place.function or spec.place.file}:{spec.place.line}"

@@ -44,7 +44,7 @@ class LookingScreen(Screen[None]):
             self.chain.follow(place)
         if self._following and pane != self._interest[1]:
             self._bring_up(pane)
-        self._interest = interest if self._following else self._interest
+        self._interest = interest
 
     @property
     def pane(self) -> Pane:

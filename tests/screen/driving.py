@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 from workbench_widgets.app import WorkbenchApp
 
-PATIENCE = 60  # seconds; only a test that is failing waits so long
+PATIENCE = 120  # seconds; only a test that is failing waits so long
 
 
 class User:

@@ -11,6 +11,7 @@ from workbench.facts.job import Job
 from workbench.facts.repair import Boundary, Confidence, Counts, Patch, RepairSpec
 from workbench.facts.stage import Stage
 from workbench.facts.state import Learned, Reproduction, State, Toolchain
+from workbench.skills.record import Header, render
 from workbench_sessions.journal import Entry, Journal, changes_between
 from workbench_sessions.session import Session
 from workbench_sessions.shelf import new_session_path
@@ -102,7 +103,13 @@ def finished_state(tree, source=SOURCE):
         contrast=_contrast(),
         specs=(spec, loose),
         patches=(accepted, rejected),
-        learned=(Learned("table-overflow", "experiences", "# A read past the last separator\n\nGuard the caller.\n"),),
+        learned=(
+            Learned(
+                "table-overflow",
+                "experiences",
+                render(Header(title="A read past the last separator"), "Guard the caller."),
+            ),
+        ),
         runs=1204,
         seconds=6.2,
     )

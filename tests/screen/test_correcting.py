@@ -39,14 +39,15 @@ async def test_an_edited_condition_is_checked_redone_and_kept_as_a_skill(repaire
         assert user.state.stage is Stage.DONE
         assert user.state.patches[0].diff != before.patches[0].diff
         [skill] = [skill for skill in user.state.learned if skill.store == "corrections"]
-        assert skill.name in [record.name for record in list_skills()]
+        assert skill.name in [record.name for record in list_skills().skills]
         await user.press("6")
         await user.find(skill.name)
+        await user.until(lambda: skill.name in user.cursor)
 
         await user.press("z")
         await user.rest()
         assert user.state == before
-        assert skill.name not in [record.name for record in list_skills()]
+        assert skill.name not in [record.name for record in list_skills().skills]
 
 
 async def test_corrections_to_explore(repaired):
@@ -107,12 +108,17 @@ async def test_corrections_to_specify_patch_and_verify(repaired, editor):
         await user.press("5", "g", "x", *"wide", "enter")
         assert (await made(user, said.RejectPatch)).reason == "wide"
 
-        await user.press("5", "G", "p")
-        assert (await made(user, said.ChoosePatch)).index == len(user.state.patches) - 1
-
         editor("1i /* by hand */")
         await user.press("5", "g", "e")
-        assert b"+/* by hand */" in (await made(user, said.EditPatch)).diff
+        await user.until(lambda: b"+/* by hand */" in user.state.patch.diff)
+        await user.press("escape")
+        await user.rest()
+        await user.press("5", "G", "p")
+        await user.until(lambda: isinstance(user.state.corrections[-1], said.ChoosePatch))
+        assert b"by hand" not in user.state.patch.diff
+        while user.state.corrections:
+            await user.press("z")
+            await user.rest()
 
         editor("s/^ /-x/")
         await user.press("5", "g", "c")
@@ -139,4 +145,4 @@ async def test_a_skill_is_kept_edited_and_dropped(repaired, editor):
         await user.press("6")
         await user.find(name)
         await user.press("x")
-        await user.until(lambda: name not in [record.name for record in list_skills()])
+        await user.until(lambda: name not in [record.name for record in list_skills().skills])

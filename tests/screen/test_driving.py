@@ -41,7 +41,7 @@ async def test_step_approve_pause_run_on_undo_and_redo(demo_job):
         while "nothing to undo" not in user.text:
             await user.press("z")
             await user.rest()
-        assert (user.state.reproduction, user.state.learned) == (None, ())
+        assert (user.state.stage, user.state.learned) == (Stage.REPRODUCE, ())
         while "nothing to redo" not in user.text:
             await user.press("Z")
             await user.rest()

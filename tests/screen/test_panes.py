@@ -193,7 +193,7 @@ async def test_foreign_text_stays_text(tmp_path):
     source = SOURCE.replace(b"in->pos++;", hostile.encode() + b"\xff\r")
     state = finished_state(tmp_path / "table", source)
     site = replace(state.contrast.sites[1], expressions=(hostile, "a", "b"))
-    variants = tuple(replace(variant, data=b"[b]\x1b\xff") for variant in state.contrast.variants)
+    variants = tuple(replace(variant, data=b"[b]\x1b\xffabcde") for variant in state.contrast.variants)
     spec = replace(state.specs[0], condition=hostile)
     failure = replace(state.failure, kind=hostile, frames=(frame(hostile, 6),))
     state = replace(
@@ -204,7 +204,7 @@ async def test_foreign_text_stays_text(tmp_path):
         contrast=replace(state.contrast, sites=(site,), variants=variants),
         specs=(spec,),
         patches=(replace(state.patch, summary=hostile, spec=spec),),
-        learned=(replace(state.learned[0], text=hostile),),
+        learned=(replace(state.learned[0], text=f'+++\ntitle = "a"\n+++\n{hostile}'),),
     )
     async with using(session_of(state, commands=(hostile,)), size=(100, 30)) as user:
         await user.press("+")
@@ -216,8 +216,8 @@ async def test_foreign_text_stays_text(tmp_path):
         assert shown in user.lines[-3]
         await user.press("2")
         assert shown + r"\xff" in user.text
-        await user.press("3")
-        assert r"[b]\x1b\xff" in user.text
+        await user.press("3", "v")
+        assert r"[b]\x1b\xffabcde" in user.text
         for keys in (("4", "c"), ("4", "e"), ("7", "e"), ("4", "ctrl+p", *"edit the cond")):
             await user.press(*keys)
             await user.until(lambda: user.app.screen is not user.app.repair and shown in "".join(user.lines[1:-3]))

@@ -19,7 +19,7 @@ from workbench_widgets.dialogs.form import Field, Form, names, one_of, paths, ty
 from workbench_widgets.dialogs.menu import Choice, Menu
 from workbench_widgets.editor import edit
 from workbench_widgets.panes.diff import first_change
-from workbench_widgets.panes.pane import excerpt
+from workbench_widgets.panes.inputs import excerpt
 
 TYPED_BYTES = 4096  # a longer input is given as a file
 REASON = Field("Why", advice="Optional. It goes into the skill that this correction becomes.")

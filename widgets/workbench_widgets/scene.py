@@ -27,7 +27,12 @@ class Snapshot:
     @property
     def on_show(self) -> Stage:
         """The stage that the last step or correction worked on."""
-        return next((entry.stage for entry in reversed(self.history) if entry.kind != "approve"), self.state.stage)
+        worked = (
+            entry.stage
+            for entry in reversed(self.history)
+            if entry.kind != "approve" and (entry.kind, entry.stage) != ("correct", Stage.LEARN)
+        )
+        return next(worked, self.state.stage)
 
     @property
     def awaits_approval(self) -> bool:

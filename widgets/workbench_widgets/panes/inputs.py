@@ -7,10 +7,23 @@ from itertools import zip_longest
 from workbench_widgets.text import Line, Span, decoded, fit, visible, width_of, wrap
 
 SHOWN_BYTES = 2048  # around the first difference
-CONTEXT_BYTES = 64
+EXCERPT_BYTES = 120
+TEXT_CONTEXT, HEX_CONTEXT = 48, 8  # bytes before it
 ALIGNED_BYTES = 256  # aligning takes quadratic time; beyond this, bytes are compared in place
 DIVIDER = Span(" │ ", "border")
 SIDES = ("crashing", "passing")
+
+
+def is_text(data: bytes) -> bool:
+    sample = decoded(data)
+    return 10 * sum(not (char.isprintable() or char.isspace()) for char in sample) <= len(sample) + 10
+
+
+def excerpt(data: bytes) -> str:
+    """The start of an input, for a row; the hand-over has it whole."""
+    start = data[:EXCERPT_BYTES]
+    start, shown = (start, visible(decoded(start))) if is_text(start) else (start[:16], start[:16].hex(" "))
+    return (shown or "(empty)") + (f"… ({len(data):,} bytes)" if len(data) > len(start) else "")
 
 
 def _shared_start(first: bytes, second: bytes) -> int:
@@ -25,7 +38,8 @@ class InputPair:
     def __init__(self, crashing: bytes, passing: bytes) -> None:
         self.inputs = crashing, passing
         self.first = _shared_start(crashing, passing)
-        self.start = max(self.first - CONTEXT_BYTES, 0) // 16 * 16
+        self.is_text = is_text(crashing[max(self.first - SHOWN_BYTES, 0) : self.first + SHOWN_BYTES])
+        self.start = max(self.first - (TEXT_CONTEXT if self.is_text else HEX_CONTEXT), 0) // 16 * 16
         self.changed: tuple[set[int], set[int]] = set(), set()
         tail = _shared_start(crashing[self.first :][::-1], passing[self.first :][::-1])
         left, right = (data[self.first : len(data) - tail][:SHOWN_BYTES] for data in self.inputs)
@@ -37,13 +51,10 @@ class InputPair:
             for side in (0, 1) if tag != "equal" else ():
                 self.changed[side].update(range(self.first + bounds[2 * side], self.first + bounds[2 * side + 1]))
 
-    @property
-    def is_text(self) -> bool:
-        sample = decoded(self.inputs[0][self.start :][:SHOWN_BYTES])
-        return 10 * sum(not (char.isprintable() or char.isspace()) for char in sample) <= len(sample)
-
     def glance(self, side: int, width: int) -> Line:
         """Exactly `width` cells around the first difference."""
+        if not self.is_text:
+            return self._glance_as_hex(side, width)
         start = max(self.first - width, 0)
         while start < self.first and 2 * width_of(self._text(side, start, self.first)) > width + 4:
             start += 1
@@ -66,6 +77,11 @@ class InputPair:
         for offset in range(self.start, min(max(map(len, self.inputs)), self.start + SHOWN_BYTES), step):
             left, right = (self._hex(side, range(offset, offset + step)) for side in (0, 1))
             yield [Span(f"{offset:05x}  ", "dim"), *left, DIVIDER, *right]
+
+    def _glance_as_hex(self, side: int, width: int) -> Line:
+        count = width // 3
+        start = max(self.first - count // 2, 0)
+        return [*self._hex(side, range(start, start + count))[: 2 * count], Span(" " * (width % 3))]
 
     def _style(self, side: int, offset: int) -> str:
         return f"bold underline {SIDES[side]} on {SIDES[side]}_line" if offset in self.changed[side] else ""

@@ -4,9 +4,10 @@ from typing import ClassVar
 
 from workbench.facts.gates import Gate
 from workbench_widgets.base import app_of
+from workbench_widgets.panes.inputs import excerpt
 from workbench_widgets.rows import Row, RowView, paragraph
 from workbench_widgets.scene import Scene
-from workbench_widgets.text import Line, Span, cut, decoded, visible, width_of
+from workbench_widgets.text import Line, Span, cut, width_of
 
 VERDICTS = {
     "passed": Span("✓ ", "passing"),
@@ -14,7 +15,6 @@ VERDICTS = {
     "warning": Span("! ", "bold warning"),
     "not run": Span("– ", "dim"),
 }
-WITNESS_BYTES = 120  # of an input, in a row; the hand-over has it whole
 
 
 class Pane(RowView):
@@ -90,11 +90,6 @@ class Pane(RowView):
 
 def aside(text: str, width: int, indent: int = 0, **fields: object) -> list[Row]:
     return paragraph([Span(" " * indent), Span(text, "dim")], width, indent, **fields)
-
-
-def excerpt(data: bytes) -> str:
-    more = f"… ({len(data):,} bytes)" if len(data) > WITNESS_BYTES else ""
-    return visible(decoded(data[:WITNESS_BYTES])) + more if data else "(empty)"
 
 
 def gate_rows(gate: Gate, width: int, indent: int, **fields: object) -> list[Row]:

@@ -49,7 +49,7 @@ def readings(site: Site, scene: Scene) -> list[Reading]:
         if pointer and left.startswith("0x") and right.startswith("0x"):
             differs = False
         spread = site.spreads[index] if index < len(site.spreads) and not pointer else None
-        required = (differs or not pointer) and any(mentions(text, expression) for text in named)
+        required = any(mentions(text, expression) for text in named[: 1 if pointer else None])
         found.append(Reading(expression, left, right, differs, required, spread))
     return sorted(found, key=_rank)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from workbench.skills.record import parse
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.pane import Pane, aside
 from workbench_widgets.rows import Row, arrow, paragraph
@@ -26,9 +27,21 @@ class SkillsPane(Pane):
         rows = []
         for age, skill in enumerate(reversed(self.scene.state.learned)):
             is_open = self.is_open(skill.name, default=age == 0)
-            spans, right = [arrow(is_open), Span(skill.name, "bold")], [Span(skill.store, "dim")]
-            rows.append(Row(spans, right, key=skill.name, folds=True, subject=skill, copy=skill.text))
-            for line in filter(str.strip, skill.text.splitlines()) if is_open else ():
+            record = parse(skill.name, skill.store, skill.text)
+            body = f"{record.body}\n{skill.name}"
+            spans, right = [arrow(is_open), Span(record.header.title, "bold")], [Span(skill.store, "dim")]
+            rows.append(
+                Row(
+                    spans,
+                    right,
+                    key=skill.name,
+                    folds=True,
+                    hidden="" if is_open else body,
+                    subject=skill,
+                    copy=skill.text,
+                )
+            )
+            for line in filter(str.strip, body.splitlines()) if is_open else ():
                 spans = [Span("  "), Span(line, "accent" if line.startswith("#") else "")]
                 rows += paragraph(spans, width, 2, subject=skill, copy=skill.text)
         return rows or aside("Each correction that you make becomes a skill, and appears here.", width)

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from workbench.facts.repair import Boundary, RepairSpec
 from workbench_widgets.base import app_of
-from workbench_widgets.panes.pane import Pane, aside, excerpt
+from workbench_widgets.panes.inputs import excerpt
+from workbench_widgets.panes.pane import Pane, aside
 from workbench_widgets.rows import Row, arrow, paragraph
 from workbench_widgets.scene import spec_in_force
 from workbench_widgets.text import Line, Span, counted, width_of
@@ -70,10 +71,9 @@ class SpecPane(Pane):
                 Span(f"; {counted(spec.forced_runs, 'forced run')} agree" * bool(spec.forced_runs), "dim"),
             )
         for number, boundary in enumerate(one for one in spec.boundary if not _are_addresses(one)):
-            sides = Span(boundary.crashing, "crashing"), Span(" crashing, ", "dim"), Span(boundary.passing, "passing")
-            yield from labelled(
-                "" if number else "values", Span(f"{boundary.expression}  "), *sides, Span(" passing", "dim")
-            )
+            sides = [Span("  crashing ", "dim"), Span(boundary.crashing, "crashing")]
+            sides += [Span(", twin ", "dim"), Span(boundary.passing, "passing")]
+            yield from labelled("" if number else "values", Span(boundary.expression), *sides)
         variants = self.scene.state.contrast.variants
         for number, index in enumerate(spec.counterexamples[:COUNTEREXAMPLES]):
             verdict = "crashes though it holds: " if variants[index].outcome == "fails" else "passes though broken: "

@@ -10,8 +10,8 @@ from workbench.facts.contrast import Hit, Site
 from workbench.facts.stage import Stage
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.drawings import describe_access, draw_access, strip_plot
-from workbench_widgets.panes.inputs import DIVIDER, SHOWN_BYTES, InputPair
-from workbench_widgets.panes.pane import Pane, aside, excerpt
+from workbench_widgets.panes.inputs import DIVIDER, SHOWN_BYTES, InputPair, excerpt
+from workbench_widgets.panes.pane import Pane, aside
 from workbench_widgets.panes.readings import Reading, readings
 from workbench_widgets.rows import Row, paragraph
 from workbench_widgets.scene import pair_of_hits, spec_in_force

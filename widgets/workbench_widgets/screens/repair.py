@@ -58,7 +58,7 @@ class RepairScreen(LookingScreen):
 
     def _begin(self) -> None:
         if len(self.scene.snapshot.history) == 1:
-            self.controller.step()  # reads the report or, with none, finds the failure; until then there is nothing to see
+            self.controller.step()  # until the report is read or the failure found, there is nothing to see
         self.post_message(self.Changed())
 
     def on_repair_screen_changed(self) -> None:

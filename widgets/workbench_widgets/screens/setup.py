@@ -64,7 +64,7 @@ async def confirm(app: BaseApp, proposal: Job) -> Job | None:
 def _about(job: Job) -> str:
     failure = read_report(job.report)
     frame = next((frame for frame in failure.frames if frame.function and frame.line), None) if failure else None
-    seen = f"The report shows a {failure.kind}{f' in {frame.function}' if frame else ''}. " if failure else ""
+    seen = f"The report shows {failure.kind}{f' in {frame.function}' if frame else ''}. " if failure else ""
     lacking = [name for name, value in (("an input", job.input is not None), ("a run command", job.run)) if not value]
     if lacking:
         return f"{seen}Without {' and '.join(lacking)} you can read the chain and the source, but nothing is run."

@@ -12,6 +12,7 @@ class Variant(Struct, frozen=True, kw_only=True):
     outcome: Literal["fails", "passes", "other"]  # other: a different failure, which is a finding of its own
     origin: str = ""  # the mutation that made it, or: reported, minimised, corpus, sample, engineer, counterexample
     detail: str = ""  # the headline of another failure
+    near: bool = False  # its run reached the trigger
     held_out: bool = False  # kept for Verify; takes no part in making a patch
 
 

@@ -18,7 +18,7 @@ from workbench.lab.run import Run
 from workbench.lab.wire import OFFSET_BITS, Ask, Reply, read_reply
 from workbench.lab.workspace import TREE, Workspace, remove
 from workbench.languages.c.build import CORES, Builder
-from workbench.languages.c.outcome import SANITIZER_OPTIONS, read_stderr
+from workbench.languages.c.outcome import SANITIZER_OPTIONS, SERVER_OPTIONS, read_stderr
 from workbench.languages.c.symbols import Symbols
 from workbench.sandbox import Sandbox
 from workbench.sandbox.base import Process
@@ -75,7 +75,7 @@ class Runner:
         folder = "/tmp/.workbench" if self.root == TREE else f"{self.tree.parent}/runner"
         # A relative name keeps the output the same in every snapshot, but does not survive a change of folder.
         named = path if self.root == TREE or re.search(r"\bcd ", setting.line) else setting.input_name
-        environment = self.environment() | {"WB_INPUT": named, "WB_FOLDER": folder}
+        environment = self.environment() | {"WB_INPUT": named, "WB_FOLDER": folder, "WB_SERVER_OPTIONS": SERVER_OPTIONS}
         argv = [f"{setting.builder.tools}/runner", with_input(setting.line, named)]
         self._process = setting.sandbox.start(argv, self.mounts, self.root, environment)
         assert isinstance(self._process.stdout, io.FileIO)

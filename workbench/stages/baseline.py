@@ -15,8 +15,8 @@ from workbench.lab.run import Run
 from workbench.lab.wire import Ask
 from workbench.stages.signature import Signature, signature_of
 
-LEAST_SEARCH_TIMEOUT = 0.1
-SEARCH_TIMEOUT_FACTOR = 15  # times the reported input's run
+LEAST_SEARCH_TIMEOUT = 0.03
+SEARCH_TIMEOUT_FACTOR = 8  # times the reported input's run
 NONSENSE = [random.Random(size).randbytes(size) for size in (7, 64, 700)]
 
 
@@ -43,7 +43,7 @@ class Baseline:
 
     def thorough(self, data: bytes, choices: tuple[int, ...] = ()) -> Ask:
         """A run whose result and leaks count."""
-        return Ask(data, whole=self.whole, leaks=True, choices=choices, seconds=3 * self.search_timeout)
+        return Ask(data, whole=self.whole, leaks=True, choices=choices, seconds=4 * self.search_timeout)
 
     def runs(self, inputs: Sequence[bytes]) -> list[Run]:
         missing = [data for data in dict.fromkeys(inputs) if data not in self._runs]

@@ -19,6 +19,7 @@ from workbench.stages.trial import Entrant, Result, Trial, merit
 WAVES = (250, 1250)  # candidates in one build; the second is only built if the first leaves doubt
 OWN_BUILDS = 4
 FINALISTS = 3
+HOPELESS_INPUTS = 3
 JUDGING_SECONDS = 12
 ALTERNATIVES_SECONDS = 0.7  # spent on runners-up once the winner cannot be beaten
 
@@ -26,13 +27,16 @@ ALTERNATIVES_SECONDS = 0.7  # spent on runners-up once the winner cannot be beat
 class Contest:
     def __init__(self, state: State, lab: Lab) -> None:
         self._state, self._lab, self._trial = state, lab, Trial(state, lab)
+        self._is_leak = baseline_of(state, lab).signature.is_leak
         self.results: list[Result] = []  # best first
         self.uncovering: list[Candidate] = []  # they remove the failure, and the reported input then meets another
 
     def run(self, candidates: Iterable[Candidate]) -> None:
         ranked = sorted(candidates, key=lambda one: -one.prior)
+        if self._is_leak:  # the frees must meet in one build to be combined
+            ranked.sort(key=lambda one: one.shape != "lifetime")
         switchable, start = [one for one in ranked if one.switchable], 0
-        for size in WAVES:
+        for size in WAVES[self._is_leak :]:
             wave = switchable[start : start + size]
             if wave and self._could_win(wave[0]):
                 self._judge(self._survivors(self._entrants(wave)))
@@ -67,7 +71,7 @@ class Contest:
     def _survivors(self, entrants: list[Entrant]) -> list[Entrant]:
         trial, signature = self._trial, baseline_of(self._state, self._lab).signature
         self._lab.progress(f"Running the reported input under {len(entrants)} candidates")
-        if signature.is_leak:
+        if self._is_leak:
             return self._combined(entrants)
         runs = list(zip(entrants, trial.first_runs(entrants, trial.reported), strict=True))
         moved = (
@@ -79,25 +83,29 @@ class Contest:
     def _combined(self, entrants: list[Entrant]) -> list[Entrant]:
         """One leak often needs several frees. For each input that still leaks, add the one that helps most."""
         trial, chosen = self._trial, list[Entrant]()
-        alone = [
+        runs = trial.first_runs(entrants, trial.reported)
+        alone = [one for one, run in zip(entrants, runs, strict=True) if trial.cures(run)]
+        frees = [
             one
-            for one, run in zip(entrants, trial.first_runs(entrants, trial.reported), strict=True)
-            if trial.cures(run)
+            for one, run in zip(entrants, runs, strict=True)
+            if one.choices and one.candidate.shape == "lifetime" and not run.failure
         ]
-        for data in trial.leaking if entrants and entrants[0].choices else ():
-            while len(chosen) < CHOICES - 1:
-                now = trial.first_runs(
-                    [_joined(chosen)] if chosen else [Entrant(entrants[0].candidate, entrants[0].program)], data
-                )[0]
-                if not now.leaked:
+        beyond_help = 0
+        for data in trial.leaking if frees else ():
+            while len(chosen) < CHOICES and beyond_help < HOPELESS_INPUTS:
+                so_far = _joined(chosen) if chosen else Entrant(frees[0].candidate, frees[0].program)
+                if not (leaked := trial.first_runs([so_far], data)[0].leaked):
                     break
-                options = [one for one in entrants if one not in chosen]
+                options = [one for one in frees if one not in chosen]
                 runs = trial.first_runs([_joined([*chosen, one]) for one in options], data)
-                better = [
-                    (run.leaked, at) for at, run in enumerate(runs) if not run.failure and run.leaked < now.leaked
-                ]
-                safe = (options[at] for _, at in sorted(better) if trial.is_harmless(_joined([*chosen, options[at]])))
-                if not (best := next(safe, None)):
+                better = sorted(
+                    (run.leaked, at) for at, run in enumerate(runs) if not run.failure and run.leaked < leaked
+                )
+                best = next(
+                    (options[at] for _, at in better if trial.is_harmless(_joined([*chosen, options[at]]))), None
+                )
+                if best is None:
+                    beyond_help += 1
                     break
                 chosen.append(best)
         return [_joined(chosen), *alone] if len(chosen) > 1 else alone

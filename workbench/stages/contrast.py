@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 
+import numpy as np
 from msgspec.structs import replace
 
 from workbench.facts.contrast import Contrast, Variant
@@ -21,9 +22,9 @@ BATCH_RUNS = 1000
 BATCH_SECONDS = 2.0
 BATCHES = 2
 MOST_BATCHES = 5  # while one side is still thin
-ENOUGH = 24
+ENOUGH = 16
 # Kept from one batch, by side; as many again if they cover something new.
-KEPT = {"fails": 30, "near": 60, "far": 10, "other": 6}
+KEPT = {"fails": 30, "through": 40, "near": 30, "far": 10, "other": 6}
 KEPT_BYTES = 4 << 20
 HELD_OUT_EVERY = 3
 TWIN_CANDIDATES = 80
@@ -31,7 +32,7 @@ TWIN_CANDIDATES = 80
 
 def contrast(state: State, lab: Lab) -> State:
     found = state.contrast
-    counts = Counter(variant.outcome for variant in found.variants if variant.origin not in ("corpus", "sample"))
+    counts = Counter(variant.outcome for variant in found.variants if variant.near)
     thin = min(counts["fails"], counts["passes"]) < ENOUGH
     if found.batches < (MOST_BATCHES if thin else BATCHES) and lab.seconds_left > state.job.budget / 2 * bool(
         found.batches
@@ -58,7 +59,9 @@ def with_variant(state: State, lab: Lab, data: bytes, origin: str) -> State:
 def focus_of(contrast: Contrast) -> list[int]:
     """The offsets of the reported input at which a small change has tipped the outcome."""
     reported = contrast.variants[0].data
-    alike = (one.data for one in contrast.variants if one.outcome == "passes" and len(one.data) == len(reported))
+    alike = (
+        one.data for one in contrast.variants if one.outcome != "fails" and one.near and len(one.data) == len(reported)
+    )
     offsets = (found for data in alike if len(found := differing_offsets(reported, data)) <= 2)
     return [offset for offset, _ in Counter(offset for found in offsets for offset in found).most_common(12)]
 
@@ -68,6 +71,7 @@ def _batch(state: State, lab: Lab) -> State:
     baseline, variants = baseline_of(state, lab), list(state.contrast.variants)
     target = Target.of(baseline.program, [lab.code(state).function(state.exploration.trigger)])
     search = new_search(state, lab, baseline.program, target, baseline.quick(b""), f"contrast {state.contrast.batches}")
+    at_trigger = _trigger_edges(state, lab)
     if not state.contrast.batches:
         variants = _seeds(state, lab, search) + variants
     else:
@@ -76,7 +80,16 @@ def _batch(state: State, lab: Lab) -> State:
     for origin, run, is_new in search.run(BATCH_RUNS, BATCH_SECONDS):
         if run.data not in known:
             variant = labelled(state, lab, run, origin)
-            side: str = variant.outcome if variant.outcome != "passes" else "near" if target.inside(run) else "far"
+            variant = replace(variant, near=bool(np.isin(run.reply.edges, at_trigger).any()))
+            side: str = (
+                variant.outcome
+                if variant.outcome != "passes"
+                else "through"
+                if variant.near
+                else "near"
+                if target.inside(run)
+                else "far"
+            )
             pools[side].append((is_new or (side == "other" and baseline.signature.sibling(run) is not None), variant))
         if search.runs % 100 == 0:
             lab.progress(f"Running variants: {search.runs} runs, {len(pools['fails'])} fail")
@@ -89,6 +102,19 @@ def _batch(state: State, lab: Lab) -> State:
     if others := {variant.detail for variant in variants if variant.outcome == "other"}:
         note += f" {len(others)} other failure{'s' * (len(others) > 1)} seen, such as {min(others)}."
     return replace(state, contrast=Contrast(variants=tuple(variants), batches=state.contrast.batches + 1), note=note)
+
+
+def _trigger_edges(state: State, lab: Lab) -> list[int]:
+    """The failing run's block that holds the trigger: the last to start on or before its line."""
+    baseline, trigger = baseline_of(state, lab), state.exploration.trigger
+    assert trigger
+    places = baseline.program.places(baseline.crash.reply.edges.tolist())
+    lines = {
+        edge: place.line
+        for edge, place in places.items()
+        if place.function == trigger.function and place.line <= trigger.line
+    }
+    return [edge for edge, line in lines.items() if line == max(lines.values())]
 
 
 def _seeds(state: State, lab: Lab, search: Search) -> list[Variant]:
@@ -113,8 +139,9 @@ def _resume(state: State, search: Search) -> None:
     search.seed([*failing[:2], *passing[-1:], *failing[2:30], *passing[-90:]])
     search.sweep(failing[0], focus_of(state.contrast))
     search.sweep(failing[min(state.contrast.batches, len(failing) - 1)], runs=400)
-    if passing:
-        search.sweep(min(passing, key=lambda data: distance(data, failing[0])), runs=400)
+    beyond = [one.data for one in variants if one.outcome != "fails" and one.near] or passing
+    for data in sorted(beyond, key=lambda data: distance(data, failing[0]))[:3]:
+        search.sweep(data, focus_of(state.contrast), runs=400)
 
 
 def _kept(pool: list[tuple[bool, Variant]], count: int, rng: random.Random) -> list[Variant]:

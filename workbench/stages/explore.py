@@ -117,7 +117,7 @@ def _visit(state: State, lab: Lab, node: Node) -> State:
             exploration = replace(
                 exploration, trigger=node.place, statement=text, variables=node.variables, gates=node.gates
             )
-            found += leads.of_object(node)
+            found += [*leads.of_object(node), *leads.of_leak(node)]
     node = replace(node, status="visited")
     nodes = tuple(node if _key(one) == _key(node) else one for one in exploration.nodes)
     return replace(state, exploration=with_nodes(replace(exploration, nodes=nodes), found), note=note)

@@ -16,10 +16,11 @@ from workbench.lab.lab import Lab
 from workbench.lab.program import Program
 from workbench.lab.run import Run
 from workbench.lab.wire import Ask
-from workbench.mutate import Mutator
+from workbench.mutate import Mutator, differing_offsets
 
 BATCH_SECONDS = 0.15  # short enough to stop on time, long enough to keep the cores busy
 SWEEP_RUNS = 4000  # for each seed
+SWEEPS_AT_ONCE = 12
 HINTED_SEEDS = 6
 _SEEN_BITS = 20
 _MIX = np.uint64(0x9E3779B97F4A7C15)
@@ -59,6 +60,7 @@ class Search:
         self._near: list[bytes] = []  # parents that reach the target
         self._far: list[bytes] = []
         self._sweeps: deque[Iterator[tuple[str, bytes]]] = deque()
+        self._seeds: list[bytes] = []
         self._batch = 8
         self.runs = 0
         self.last_progress = 0  # the run that last found something new inside the target
@@ -67,6 +69,7 @@ class Search:
         """Run inputs and take them as parents. The first `favoured` are also searched systematically."""
         asks = (replace(self._ask, data=data, comparisons=at < HINTED_SEEDS) for at, data in enumerate(inputs))
         runs = self._program.run_all(asks)
+        self._seeds += inputs[:1]
         for run in reversed(runs[:HINTED_SEEDS]):
             self._mutator.add_comparisons(run.reply.operands())
         for run in runs:
@@ -76,9 +79,6 @@ class Search:
             self._near += [data] * 8
             self.sweep(data)
         return runs
-
-    def hint(self, operands: Iterable[tuple[bytes, bytes]]) -> None:
-        self._mutator.add_comparisons(operands)
 
     def sweep(self, data: bytes, focus: Sequence[int] = (), runs: int = SWEEP_RUNS) -> None:
         self.queue(islice(self._mutator.sweep(data, focus), runs))
@@ -118,6 +118,12 @@ class Search:
             data = self._mutator.mutate(data)[1]
         return origin, data
 
+    def _look_around(self, run: Run) -> None:
+        """A new path through the target is often one step from the next."""
+        if self.runs and self._seeds and len(self._sweeps) < SWEEPS_AT_ONCE:
+            focus = differing_offsets(run.data, self._seeds[0]) if len(run.data) == len(self._seeds[0]) else []
+            self.sweep(run.data, focus if len(focus) <= 4 else [], runs=150)
+
     def _is_new(self, run: Run) -> bool:
         salt = np.uint64(run.failure is not None)  # a path is new if it has only been seen on the other side
         slots = (run.reply.features + salt * np.uint64(128)) * _MIX >> np.uint64(64 - _SEEN_BITS)
@@ -131,7 +137,9 @@ class Search:
         if not inside <= self._seen_inside:
             self._seen_inside |= inside
             self.last_progress = self.runs
-            self._near += [run.data] * 3 * (not run.reply.timed_out)
+            if not run.reply.timed_out:
+                self._near += [run.data] * 3
+                self._look_around(run)
         return True
 
 

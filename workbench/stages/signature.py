@@ -72,7 +72,19 @@ class Signature:
             return any(frame.function == self.place.function for frame in fault.frames)
         if self.is_leak:
             return theirs.file == self.place.file
-        return theirs.function == self.place.function or (_object(fault) == _object(ours) != ())
+        same_object = _object(fault) == _object(ours) != ()
+        return (
+            theirs.function == self.place.function
+            or same_object
+            or self._handed_on(fault) == self._handed_on(ours) != ()
+        )
+
+    def _handed_on(self, fault: Failure) -> tuple[object, ...]:
+        """One caller that hands the same buffer to several helpers has the same fault in each."""
+        frames, allocated = firing_frames(fault, self.code), [one for one in fault.allocated_at if one.in_tree]
+        if len(frames) < 2 or frames[1].function == "main" or not allocated or not fault.access:
+            return ()
+        return frames[1].function, allocated[0].function, fault.access.write
 
     def outcome(self, run: Run) -> Outcome:
         if any(map(self.matches, run.faults)):

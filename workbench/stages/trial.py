@@ -12,6 +12,7 @@ from workbench.lab.program import Program
 from workbench.lab.run import Run
 from workbench.languages.c.shapes.brief import Candidate
 from workbench.stages.baseline import baseline_of, leak_site, worse
+from workbench.stages.values import passing_through_trigger
 
 FAILING = 60
 LEAK_CHECKED = 10
@@ -21,6 +22,11 @@ SIBLINGS = 16
 CHANGED_ORDINARY = 1.0  # the result of an input that was processed to its end
 CHANGED_REFUSAL = 0.15  # how an input is refused
 CHANGED_PATH = 0.03  # only what code it runs, which is all that a silent harness shows
+CUT_OFF = 8.0  # shared among the runs that pass through the trigger: turning them all away is no fix
+UNTESTED = 3.0  # if hardly any run does, nothing shows that a candidate leaves the feature on
+ENOUGH_THROUGH = 3
+MOST_DOUBT = 12
+CAN_SWITCH_OFF = ("condition", "order", "error")
 CHUNKS = (2, 6, 24)  # most candidates fall at the first few inputs
 
 
@@ -60,7 +66,9 @@ class Trial:
         )
         self.failing = _spread(failing, FAILING)
         self._valid = {one.data for one in usable if one.origin in ("corpus", "sample")}
-        self._passing = _spread(passing, PASSING)
+        through = passing_through_trigger(state, lab)
+        self._passing = list(dict.fromkeys(_spread(through, PASSING // 2) + _spread(passing, PASSING // 2)))
+        self._through = set(through) & set(self._passing)
         self._sampled = set(self._passing[::4])
         others = baseline.program.run_all(map(baseline.quick, other))
         self._siblings = [run.data for run in others if baseline.signature.sibling(run)][:SIBLINGS]
@@ -87,15 +95,18 @@ class Trial:
     def judge(self, entrant: Entrant, floor: float = -math.inf) -> Result | None:
         """None if it leaves the failure, breaks a passing run, or cannot reach the merit `floor`."""
         doubt = self._on_failing(entrant)
-        changed = 0
-        for run in self._runs(entrant, self._passing) if doubt is not None else ():
-            assert doubt is not None
+        if doubt is None:
+            return None
+        changed, candidate = 0, entrant.candidate
+        if len(self._through) < ENOUGH_THROUGH and not candidate.spec.checkable and candidate.shape in CAN_SWITCH_OFF:
+            doubt += UNTESTED
+        for run in self._runs(entrant, self._passing):
             cost = self._cost(entrant, run)
-            doubt, changed = doubt + cost, changed + (cost >= CHANGED_REFUSAL)
-            if cost == math.inf or merit(entrant.candidate.prior, doubt) < floor:
+            doubt, changed = doubt + cost, changed + (cost in (CHANGED_ORDINARY, CHANGED_REFUSAL))
+            if cost == math.inf or merit(candidate.prior, doubt) < floor or doubt > MOST_DOUBT:
                 _promote(self._passing, run.data)
                 return None
-        return None if doubt is None else Result(entrant, len(self.failing), changed, len(self._passing), doubt)
+        return Result(entrant, len(self.failing), changed, len(self._passing), doubt)
 
     def _on_failing(self, entrant: Entrant) -> float | None:
         baseline, doubt, uncovered = self._baseline, 0.0, 0
@@ -117,31 +128,48 @@ class Trial:
         return doubt
 
     def _cost(self, entrant: Entrant, run: Run) -> float:
-        baseline, rerouted = self._baseline, self._is_rerouted(entrant, run)
-        if rerouted is False:
+        baseline, plain = self._baseline, self._plain(entrant, run.data)
+        skips = plain is not None and self._skips_code(entrant, plain, run)
+        detour = skips * (
+            CHANGED_PATH + CUT_OFF / len(self._through) * (run.data in self._through) if self._through else CHANGED_PATH
+        )
+        same = plain is not None and (run.result, run.complaint, len(run.faults)) == (
+            plain.result,
+            plain.complaint,
+            len(plain.faults),
+        )
+        # A fork does not show the files that a run writes, and a candidate may change only their contents.
+        unsure = baseline.whole and entrant.candidate.shape != "guard" and run.data in self._sampled
+        if same and not skips and not unsure:
             return 0
         before, after = baseline.runs([run.data])[0], entrant.program.run(baseline.thorough(run.data, entrant.choices))
         if worse(baseline.signature, before, after):
             return math.inf
         if after.result == before.result or before.failure:
-            return CHANGED_PATH * bool(rerouted)
+            return detour
         if not baseline.is_ordinary(before):
-            return CHANGED_REFUSAL
-        return math.inf if run.data in self._valid else CHANGED_ORDINARY
+            return max(detour, CHANGED_REFUSAL)
+        return math.inf if run.data in self._valid else max(detour, CHANGED_ORDINARY)
 
-    def _is_rerouted(self, entrant: Entrant, run: Run) -> bool | None:
-        """Whether the candidate makes a run skip code, print otherwise or fail; None if a fork cannot tell."""
-        if not entrant.choices:
-            return None
-        if (entrant.program, run.data) not in self._unswitched:
+    def _plain(self, entrant: Entrant, data: bytes) -> Run | None:
+        """The same input in the same build, with no candidate switched on."""
+        if entrant.choices and (entrant.program, data) not in self._unswitched:
             runs = entrant.program.run_all(map(self._baseline.quick, self._passing))
             self._unswitched |= {(entrant.program, one.data): one for one in runs}
-        plain = self._unswitched[entrant.program, run.data]
-        if (run.result, run.complaint, len(run.faults)) != (plain.result, plain.complaint, len(plain.faults)):
-            return True
-        if entrant.candidate.shape != "guard":  # it has bypassed its own old code, and may have changed only data
-            return None if self._baseline.whole and run.data in self._sampled else False
-        return not np.isin(plain.reply.edges, run.reply.edges, kind="sort").all()
+        return self._unswitched.get((entrant.program, data))
+
+    @staticmethod
+    def _skips_code(entrant: Entrant, plain: Run, run: Run) -> bool:
+        """Other than the code that the candidate itself replaces."""
+        lost = np.setdiff1d(plain.reply.edges, run.reply.edges, assume_unique=True).tolist()
+        pieces = entrant.candidate.pieces
+        own = {
+            (one.function.source.file, line)
+            for one in pieces
+            for line in range(one.node.start_point[0], one.node.end_point[0] + 3)
+            if one.how != "before"
+        }
+        return any((place.file, place.line) not in own for place in entrant.program.places(lost[:40]).values())
 
     def _runs(self, entrant: Entrant, inputs: Sequence[bytes], *, leaks: bool = True) -> Iterator[Run]:
         """Leaks are looked for only if the failure is one."""

@@ -88,6 +88,21 @@ def table_of(state: State, lab: Lab) -> Table:
     return Table(probed_build(state, lab), failing, passing)
 
 
+def passing_through_trigger(state: State, lab: Lab) -> list[bytes]:
+    """If only failing runs reach the trigger, as with an assertion, those that come nearest to it count."""
+    table, trigger = table_of(state, lab), state.exploration.trigger
+    function = lab.code(state).function(trigger) if trigger else None
+    crash = table.failing.get(0, {})
+    points = [point for point in table.probed.points if point.function is function and point.number in crash]
+    focus = function.statement_at(trigger.line) if function and trigger else None
+    only_failing = state.failure is not None and state.failure.kind in ("assertion-failure", "abort")
+    for point in sorted(points, key=lambda one: (one.statement != focus, -crash[one.number].clock)):
+        found = [state.contrast.variants[at].data for at, trace in table.passing.items() if point.number in trace]
+        if found or not only_failing:
+            return found
+    return []
+
+
 def sites_of(table: Table, crashing: Trace, passing: Trace) -> tuple[Site, ...]:
     sites = []
     for point in table.probed.points:

@@ -217,7 +217,7 @@ def _overflow_demands(scope: Scope, symbol: str, left: str, right: str) -> Itera
 
 
 def _is_pure(code: Code, name: str, near: str, depth: int = 2) -> bool:
-    if name in _PURE:
+    if name in _PURE or name.lower().endswith("strlen"):
         return True
     found = code.definitions(name, near) if depth and name.isidentifier() else []
     return bool(found) and all(

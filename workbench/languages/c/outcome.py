@@ -21,6 +21,8 @@ SANITIZER_OPTIONS = {
     "MSAN_OPTIONS": _COMMON,
     "UBSAN_OPTIONS": "symbolize=0:print_stacktrace=1",
 }
+# A variant that asks for a huge block would take as long as a hundred others.
+SERVER_OPTIONS = SANITIZER_OPTIONS["ASAN_OPTIONS"] + ":max_allocation_size_mb=128"
 _MARKS = re.compile(rb"Sanitizer|runtime error: |Assertion ")
 _SIGNALS = {signal.SIGSEGV: "wild-access", signal.SIGBUS: "wild-access", signal.SIGFPE: "division-by-zero"}
 _LEAKS_READ = 12  # of a report that may list thousands

@@ -1,5 +1,6 @@
 """Find the conditions that passing runs keep and failing runs break."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -30,6 +31,11 @@ class Finding:
     gap: tuple[int, int] = (0, 0)  # the term's largest passing value and its smallest failing one
 
 
+def _says_as_much(simpler: Finding, other: Finding) -> bool:
+    fewer = set(simpler.columns) < set(other.columns) and set(simpler.wrong_side) <= set(other.wrong_side)
+    return fewer and simpler.score > other.score / 2
+
+
 class Evidence:
     """One site's values: a row for each kept hit of each run, the failing runs first."""
 
@@ -54,7 +60,8 @@ class Evidence:
         found = [*self._stated(usable), *self._excluded(usable), *self._bounded(usable, ceilings)]
         best: dict[tuple[int, ...], Finding] = {}
         for finding in sorted(found, key=lambda one: -one.score):
-            best.setdefault(tuple(sorted(finding.columns)), finding)
+            if not any(_says_as_much(simpler, finding) for simpler in found):
+                best.setdefault(tuple(sorted(finding.columns)), finding)
         return list(best.values())[:PER_SITE]
 
     def stated(self, column: int, prior: float = 1) -> Finding:
@@ -96,7 +103,7 @@ class Evidence:
         lowest = np.where(failing > highest, failing, np.inf).min(axis=0)
         single = np.array([len(term.columns) == 1 for term in all_terms])
         upper = single & np.array([bool(term.plus) for term in all_terms])
-        tight, priors = lowest - highest == 1, np.array([term.prior for term in all_terms])
+        tight, priors = lowest - highest == 1, self._priors(all_terms)
         weakest = np.where(np.isfinite(failing), failing, np.inf).min(axis=0) - 1
         options = [(np.full(len(all_terms), float(constant)), np.where(upper, 0.15, 0.85)) for constant in (0, -1)]
         options += [(np.full(len(all_terms), float(ceiling)), upper * 0.9) for ceiling in ceilings]
@@ -113,10 +120,23 @@ class Evidence:
             if scores[:, at].max() > 0 and np.isfinite(constants[at]):
                 term, constant = all_terms[at], int(constants[at])
                 condition = term.at_most(self.point.probes, constant, ceilings.get(constant, ""))
-                found = self._finding(condition, term.columns, values[:, at] > constant, term.prior * prior[at])
+                found = self._finding(condition, term.columns, values[:, at] > constant, priors[at] * prior[at])
                 known = np.isfinite(highest[at]) and np.isfinite(lowest[at]) and prior[at] < 0.8
                 gap = (int(highest[at]), int(lowest[at])) if known else (0, 0)
                 yield replace(found, term=term, gap=gap)
+
+    def _priors(self, all_terms: list[Term]) -> Floats:
+        """A value that never varies can be a limit, but adds nothing to a sum, and a limit of 0 is none."""
+        known = np.nan_to_num(self.values, nan=0)
+        fixed = (known == known[0]).all(axis=0) & np.array([probe.kind == "number" for probe in self.point.probes])
+        in_sum = np.where(fixed, 0.3, 1).tolist()
+        as_limit = np.where(fixed & (known[0] == 0), 0.2, 1).tolist()
+        return np.array(
+            [
+                term.prior * math.prod([in_sum[at] for at in term.plus] + [as_limit[at] for at in term.minus])
+                for term in all_terms
+            ]
+        )
 
     def _evaluated(self, all_terms: list[Term]) -> Floats:
         """Addresses count in elements, as the condition's text will."""
@@ -133,12 +153,15 @@ class Evidence:
                 row -= columns[at]
         return np.round(result.T)
 
-    def _fit(self, broken: Flags) -> Floats:
-        """From whether each run breaks each condition. The reported run must; a few passing ones may."""
+    def _fit(self, broken: Flags, given: float = 0) -> Floats:
+        """From whether each run breaks each condition. The reported run must; a few passing ones may.
+
+        A condition that no passing run has met says nothing, unless it is `given` some support by the language.
+        """
         caught, passing = broken[: self._split].sum(axis=0), len(broken) - self._split
         spared = 1 - broken[self._split :].sum(axis=0) / max(passing, 1)
         coverage = (caught / self._split) ** 3 * (self._split / self._all_failing)
-        support = (passing + 1) / (passing + 3)
+        support = max(passing / (passing + 2), given)
         fit: Floats = broken[0] * coverage * spared**2 * np.where(spared < 1, 0.85, 1) * support
         return fit
 
@@ -146,7 +169,9 @@ class Evidence:
         broken = np.logical_or.reduceat(rows, self._starts[:-1])
         failing, passing = broken[: self._split], broken[self._split :]
         at_the_end = rows[self._starts[1 : self._split + 1] - 1].mean() if self._split else 0
-        fit = self._fit(broken[:, None])[0] if self._split else 0
+        probe = self.point.probes[columns[0]]
+        given = 0.9 if probe.demand else 0.5 if condition.endswith("NULL") else 0
+        fit = self._fit(broken[:, None], given)[0] if self._split else 0
         counts = Counts(int(failing.sum()), len(failing), int(passing.sum()), len(passing))
         wrong = self._variants[np.concatenate((~failing, passing))].tolist()
         score = float(prior * fit * (0.7 + 0.3 * at_the_end) * (0.4 + 0.6 * self.point.belief))

@@ -11,8 +11,10 @@ from workbench.code.source import Function, short_name
 from workbench.code.syntax import LOOPS, ancestors, arguments, bare, callee, operator, own_parts, part, text, walk
 from workbench.facts.exploration import Node, Relation
 from workbench.facts.failure import Failure, Frame, Place
+from workbench.languages.c.hazards import FREES
 
 Reached = Mapping[str, Collection[str]] | None  # the functions that the failing run entered, by file
+SMALL_FUNCTION = 14  # statements
 WRITERS = 6  # of one variable
 _FILLS = ("push_back", "emplace_back", "insert", "assign", "resize", "reset")
 
@@ -32,6 +34,16 @@ class Leads:
             belief = 0.45 if freed else 0.75
             yield self._node(trigger, allocated[0].place, "allocation", belief, "allocates the memory", (), 0)
 
+    def of_leak(self, trigger: Node) -> Iterator[Node]:
+        """What frees such memory on other paths may be what misses a part of it."""
+        for function in self._code.source(trigger.place.file).functions if self._failure.kind == "memory-leak" else ():
+            frees = [call for call in function.calls if re.search(FREES, callee(call))]
+            if frees and len(function.statements) <= SMALL_FUNCTION:
+                belief = 0.8 if self._was_reached(function) else 0.6
+                yield self._node(
+                    trigger, function.place(frees[-1]), "free", belief, "frees such memory", flow.variables(frees), 0
+                )
+
     def callers(self, node: Node, function: Function) -> Iterator[Node]:
         for place in self._calling_places(node, function):
             caller = self._code.function(place)
@@ -44,7 +56,7 @@ class Leads:
             passed = [
                 name
                 for variable in node.variables
-                if flow.root(variable) in given or flow.root(variable) not in function.locals
+                if {*map(flow.root, flow.variables_in(variable))} & function.locals <= given.keys()
                 for name in flow.variables_in(_renamed(variable, given))
             ]
             thin = len(function.statements) <= 6  # a wrapper decides nothing; its caller does
@@ -86,7 +98,11 @@ class Leads:
         """Fields and globals carry a value from functions that are on no stack."""
         for rank, variable in enumerate(variables):
             name = flow.last_name(variable)
-            if not name or (name in function.locals and not flow.owner(variable)):
+            if (
+                not name
+                or (name in function.locals and not flow.owner(variable))
+                or self._failure.kind == "memory-leak"
+            ):
                 continue
             found = self._writes_to(name, field=bool(flow.owner(variable)))
             found.sort(key=lambda pair: (pair[0].source is not function.source, pair[1].value is None))

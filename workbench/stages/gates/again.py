@@ -129,20 +129,15 @@ def _runs(hearing: Hearing) -> Iterator[tuple[Run, bool]]:
     until = lab.seconds_left - min(SECONDS * factor, lab.seconds_left / 2)
     while lab.seconds_left > until and search.runs < factor * max(LEAST_RUNS, search.last_progress + PATIENCE):
         lab.progress(f"Searching the patched program: {search.runs} runs")
-        progress = search.last_progress
-        for _, run, is_new in search.run(ROUND_RUNS, min(1.0, lab.seconds_left - until)):
-            yield run, is_new
-            if (
-                search.last_progress > progress and not run.reply.timed_out
-            ):  # a new path through the patch: look around it
-                progress = search.last_progress
-                search.sweep(run.data, runs=150)
+        yield from ((run, is_new) for _, run, is_new in search.run(ROUND_RUNS, min(1.0, lab.seconds_left - until)))
 
 
 def _aim(hearing: Hearing, search: Search, failing: list[bytes]) -> None:
     """At the bytes that have tipped the outcome, and at the numbers that the patch brings in."""
     search.sweep(failing[0], focus_of(hearing.state.contrast))
     for data in failing[2 :: max(1, len(failing) // 4)]:
+        search.sweep(data, runs=250)
+    for data in [one.data for one in hearing.state.contrast.variants if one.origin in ("corpus", "sample")][:4]:
         search.sweep(data, runs=250)
     old, new = set[int](), set[int]()
     for file, (removed, added) in hearing.lines.items():

@@ -27,6 +27,7 @@ class Tally:
     compared: int = 0
     reaching: int = 0  # ordinary passing runs through the patched functions
     changed: list[tuple[Run, Run]] = field(default_factory=list)  # those of them with another result
+    through: list[bool] = field(default_factory=list)  # for those that used to pass through the trigger: changed?
     searched: int = 0
     flaky: list[str] = field(default_factory=list)
     other_faults: dict[str, bytes] = field(default_factory=dict)  # met by variants that used to stop at ours

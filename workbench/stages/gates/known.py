@@ -10,7 +10,7 @@ from workbench.stages.gates.hearing import REPEATS, Hearing
 SECONDS = 4.0  # for one gate's runs; slow programs get through fewer variants
 CHUNK = 32
 # Real fixes often refuse a little more than the crash. Refusing this share of ordinary inputs is plainly too much.
-TOO_WIDE_SHARE = 0.25
+TOO_WIDE_SHARE = 0.7
 TOO_WIDE_RUNS = 3
 
 
@@ -89,6 +89,7 @@ def safe_inputs(hearing: Hearing) -> Gate:
 def compared(hearing: Hearing, name: str, runs: Sequence[Run]) -> Gate | None:
     """Tally generated inputs whose result changes. A few are a warning; many are a refusal that is too wide."""
     tally, baseline = hearing.tally, hearing.baseline
+    through = {variant.data for variant in hearing.state.contrast.variants if variant.near}
     for before, after in zip(baseline.runs([run.data for run in runs]), runs, strict=True):
         hearing.target.learn(after)
         tally.compared += 1
@@ -96,6 +97,7 @@ def compared(hearing: Hearing, name: str, runs: Sequence[Run]) -> Gate | None:
             changed = _differs(hearing, before, after)
             tally.reaching += changed or bool(hearing.target.inside(after))
             tally.changed += [(before, after)] * changed
+            tally.through += [changed] * (after.data in through)
     if not tally.changed:
         return None
     before, after = min(tally.changed, key=lambda pair: len(pair[0].data))
@@ -103,7 +105,9 @@ def compared(hearing: Hearing, name: str, runs: Sequence[Run]) -> Gate | None:
     limits_depth = (
         hearing.signature.failure.kind == "stack-overflow"
     )  # any limit refuses most variants of such an input
-    too_wide = len(tally.changed) >= max(TOO_WIDE_RUNS, TOO_WIDE_SHARE * tally.reaching) and not limits_depth
+    shares = ((len(tally.changed), tally.reaching), (sum(tally.through), len(tally.through)))
+    too_wide = any(changed >= max(TOO_WIDE_RUNS, TOO_WIDE_SHARE * of) for changed, of in shares) and not limits_depth
+    reason += f" Of those that reach the trigger, it changes {shares[1][0]} in {shares[1][1]}."
     return Gate(name, "rejected" if too_wide else "warning", reason, _change(hearing, before, after))
 
 

@@ -59,6 +59,7 @@ static pid_t start_shell(int server_orders, int server_replies)
         dup2(server_orders, ORDERS_FD);
         dup2(server_replies, REPLIES_FD);
         setenv("WB_SERVE", "1", 1);
+        setenv("ASAN_OPTIONS", getenv("WB_SERVER_OPTIONS"), 1);
         setenv("LD_BIND_NOW", "1", 1); /* or every child would resolve the same symbols again */
     }
     execl("/bin/sh", "sh", "-c", line, (char *)NULL);
@@ -157,7 +158,7 @@ static void lay_out(const struct request *request, const char *input)
     for (uint32_t i = 0; i < shared->edge_count && i < EDGES; i++)
         memset(&shared->edges[shared->order[i] % EDGE_SLOTS], 0, sizeof shared->edges[0]);
     memset(shared->sites, 0, sizeof shared->sites);
-    shared->pid = shared->edge_count = shared->comparison_count = shared->clock = 0;
+    shared->pid = shared->edge_count = shared->comparison_count = shared->clock = shared->timed_out = 0;
     shared->request = *request;
 }
 
@@ -260,11 +261,13 @@ int main(int argc, char **argv)
         struct reply reply = {0};
         lay_out(&request, input);
         double started = now();
-        if (!serve || cannot_serve || !run_served(&reply, request.milliseconds)) {
+        int wall = request.milliseconds * (request.milliseconds < SHORT_MS && shared->arguments_size ? WALL_FACTOR : 1);
+        if (!serve || cannot_serve || !run_served(&reply, wall)) {
             lay_out(&request, input);
-            run_whole_line(&reply, request.milliseconds);
+            run_whole_line(&reply, wall);
         }
         reply.microseconds = (now() - started) * 1000;
+        reply.timed_out |= shared->timed_out;
         answer(&reply);
         free(input);
     }

@@ -5,12 +5,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -293,6 +295,19 @@ static void check_leaks(void)
         __lsan_do_recoverable_leak_check();
 }
 
+static void out_of_time(int number)
+{
+    shared->timed_out = 1;
+    abort();
+}
+
+/* A search's short time-outs count CPU time, so that a busy machine does not look like a hang. */
+static void limit_cpu(uint32_t milliseconds)
+{
+    signal(SIGPROF, out_of_time);
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value = {0, milliseconds * 1000}}, NULL);
+}
+
 typedef int (*main_function)(int, char **, char **);
 static main_function real_main;
 
@@ -312,6 +327,8 @@ static int enter(int argc, char **argv, char **environment)
         flags = shared->request.flags;
         if (flags & WANT_LEAKS && __sanitizer_install_malloc_and_free_hooks)
             __sanitizer_install_malloc_and_free_hooks(allocated, freed);
+        if (shared->request.milliseconds < SHORT_MS)
+            limit_cpu(shared->request.milliseconds);
         __wb_forced_probe = shared->request.forced_probe;
         __wb_forced_value = shared->request.forced_value;
         for (int i = 0; i < CHOICES; i++)

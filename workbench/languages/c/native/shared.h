@@ -7,6 +7,7 @@ enum { EDGE_SLOTS = 1 << 17, EDGES = EDGE_SLOTS / 2, MODULES = 16, OFFSET_BITS =
 enum { COMPARISONS = 2048, OPERAND = 31 };
 /* A loop keeps its first hits and, in a ring, its last. */
 enum { SITES = 512, VALUES = 24, FIRST_HITS = 4, KEPT_HITS = 16 };
+enum { SHORT_MS = 1000, WALL_FACTOR = 5 };
 enum { ORDERS_FD = 198, REPLIES_FD = 199 };
 #define UNREADABLE INT64_MIN
 
@@ -23,7 +24,7 @@ struct comparison {
 struct shared {
     struct request request;
     int32_t pid;
-    uint32_t edge_count, comparison_count, clock, arguments_size;
+    uint32_t edge_count, comparison_count, clock, arguments_size, timed_out;
     char modules[MODULES][512], arguments[4096];
     struct { uint32_t hits, width, clock; } sites[SITES];
     uint32_t order[EDGES];

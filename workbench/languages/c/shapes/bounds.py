@@ -15,7 +15,7 @@ _OPERATORS = {
     ">=": {">": 1.15},
     ">": {">=": 1.2},
     "<": {"<=": 1.15},
-    "==": {">=": 1.05, "<=": 1.0},
+    "==": {">=": 1.0, "<=": 0.8},
     "!=": {"<": 1.1, ">": 1.0},
     "&&": {"||": 0.7},
     "||": {"&&": 0.7},
@@ -42,8 +42,10 @@ def _corrections(point: Point, node: Node) -> Iterator[tuple[str, float]]:
         return
     left, right, whole = spelled(first), spelled(second), spelled(node)
     before, after = whole[: sign.start_byte - node.start_byte], whole[sign.end_byte - node.start_byte :]
+    if "cmp" in left and symbol in ("==", "!="):
+        return
     for new, prior in _OPERATORS.get(symbol, {}).items():
-        yield f"{before}{new}{after}", prior
+        yield f"{before}{new}{after}", prior * (1 if flow.variables([first]) else 0.3)
     if symbol in ("&&", "||"):
         yield f"{bracketed(right, '[<>]=?|[!=]=')} {symbol} {bracketed(left, '[<>]=?|[!=]=')}", 1.1  # check, then read
     elif symbol in COMPARISONS and symbol not in ("==", "!="):

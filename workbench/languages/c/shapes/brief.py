@@ -17,6 +17,7 @@ from workbench.lab.wire import UNREADABLE, Hits
 from workbench.languages.c.probes import Point
 from workbench.languages.c.types import Scope
 
+TELLING = 1.25  # a prior this high is for code that is suspect in itself, wherever on the chain it is
 HEADERS = {"INT_M": "limits.h", "LONG_M": "limits.h"}
 
 
@@ -107,4 +108,10 @@ def candidate(point: Point, shape: str, summary: str, requirement: str, prior: f
     """For a shape that works from the code: its RepairSpec is a sentence, which the runs then put to the test."""
     cause = f"{point.function.name} does not see to it that {requirement}."
     spec = RepairSpec(place=point.place, condition=requirement, checkable=False, cause=cause)
-    return Candidate(pieces, shape, f"{summary} in {point.function.name}", prior * (0.4 + 0.6 * point.belief), spec)
+    return Candidate(
+        pieces,
+        shape,
+        f"{summary} in {point.function.name}",
+        prior * max(0.4 + 0.6 * point.belief, 0.9 * (prior >= TELLING)),
+        spec,
+    )

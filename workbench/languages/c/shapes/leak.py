@@ -16,7 +16,7 @@ HELD_PER_SITE = 24
 
 
 def added_frees(brief: Brief) -> Iterator[Candidate]:
-    for point in brief.points if brief.is_about("memory-leak") else ():
+    for point in (one for one in brief.all_points if not one.at_end) if brief.is_about("memory-leak") else ():
         statement = point.statement
         replaced = [
             write.target

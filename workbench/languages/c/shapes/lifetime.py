@@ -27,7 +27,14 @@ def forgotten_pointers(brief: Brief) -> Iterator[Candidate]:
             kind = point.scope.type(freed)
             for alias in dict.fromkeys(holders):
                 other = point.scope.type(alias)
-                if alias != freed and kind and other and other.name == kind.name and flow.root(alias) != freed:
+                if (
+                    alias != freed
+                    and kind
+                    and other
+                    and other.name == kind.name
+                    and flow.root(alias) != freed
+                    and "[" not in alias
+                ):
                     piece = Piece(function, statement, "before", block(f"if ({alias} == {freed})", f"{alias} = NULL;"))
                     yield candidate(
                         point, "lifetime", f"Clear {alias} with its target", f"{alias} does not dangle", 1.05, piece
@@ -70,7 +77,7 @@ def _rebased(brief: Brief, point: Point, inner: str, base: str) -> Iterator[Cand
         for write in flow.writes(nodes(later, "assignment_expression")):
             if write.target == base and (moved := flow.path(write.value)):
                 piece = Piece(function, later.statement, "before", f"{inner} = {moved} + ({inner} - {base});")
-                yield candidate(later, "lifetime", summary, requirement, 1.05, piece)
+                yield candidate(later, "lifetime", summary, requirement, 0.9, piece)
 
 
 def unshared_copies(brief: Brief) -> Iterator[Candidate]:

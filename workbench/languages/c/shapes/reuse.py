@@ -8,7 +8,8 @@ from tree_sitter import Node
 from workbench.code import flow
 from workbench.code.edits import Piece
 from workbench.code.index import Code
-from workbench.code.syntax import LOOPS, ancestors, callee, children, text, walk
+from workbench.code.syntax import LOOPS, ancestors, callee, children, text
+from workbench.languages.c.hazards import value_of
 from workbench.languages.c.probes import Point
 from workbench.languages.c.shapes.brief import Brief, Candidate, candidate, critical
 
@@ -47,10 +48,13 @@ def refreshes(brief: Brief) -> Iterator[Candidate]:
             derived = (
                 write.plain and flow.variables([write.value]) and write.target not in flow.variables([write.value])
             )
-            effects = any(walk(write.value, "update_expression", "assignment_expression")) or "alloc" in text(
-                write.value
-            )
-            if write.target in used and derived and not effects and write.node.end_byte < point.statement.start_byte:
+            earlier = write.node.end_byte < point.statement.start_byte
+            if (
+                write.target in used
+                and derived
+                and earlier
+                and value_of(brief.code, point.function, write.value) == text(write.value)
+            ):
                 piece = Piece(point.function, point.statement, "before", f"{write.target} = {text(write.value)};")
                 requirement = f"{write.target} is up to date with {text(write.value)}"
                 yield candidate(

@@ -26,4 +26,4 @@ def checked_calls(brief: Brief) -> Iterator[Candidate]:
             for way in exits(point, "input")[:3]:
                 piece = Piece(point.function, point.statement, "statement", block(f"if ({test})", *way.statements))
                 requirement = f"a failure of {name} is passed up"
-                yield candidate(point, "error", f"Check the result of {name}", requirement, 1.25 * way.prior, piece)
+                yield candidate(point, "error", f"Check the result of {name}", requirement, 1.2 * way.prior, piece)

@@ -66,9 +66,10 @@ async def test_a_report_file_is_opened_and_a_wrong_path_is_named(demo_job, monke
 
 async def test_with_nothing_to_run_the_chain_and_source_are_explored(demo_job):
     async with using(proposal=propose_job(REPORT, Path(demo_job.src), src=demo_job.src)) as user:
-        await user.sees("Without an input")
+        await user.sees("No input was found")
+        await user.press("down", "down", "down")
+        await user.fill("")
         await user.press("enter")
-        await user.choose("without saving")
         await user.sees("hex_digit(digits[1])")
         await user.press("r")
         await user.rest()

@@ -44,15 +44,12 @@ async def test_a_frame_whose_file_is_missing_says_so(staged):
 async def test_the_chain_has_reasons_scores_gates_and_folded_libraries(staged):
     async with using(staged) as user:
         await user.press("1", "+")
-        for expected in (
-            "new_row pruned no variable reaches it",
-            "· skip_to it writes in->pos 31",
-            "! guard no check protects it",
-        ):
-            await user.sees(expected)
         assert "_start" not in user.text
         await user.press("enter")
         await user.sees("caller, score 70: it moves in->pos")
+        await user.press("G")
+        for expected in ("new_row pruned no variable", "skip_to it writes in->pos 31", "! guard no check protects it"):
+            assert expected in user.words
         await user.find("__libc_start")
         assert "__libc_start_main" in user.cursor
         await user.press("escape")

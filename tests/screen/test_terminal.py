@@ -52,7 +52,7 @@ def test_the_demo_goes_from_its_crash_to_a_corrected_patch(tmux):
     tmux.press("?", then="Help: Values")
     tmux.press("Escape", then="A apply")
     tmux.press("4", "c", "Enter", "C-u", "typed ahead", then="Require      typed ahead")
-    tmux.press("Escape", then="p pick  e edit")
+    tmux.press("Escape", then="[4 RepairSpec]")
     tmux.press("5", "y", then="Copied")
     assert "+++ b/" in tmux("show-buffer")
     tmux.press("e", then="✎")

@@ -6,7 +6,7 @@ from textual.widget import Widget
 
 from workbench_widgets.panes.pane import Pane
 
-LARGE = Size(120, 32)
+LARGE = Size(120, 27)  # of the desk: a terminal of 120x32, less the bars
 SMALL_SLOTS = (("chain",), ("source",), ("values", "spec", "patch", "skills", "log"))
 LARGE_SLOTS = (("chain",), ("source",), ("values",), ("spec", "skills"), ("patch", "log"))
 

@@ -44,6 +44,8 @@ def diff_rows(diff: bytes, width: int, *, split: bool, context: int, subject: ob
     for whole in hunks(diff):
         changed = [index for index, line in enumerate(whole) if line.sign != " "] or [0]
         hunk = whole[max(changed[0] - context, 0) : changed[-1] + context + 1]
+        if len(hunk) > 1 and hunk[0].sign == " " and not hunk[0].text.strip():
+            del hunk[0]
         margin = min((len(line.text) - len(line.text.lstrip()) for line in hunk if line.text.strip()), default=0)
         hunk = [line._replace(text=line.text[margin:]) for line in hunk]
         where = [Span(str(whole[changed[0]].place), "accent")]

@@ -7,6 +7,7 @@ from workbench.facts.contrast import Hit, Site, Spread
 from workbench_widgets.scene import Scene, pair_of_hits, spec_in_force
 
 UNREADABLE = "unreadable"
+_TRUTH = {"0": "false", "1": "true"}
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ def readings(site: Site, scene: Scene) -> list[Reading]:
     for index, expression in enumerate(site.expressions):
         pointer = index < len(site.pointers) and site.pointers[index]
         left, right = _shown(crashing, index, pointer), _shown(passing, index, pointer)
+        if site.types[index : index + 1] == ("bool",):
+            left, right = (_TRUTH.get(text, text) for text in (left, right))
         differs = bool(crashing and passing) and left != right
         if pointer and left.startswith("0x") and right.startswith("0x"):
             differs = False

@@ -187,7 +187,10 @@ class RepairScreen(LookingScreen):
             before = self.scene.state
             if offer := await choose(app_of(self), self.offers(), str(self.pane.id), key, title):
                 await offer.make()
-            self._following = self._following or self.controller.snapshot.state is not before
+                # A probe, a pair or a skill is looked at where the engineer already is.
+                if self.controller.snapshot.state is not before and offer.stage not in (Stage.CONTRAST, Stage.LEARN):
+                    self._following, self._interest = True, (None, "")
+                    self.post_message(self.Changed())
 
         self.attempt(flow)
 

@@ -65,9 +65,10 @@ def _about(job: Job) -> str:
     failure = read_report(job.report)
     frame = next((frame for frame in failure.frames if frame.function and frame.line), None) if failure else None
     seen = f"The report shows {failure.kind}{f' in {frame.function}' if frame else ''}. " if failure else ""
-    lacking = [name for name, value in (("an input", job.input is not None), ("a run command", job.run)) if not value]
-    if lacking:
-        return f"{seen}Without {' and '.join(lacking)} you can read the chain and the source, but nothing is run."
+    if not job.run:
+        return f"{seen}Without a run command you can read the chain and the source, but nothing is run."
+    if job.input is None:
+        return f"{seen}No input was found. Name one, or leave it empty and the workbench searches for one."
     return f"{seen}Check these guesses, then press enter. The commands run in a sandbox."
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from tests.screen.driving import using
+from workbench.diffs import make_diff
 from workbench.facts.stage import Stage
 from workbench_sessions.session import Session
 
@@ -130,12 +131,13 @@ async def test_the_hand_over_is_written(repaired, tmp_path):
     assert (tmp_path / "out/report.md").is_file()
 
 
-async def test_someone_elses_patch_is_judged_and_shown_with_values_before_and_after(repaired):
-    job = replace(repaired.state.job, patch=repaired.state.accepted.diff)
-    repaired.close()
-    async with using(Session.create(job)) as user:
+async def test_someone_elses_patch_is_judged_and_shown_with_values_before_and_after(demo_job):
+    source = Path(demo_job.src, "query.c").read_bytes()
+    useless = make_diff({"query.c": (source, source.replace(b"if (c <= 0)", b"if (c < 1)"))})
+    async with using(Session.create(replace(demo_job, patch=useless))) as user:
         await user.press("r")
-        await user.sees("✓ accepted")
+        await user.sees("✖ rejected")
+        await user.rest()
         await user.press("3")
         await user.sees("before the patch after the patch")
 

@@ -8,15 +8,18 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, TypeVar
 
+from msgspec.structs import replace
+
 from workbench.errors import Cancelled, WorkbenchError
 from workbench.facts.contrast import Site
 from workbench.facts.corrections import Correction
 from workbench.facts.failure import Place
+from workbench.facts.repair import Patch
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench_sessions.journal import Entry
 from workbench_sessions.session import Session
-from workbench_widgets.scene import Snapshot
+from workbench_widgets.scene import Snapshot, patch_on_show
 
 if TYPE_CHECKING:
     from workbench.lab.lab import Lab
@@ -51,7 +54,7 @@ class Controller:
     def snapshot(self) -> Snapshot:
         with self._lock:
             state, history = self._seen
-            patched = self._patched.get(state.patch.diff) if state.patch else None
+            patched = self._patched.get(patch.diff) if (patch := patch_on_show(state)) else None
             return Snapshot(
                 state, history, self._done < self._asked, self._visited, self._remark, self._trouble, patched
             )
@@ -227,8 +230,9 @@ class Controller:
         from workbench.stages.patch_values import values_after
 
         state = self.session.state
-        if state.patch and state.patch.diff not in self._patched:
-            self._patched[state.patch.diff] = values_after(state, self._lab())
+        if (patch := patch_on_show(state)) and patch.diff not in self._patched:
+            unjudged = replace(state, patches=(Patch(diff=patch.diff),))  # a rejected one is worth seeing too
+            self._patched[patch.diff] = values_after(unjudged, self._lab())
 
     def _listing(self, file: str) -> "Listing | str":
         from workbench_widgets.listing import Listing

@@ -128,15 +128,17 @@ def _on_skills(subject: object, ask: Asker) -> Iterator[Offer]:
         yield Offer(Stage.LEARN, "Drop the skill", drop, "drop", "skills")
 
 
+def for_key(found: list[Offer], pane: str, key: str) -> Offer | None:
+    return next((offer for offer in found if offer.key == key and pane in offer.pane.split()), None)
+
+
 async def choose(app: BaseApp, found: list[Offer], pane: str, key: str, title: str) -> Offer | None:
     """The offer with this title, or that `key` stands for in this pane, or else the one that the engineer picks."""
     if named := next((offer for offer in found if offer.title == title), None):
         return named
-    here = [offer for offer in found if pane in offer.pane.split()]
     if key:
-        if not (offer := next((offer for offer in here if offer.key == key), None)):
-            app.tell(f"There is nothing to {key} here yet. {app.keys['correct']} lists what you can correct.")
-        return offer
+        return for_key(found, pane, key)
+    here = [offer for offer in found if pane in offer.pane.split()]
     choices = [
         Choice(
             offer, offer.title, f"{app.keys[offer.key] if offer.key and offer in here else ''}  {offer.stage.title():9}"

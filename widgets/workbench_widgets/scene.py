@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from workbench.facts.contrast import Hit, Site
 from workbench.facts.failure import Place
-from workbench.facts.repair import RepairSpec
+from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
 
@@ -22,7 +22,7 @@ class Snapshot:
     visited: Place | None = None  # the function that Explore came to last
     remark: str = ""  # how the last correction fared, or why the work stopped; it outlasts the steps after it
     trouble: str = ""  # an error that left the state as it was
-    patched_sites: tuple[Site, ...] | None = None  # values before and after `state.patch`, once asked for
+    patched_sites: tuple[Site, ...] | None = None  # values before and after the patch on show, once asked for
 
     @property
     def on_show(self) -> Stage:
@@ -91,6 +91,11 @@ def pair_of_hits(site: Site, number: int | None) -> tuple[Hit | None, Hit | None
 def spec_in_force(state: State) -> RepairSpec | None:
     """The RepairSpec behind the patch, which need not be the one that ranked first."""
     return state.patch.spec if state.patch and state.patch.spec else next(iter(state.specs), None)
+
+
+def patch_on_show(state: State) -> Patch | None:
+    """The patch in force or, when all are rejected, the best of those."""
+    return state.patch or next(iter(state.patches), None)
 
 
 def cause_of(state: State) -> Place | None:

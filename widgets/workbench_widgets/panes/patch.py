@@ -9,6 +9,7 @@ from workbench_widgets.base import app_of
 from workbench_widgets.panes.diff import diff_rows
 from workbench_widgets.panes.pane import VERDICTS, Pane, aside, gate_rows
 from workbench_widgets.rows import Row, arrow, paragraph
+from workbench_widgets.scene import patch_on_show
 from workbench_widgets.text import Line, Span, counted, decoded, packed, width_of
 
 STATUS = {
@@ -46,12 +47,11 @@ class PatchPane(Pane):
 
     def build(self, width: int) -> Sequence[Row]:
         state = self.scene.state
-        if not state.patches:
+        if not (shown := patch_on_show(state)):
             done = state.stage is Stage.DONE
             return aside(
                 "No patch was found." if done else "Patch will propose fixes, and Verify will judge them.", width
             )
-        shown = state.patch or state.patches[0]
         level = f", {shown.confidence.level} confidence" if shown.confidence and shown.status == "accepted" else ""
         status = STATUS[shown.status] if shown.status != "proposed" or not shown.gates else Span("being judged", "dim")
         gates = self._gates(shown)

@@ -66,7 +66,7 @@ class ValuesPane(Pane):
     def action_view(self) -> None:
         pair = self._pair()
         views = ["values", *(() if not pair else ("text", "hex") if pair.is_text else ("hex", "text"))]
-        views += ["patched"] * bool(self.scene.state.patch)
+        views += ["patched"] * bool(self.scene.state.patches)
         if len(views) == 1:
             app_of(self).tell("The other views need a passing twin, which Contrast finds.")
         current = "patched" if self.scene.patched else self.view
@@ -167,7 +167,7 @@ class ValuesPane(Pane):
 
     def _findings(self, width: int) -> Iterator[Row]:
         state = self.scene.state
-        if parting := state.contrast.parting:
+        if (parting := state.contrast.parting) and not self.scene.patched:
             line = [Span(f"{parting} {parting.function}", "accent"), Span("  the two runs' paths part here", "dim")]
             yield from _labelled("parting", line, width, place=parting)
         if (failure := state.failure) and failure.access:

@@ -37,7 +37,7 @@ class LookingScreen(Screen[None]):
 
     def _follow(self, snapshot: Snapshot) -> None:
         place, pane = interest = place_of_interest(snapshot), pane_of_interest(snapshot)
-        self.scene = replace(self.scene, snapshot=snapshot, patched=self.scene.patched and bool(snapshot.state.patch))
+        self.scene = replace(self.scene, snapshot=snapshot, patched=self.scene.patched and bool(snapshot.state.patches))
         moved = (self._following and place != self._interest[0]) or self.scene.place is None
         self._show(**{"place": place, "site": None, "hit": None} if moved else {})
         if moved:

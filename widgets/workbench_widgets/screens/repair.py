@@ -18,7 +18,7 @@ from workbench_widgets.controller import Controller
 from workbench_widgets.keys import REPAIR, bindings
 from workbench_widgets.panes.source import SourcePane
 from workbench_widgets.panes.values import ValuesPane
-from workbench_widgets.scene import pane_of_interest
+from workbench_widgets.scene import pane_of_interest, patch_on_show
 from workbench_widgets.screens.looking import LookingScreen
 from workbench_widgets.text import Line, Span, cut
 
@@ -46,7 +46,9 @@ class RepairScreen(LookingScreen):
         )
         self._busy_since = 0.0
         self._asking = False
-        self._compared: bytes | None = None
+        # The diff whose values before and after were last asked for. Reopening a finished session runs nothing.
+        patch = patch_on_show(self.scene.state)
+        self._compared = patch.diff if patch and self.scene.state.finished else None
 
     def compose(self) -> ComposeResult:
         yield from (self.bars[0], self.desk, *self.bars[1:])
@@ -73,12 +75,14 @@ class RepairScreen(LookingScreen):
 
     def _compare_patched(self) -> None:
         """Someone else's patch is shown with the values before and after it, without being asked."""
-        snapshot, patch = self.scene.snapshot, self.scene.state.patch
+        snapshot, patch = self.scene.snapshot, patch_on_show(self.scene.state)
         judged = snapshot.state.job.patch is not None and snapshot.state.stage is Stage.DONE
         if patch and patch.diff != self._compared and (judged or self.scene.patched) and not snapshot.busy:
             self._compared = patch.diff
             self._show(patched=True, site=None)
             self.controller.compare_patched()
+        elif self.scene.patched and not snapshot.busy and snapshot.patched_sites is None:  # cancelled, or it failed
+            self._show(patched=False)
 
     def _status(self, width: int) -> list[Line]:
         snapshot, progress = self.scene.snapshot, []
@@ -102,7 +106,7 @@ class RepairScreen(LookingScreen):
     def on_values_pane_patched(self, event: ValuesPane.Patched) -> None:
         self._compared = None if event.wanted else self._compared
         self._show(patched=event.wanted, site=None, hit=None)
-        self._compare_patched()
+        self.on_repair_screen_changed()
 
     def _drive(self, command: Callable[[], None]) -> None:
         self._following = True
@@ -181,7 +185,12 @@ class RepairScreen(LookingScreen):
         app_of(self).expect_dialog(self._asking)
 
     def action_correct(self, key: str = "", title: str = "") -> None:
-        from workbench_widgets.offers import choose
+        from workbench_widgets.offers import choose, for_key
+
+        if key and not for_key(self.offers(), str(self.pane.id), key):
+            app = app_of(self)
+            app.tell(f"There is nothing to {key} here now. {app.keys['correct']} lists what you can correct.")
+            return
 
         async def flow() -> None:
             before = self.scene.state

@@ -6,7 +6,7 @@ BIN = $(VENV)/bin
 RUN_PACKAGES = gcc libc6-dev make gdb bubblewrap binutils
 TEST_PACKAGES = $(RUN_PACKAGES) g++ clang libclang-rt-dev llvm cmake meson autoconf automake git tmux chromium
 
-.PHONY: demo test lint bench fuzz run-packages test-packages
+.PHONY: demo test lint bench fuzz screenshot run-packages test-packages
 
 demo: $(VENV)/run.stamp
 	$(BIN)/workbench demo
@@ -22,6 +22,9 @@ lint: $(VENV)/test.stamp
 
 bench: $(VENV)/test.stamp
 	set -e; for script in bench/*.py; do echo "== $$script"; $(BIN)/python $$script; done
+
+screenshot: $(VENV)/run.stamp
+	$(BIN)/python scripts/screenshot.py
 
 # The property tests, with a new seed and many more examples.
 fuzz: $(VENV)/test.stamp

@@ -139,7 +139,7 @@ async def test_someone_elses_patch_is_judged_and_shown_with_values_before_and_af
         await user.sees("✖ rejected")
         await user.rest()
         await user.press("3")
-        await user.sees("before the patch after the patch")
+        await user.sees("before patch after patch")
 
 
 async def test_the_live_look_expands_evaluates_steps_and_finds_the_writer(repaired):

@@ -103,7 +103,7 @@ class ValuesPane(Pane):
         column = COLUMN if width < 100 else COLUMN + 6
         names = min(longest + 2, max(width - 2 * column - 22, 22))
         plot = width - names - 2 * column - 2
-        titles = ("before the patch", "after the patch") if patched else ("crashing", "passing twin")
+        titles = ("before patch", "after patch") if patched else ("crashing", "passing twin")
         variants = f"over {counted(len(self.scene.state.contrast.variants), 'variant')}" if site.spreads else ""
         heads = [Span(fit(titles[0], column), "bold crashing"), Span(fit(titles[1], column), "bold passing")]
         yield Row([Span(fit(where, names + 1) + " ", "bold"), *heads, Span(variants, "dim")], place=site.place)

@@ -63,10 +63,7 @@ class Function:
 
     @cached_property
     def locals(self) -> set[str]:
-        declarators = (
-            one for found in walk(self.body, "declaration") for one in found.children_by_field_name("declarator")
-        )
-        return {*self.parameters, *(text(declared_name(one)) for one in declarators)}
+        return {*self.parameters, *(name for name, _ in self._declarations)}
 
     @cached_property
     def statements(self) -> list[Node]:
@@ -87,6 +84,22 @@ class Function:
     def statement_from(self, line: int) -> Node | None:
         """The statement that a check "before this line" goes in front of."""
         return next((one for one in self.statements if line_of(one) == line), None) or self.statement_at(line)
+
+    def hides(self, node: Node, code: str) -> bool:
+        """Whether the code names a local variable that is not in scope at the node."""
+        wanted = {
+            name for name in re.findall(r"(?<![\w.>])[A-Za-z_]\w*", re.sub(r'"[^"]*"|>(?<!->)', " ", code))
+        } & self.locals
+        blocks = set(syntax.ancestors(node))
+        visible = {name for name, one in self._declarations if one.parent in blocks and one.end_byte <= node.start_byte}
+        if node.type == "for_statement":
+            visible |= {name for name, one in self._declarations if one.parent == node}
+        return bool(wanted - visible - set(self.parameters))
+
+    @cached_property
+    def _declarations(self) -> list[tuple[str, Node]]:
+        found = walk(self.body, "declaration")
+        return [(text(declared_name(name)), one) for one in found for name in one.children_by_field_name("declarator")]
 
     def place(self, node: Node) -> Place:
         return Place(self.source.file, line_of(node), self.name)

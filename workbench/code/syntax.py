@@ -48,11 +48,13 @@ def expression(source: str) -> Node | None:
 
 def text(node: Node | None) -> str:
     """On one line, without comments. For matching and display; edits take their text from the Source."""
-    if node is None or not node.text:
-        return ""
-    if b"\n" not in node.text and b"/*" not in node.text:
-        return node.text.decode("latin-1")
-    bare = _COMMENT_OR_LITERAL.sub(lambda found: b" " if found[0].startswith(b"/") else found[0], node.text)
+    return one_line(node.text) if node and node.text else ""
+
+
+def one_line(code: bytes) -> str:
+    if b"\n" not in code and b"/" not in code:
+        return code.decode("latin-1")
+    bare = _COMMENT_OR_LITERAL.sub(lambda found: b" " if found[0].startswith(b"/") else found[0], code)
     return re.sub(r"\s*\n\s*", " ", bare.decode("latin-1"))
 
 

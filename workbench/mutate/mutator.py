@@ -12,6 +12,7 @@ from workbench.mutate.likeness import is_text
 from workbench.mutate.operands import spellings, substitutions
 
 KEPT_HINTS = 4096  # tokens, or spellings of comparisons
+DISCOVERIES = 4
 KEPT_LAYOUTS = 1 << 14
 GROWTH_BYTES = 1 << 16  # past four times the seed; slow runs cost more than huge inputs find
 GROUP_BYTES = 400  # how far a random mutation looks for a group
@@ -24,6 +25,7 @@ class Mutator:
         self._largest = 4 * len(seed_input) + GROWTH_BYTES
         self._sealed = discover(seed_input) != Layout()
         self._layouts: dict[int, Layout] = {}  # by the hash of an input
+        self._by_size = {len(seed_input): discover(seed_input)}
         self._tokens: list[bytes] = []
         self._swaps: list[tuple[bytes, bytes]] = []
         self._donors = [seed_input]
@@ -89,9 +91,15 @@ class Mutator:
         if not self._sealed:
             return Layout()
         if hash(data) not in self._layouts:
-            self._remember(data, discover(data))
+            self._remember(data, self._guessed(data))
         layout = self._layouts[hash(data)] = self._layouts.pop(hash(data))  # parents in use are forgotten last
         return layout
+
+    def _guessed(self, data: bytes) -> Layout:
+        """Discovery costs as much as a hundred runs, so few strangers get it. One of a known size is laid out alike."""
+        if len(data) not in self._by_size:
+            self._by_size[len(data)] = discover(data) if len(self._by_size) < DISCOVERIES else Layout()
+        return self._by_size[len(data)]
 
     def _remember(self, data: bytes, layout: Layout) -> None:
         if self._sealed:

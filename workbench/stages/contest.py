@@ -19,6 +19,7 @@ from workbench.stages.trial import Entrant, Result, Trial, merit
 WAVES = (250, 1250)  # candidates in one build; the second is only built if the first leaves doubt
 OWN_BUILDS = 4
 FINALISTS = 3
+WELL_FOUNDED = 0.5
 HOPELESS_INPUTS = 3
 JUDGING_SECONDS = 12
 ALTERNATIVES_SECONDS = 0.7  # spent on runners-up once the winner cannot be beaten
@@ -75,9 +76,13 @@ class Contest:
             return self._combined(entrants)
         runs = list(zip(entrants, trial.first_runs(entrants, trial.reported), strict=True))
         moved = (
-            one for one, run in runs if run.failure and run.failure.kind != "hang" and signature.outcome(run) == "other"
+            one
+            for one, run in runs
+            if run.failure and run.failure.kind not in ("hang", "double-free") and signature.outcome(run) == "other"
         )
-        self.uncovering += [one.candidate for one in moved if one.candidate.spec.checkable]
+        self.uncovering += [
+            one.candidate for one in moved if one.candidate.spec.checkable and one.candidate.prior >= WELL_FOUNDED
+        ]
         return [entrant for entrant, run in runs if trial.cures(run)]
 
     def _combined(self, entrants: list[Entrant]) -> list[Entrant]:

@@ -11,8 +11,9 @@ from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.lab.lab import Lab
 from workbench.lab.run import Run
-from workbench.mutate import differing_offsets, distance
+from workbench.mutate import distance
 from workbench.stages.baseline import baseline_of
+from workbench.stages.focus import focus_of
 from workbench.stages.samples import known_inputs
 from workbench.stages.search import Search, Target, new_search
 from workbench.stages.trigger_gates import differential
@@ -21,7 +22,7 @@ from workbench.stages.values import sites_of, table_of, traces
 BATCH_RUNS = 1000
 BATCH_SECONDS = 2.0
 BATCHES = 2
-MOST_BATCHES = 5  # while one side is still thin
+MOST_BATCHES = 4  # while one side is still thin
 ENOUGH = 16
 # Kept from one batch, by side; as many again if they cover something new.
 KEPT = {"fails": 30, "through": 40, "near": 30, "far": 10, "other": 6}
@@ -56,16 +57,6 @@ def with_variant(state: State, lab: Lab, data: bytes, origin: str) -> State:
     return replace(state, contrast=replace(state.contrast, variants=tuple(variants)))
 
 
-def focus_of(contrast: Contrast) -> list[int]:
-    """The offsets of the reported input at which a small change has tipped the outcome."""
-    reported = contrast.variants[0].data
-    alike = (
-        one.data for one in contrast.variants if one.outcome != "fails" and one.near and len(one.data) == len(reported)
-    )
-    offsets = (found for data in alike if len(found := differing_offsets(reported, data)) <= 2)
-    return [offset for offset, _ in Counter(offset for found in offsets for offset in found).most_common(12)]
-
-
 def _batch(state: State, lab: Lab) -> State:
     assert state.reproduction and state.exploration.trigger
     baseline, variants = baseline_of(state, lab), list(state.contrast.variants)
@@ -75,7 +66,7 @@ def _batch(state: State, lab: Lab) -> State:
     if not state.contrast.batches:
         variants = _seeds(state, lab, search) + variants
     else:
-        _resume(state, search)
+        _resume(state, lab, search)
     known, pools = {variant.data for variant in variants}, {side: list[tuple[bool, Variant]]() for side in KEPT}
     for origin, run, is_new in search.run(BATCH_RUNS, BATCH_SECONDS):
         if run.data not in known:
@@ -122,6 +113,7 @@ def _seeds(state: State, lab: Lab, search: Search) -> list[Variant]:
     own = {state.reproduction.input: "reported"}
     own.setdefault(state.reproduction.minimised or state.reproduction.input, "minimised")
     search.seed(list(own), favoured=len(own))
+    search.sweep(state.reproduction.input, focus_of(state, lab))
     given = {variant.data for variant in state.contrast.variants}
     known = {
         data: origin
@@ -129,19 +121,19 @@ def _seeds(state: State, lab: Lab, search: Search) -> list[Variant]:
         if data not in {*own, *given}
     }
     found = [labelled(state, lab, run, known[run.data]) for run in search.seed(list(known))]
-    return [*(Variant(data=data, outcome="fails", origin=origin) for data, origin in own.items()), *found]
+    return [*(Variant(data=data, outcome="fails", origin=origin, near=True) for data, origin in own.items()), *found]
 
 
-def _resume(state: State, search: Search) -> None:
+def _resume(state: State, lab: Lab, search: Search) -> None:
     """Later batches work on the bytes that have mattered, and from the passing side too."""
     variants = state.contrast.variants
     failing, passing = ([one.data for one in variants if one.outcome == side] for side in ("fails", "passes"))
     search.seed([*failing[:2], *passing[-1:], *failing[2:30], *passing[-90:]])
-    search.sweep(failing[0], focus_of(state.contrast))
+    search.sweep(failing[0], focus_of(state, lab))
     search.sweep(failing[min(state.contrast.batches, len(failing) - 1)], runs=400)
     beyond = [one.data for one in variants if one.outcome != "fails" and one.near] or passing
     for data in sorted(beyond, key=lambda data: distance(data, failing[0]))[:3]:
-        search.sweep(data, focus_of(state.contrast), runs=400)
+        search.sweep(data, focus_of(state, lab), runs=400)
 
 
 def _kept(pool: list[tuple[bool, Variant]], count: int, rng: random.Random) -> list[Variant]:

@@ -15,6 +15,8 @@ from workbench.stages.rounds import extended, wants_another_round
 from workbench.stages.trial import Result
 from workbench.stages.values import probed_build, traces
 
+LEAST_PRIOR = 0.1  # below this, a candidate that survives the variants has most likely done so by accident
+
 
 def patch(state: State, lab: Lab) -> State:
     rejected = tuple(one for one in state.patches if one.status == "rejected")
@@ -56,7 +58,12 @@ def _candidates(state: State, lab: Lab, refused: set[bytes]) -> Iterator[Candida
     for candidate in sorted((one for shape in shapes for one in shape(brief)), key=lambda one: -one.prior):
         lab.check()
         key = tuple((piece.node.id, piece.how, piece.text) for piece in candidate.pieces)
-        if key not in seen and (not chosen or candidate.spec.condition == chosen[0].condition):
+        if (
+            candidate.prior >= LEAST_PRIOR * (not chosen)
+            and key not in seen
+            and candidate.in_scope
+            and (not chosen or candidate.spec.condition == chosen[0].condition)
+        ):
             seen.add(key)
             if not any(_gives(candidate, sources) for sources in refused_sources):
                 yield candidate

@@ -26,7 +26,7 @@ from workbench.stages.values import Table, table_of, value_of
 SPECS = 40
 PER_FUNCTION = 16
 SHARPENED = 3
-LEAST_SCORE = 0.01
+LEAST_SCORE = 0.05
 FOLLOWED_SCORE = 0.2
 ENTRY_BONUS = 1.7  # outweighs the distance from the trigger and the offset that such a condition usually needs
 

@@ -11,7 +11,7 @@ from tree_sitter import Node
 
 from workbench.code.edits import Edit, applied, in_block
 from workbench.code.source import Source
-from workbench.code.syntax import line_of
+from workbench.code.syntax import line_of, one_line
 from workbench.lab.program import LineMap
 from workbench.lab.workspace import Workspace
 from workbench.languages.c.build import Builder
@@ -43,7 +43,7 @@ Render = Callable[[Source, Collection[int]], Sequence[Edit]]
 
 
 def marked(mark: int, code: str) -> str:
-    return f"\n#line {FIRST_MARK + mark}\n{code.replace(chr(10), ' ')}"
+    return f"\n#line {FIRST_MARK + mark}\n{one_line(code.encode('latin-1', 'replace'))}"
 
 
 def insertion(at: int, line: int, code: str) -> Edit:
@@ -70,10 +70,12 @@ def splice(
     """
     sources, dropped = {}, set[int]()
     for source, lines in marks.items():
-        for _ in range(CHECKS):
+        for attempt in range(CHECKS):
             data = _rendered(source, render(source, dropped))
-            passed, blamed = _check(builder, workspace, source.file, data, strict)
+            passed, blamed, unknown = _check(builder, workspace, source.file, data, strict)
             guilty = {line - FIRST_MARK for line in blamed} & lines.keys() - dropped
+            if attempt >= 2:
+                guilty |= _naming(data, unknown) & _near(source, [lines[mark] for mark in guilty], lines)
             if passed and not guilty:
                 sources[source.file] = data
                 break
@@ -95,14 +97,22 @@ def _near(source: Source, blamed: Collection[int], lines: Mapping[int, int]) -> 
     return {mark for mark, line in lines.items() if source.function_at(line) in functions}
 
 
-def _check(builder: Builder, workspace: Workspace, file: str, data: bytes, strict: bool) -> tuple[bool, set[int]]:
+def _naming(data: bytes, names: Collection[str]) -> set[int]:
+    parts = re.findall(r"#line (\d{7,})\n(.*)", data.decode("latin-1"))
+    return {int(line) - FIRST_MARK for line, code in parts if set(re.findall(r"(?<![\w.>])\w+", code)) & set(names)}
+
+
+def _check(
+    builder: Builder, workspace: Workspace, file: str, data: bytes, strict: bool
+) -> tuple[bool, set[int], list[str]]:
     compilations = builder.compilations(file)
     if not compilations:
-        return False, set()
+        return False, set(), []
     limit = "-ferror-limit=0" if "clang" in compilations[0].argv[0] else "-fmax-errors=0"
     quiet = "-fno-caret-diagnostics" if "clang" in compilations[0].argv[0] else "-fno-diagnostics-show-caret"
     line = compilations[0].line("-fsyntax-only", limit, quiet, *() if strict else ("-w",))
     with workspace.trying(file, data):
         finished = builder.shell(line)
     name = re.escape(file.rpartition("/")[2])
-    return finished.status == 0, {int(line) for line in re.findall(rf"{name}:(\d+):\d+: ", finished.text)}
+    blamed = {int(line) for line in re.findall(rf"{name}:(\d+):\d+: ", finished.text)}
+    return finished.status == 0, blamed, re.findall(r"'(\w+)' (?:undeclared|was not declared)", finished.text)

@@ -1,5 +1,7 @@
 """The types of expressions, from the names in scope that gdb reads."""
 
+import re
+
 from tree_sitter import Node
 
 from workbench.code import flow
@@ -37,6 +39,7 @@ class Scope:
             for variable in reader.variables(self._file, line)
             if variable.role != "local" or (variable.line <= line and variable.name not in later)
         }
+        self._statement = statement
         self._known: dict[str, Type | None] = {}
 
     def type(self, source: str) -> Type | None:
@@ -57,7 +60,8 @@ class Scope:
         if found and found.kind == "pointer":
             found, symbol = self.target(found), "->"
         base = f"({source})" if source.startswith("*") else source
-        return [f"{base}{symbol}{name}" for name, _ in found.fields] if found and found.kind == "struct" else []
+        opaque = not found or found.kind != "struct" or re.search(r"FILE$|^(const )?std::", found.name)
+        return [f"{base}{symbol}{name}" for name, _ in found.fields] if found and not opaque else []
 
     def signature(self, name: str) -> tuple[Type | None, list[Type]]:
         """A function's return type and its parameters' types."""
@@ -68,7 +72,8 @@ class Scope:
     def sees(self, source: str) -> bool:
         """Whether every variable in an expression is in scope."""
         roots = {flow.root(name) for name in flow.variables_in(source)}
-        return all(name in self.variables or name not in self.function.locals for name in roots)
+        known = all(name in self.variables or name not in self.function.locals for name in roots)
+        return known and not self.function.hides(self._statement, source)
 
     def _type(self, node: Node | None) -> Type | None:
         match node.type if node else "":

@@ -36,7 +36,7 @@ FUNCTIONS = 10
 FILES = 4
 SITES_AT_FULL_BELIEF = 36
 PROBES_PER_SITE = 14
-_COPIES = re.compile(r"mem(cpy|move|set)\b")
+_COPIES = re.compile(r"mem(cpy|move|set)\b.*sizeof|\*\w+ = \*\w+;")
 BOUND_NAME = re.compile(r"(?i)len|size|end|count|max|cap|limit|num|last|avail|left|remain|total|alloc|used|^n$|cnt|nr")
 
 
@@ -93,7 +93,6 @@ def _statements(
         parts = own_parts(statement)
         written = max((weights.get(write.target, 0) for write in flow.writes(parts)), default=0)
         read = max((weights.get(name, 0) for name in flow.variables(parts)), default=0)
-        written = max(written, 0.9 * (bool(_COPIES.match(text(statement))) and read > 0))
         around = 0.8 if contains(statement, focus) else 0
         nearness = 1 / (1 + abs(line_of(statement) - line_of(focus)) / 40)
         late = 0.6 if statement.start_byte > reach and not carried else 1
@@ -101,6 +100,8 @@ def _statements(
         relevance[statement] = 1 if statement == focus else score * (0.6 + 0.4 * nearness) * late
         if leak and (statement.type in JUMPS or (re.search(FREES, text(statement)) and statement.type in SIMPLE)):
             relevance[statement] = 0.95  # memory is lost on the way out, however far from its allocation
+        if _COPIES.match(text(statement)) and read:  # it writes every field at once
+            relevance[statement] = max(relevance[statement], 0.95)
         carried = written  # a value is checked just after it is set
     best = sorted(relevance, key=lambda one: -relevance[one])[: max(8, int(SITES_AT_FULL_BELIEF * belief**2))]
     last = function.statements[-1]

@@ -11,13 +11,15 @@ from workbench.code.syntax import SIMPLE, line_of, text
 from workbench.facts.failure import Place
 from workbench.facts.gates import Gate
 from workbench.lab.run import Run
-from workbench.stages.contrast import focus_of
+from workbench.mutate import distance
+from workbench.stages.focus import focus_of
 from workbench.stages.gates.hearing import Hearing
 from workbench.stages.gates.known import compared
-from workbench.stages.search import Search, new_search
+from workbench.stages.search import SWEEP_RUNS, Search, new_search
 
 # The search goes on while it keeps finding new paths through the patched code.
 LEAST_RUNS = 2500
+FEW_RUNS = 100
 PATIENCE = 1200
 SECONDS = 14.0
 STRANGERS_FACTOR = 2  # our own patches have already met the variants that shaped them
@@ -35,6 +37,8 @@ class Findings:
 
 def fuzz_again(hearing: Hearing) -> Gate:
     found, runs = _findings(hearing), hearing.tally.searched
+    if runs < FEW_RUNS and not (found.again or found.sibling):
+        return Gate("fuzz again", "not run", f"There was time for only {runs} runs.")
     return found.again or Gate(
         "fuzz again", "passed", f"{runs} runs aimed at the patched lines did not find the fault again."
     )
@@ -134,7 +138,10 @@ def _runs(hearing: Hearing) -> Iterator[tuple[Run, bool]]:
 
 def _aim(hearing: Hearing, search: Search, failing: list[bytes]) -> None:
     """At the bytes that have tipped the outcome, and at the numbers that the patch brings in."""
-    search.sweep(failing[0], focus_of(hearing.state.contrast))
+    focus = focus_of(hearing.state, hearing.lab)
+    through = [one.data for one in hearing.state.contrast.variants if one.outcome == "passes" and one.near]
+    for data in (failing[0], *sorted(through, key=lambda one: distance(one, failing[0]))[:: 1 + len(through) // 3]):
+        search.sweep(data, focus, runs=SWEEP_RUNS if data == failing[0] else 400)
     for data in failing[2 :: max(1, len(failing) // 4)]:
         search.sweep(data, runs=250)
     for data in [one.data for one in hearing.state.contrast.variants if one.origin in ("corpus", "sample")][:4]:

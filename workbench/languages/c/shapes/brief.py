@@ -34,6 +34,11 @@ class Candidate:
     def switchable(self) -> bool:
         return all(piece.how != "text" for piece in self.pieces)
 
+    @property
+    def in_scope(self) -> bool:
+        fresh = (piece for piece in self.pieces if piece.how in ("before", "expression"))
+        return not any(_hidden(piece) for piece in fresh)
+
     def sources(self) -> dict[str, bytes]:
         """Raises ValueError if its pieces overlap."""
         edits: dict[Source, list[Edit]] = {}
@@ -94,6 +99,12 @@ class Brief:
 
 
 Shape = Callable[[Brief], Iterator[Candidate]]
+
+
+def _hidden(piece: Piece) -> bool:
+    """A loop's own variable can be named in its condition, but not before it."""
+    loop_variable = piece.node.type == "for_statement" and piece.function.hides(piece.node.children[0], piece.text)
+    return loop_variable or piece.function.hides(piece.node, piece.text)
 
 
 def critical(point: Point, least: float = 0.6) -> list[str]:

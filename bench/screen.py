@@ -133,7 +133,7 @@ def key_times(argv: list[str], unfold: bool) -> list[float]:
                 terminal.press(key, answer)
         terminal.press("3", "┏━ 3 Values")
         terminal.press("r", "esc cancel")
-        for key, answer in itertools.islice(itertools.cycle(WALK), 10 * KEYS):
+        for key, answer in itertools.islice(itertools.cycle(WALK), 3 * KEYS):
             seconds = terminal.press(key, answer)
             if not terminal.searching:
                 break

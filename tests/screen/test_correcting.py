@@ -29,13 +29,13 @@ async def test_an_edited_condition_is_checked_redone_and_kept_as_a_skill(repaire
         await user.sees("✖")
         assert user.app.focused.value == "in->pos +", "a refused correction loses nothing that was typed"
 
-        await user.fill("in->pos + 3 <= in->si")
+        await user.fill("in->pos + 2 < in->si")
         await user.sees("in->size")
         await user.press("tab", "down", "down", "down", *"two", "enter")
         await user.sees("Kept as the skill")
         await user.rest()
         assert "Kept as the skill" in user.words
-        assert user.state.specs[0].condition == "in->pos + 3 <= in->size"
+        assert user.state.specs[0].condition == "in->pos + 2 < in->size"
         assert user.state.stage is Stage.DONE
         assert user.state.patches[0].diff != before.patches[0].diff
         [skill] = [skill for skill in user.state.learned if skill.store == "corrections"]

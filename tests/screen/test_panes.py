@@ -220,3 +220,15 @@ async def test_foreign_text_stays_text(tmp_path):
             await user.until(lambda: user.app.screen is not user.app.repair and shown in "".join(user.lines[1:-3]))
             assert all(line.isprintable() for line in user.lines)
             await user.press("escape")
+
+
+async def test_a_dialog_that_is_closed_twice_leaves_the_screen_below(staged):
+    async with using(staged) as user:
+        for key in ("b", "ctrl+p"):
+            await user.press(key)
+            await user.until(lambda: user.app.screen.is_modal)
+            dialog = user.app.screen
+            dialog.dismiss()
+            dialog.dismiss()
+            await user.sees("✓ accepted")
+            assert user.app.screen is user.app.repair

@@ -52,6 +52,8 @@ class BaseApp(App[None], inherit_bindings=False):
     async def on_event(self, event: Event) -> None:
         if isinstance(event, Key) and not event.is_forwarded:
             await self._catch_up()
+            if not self.screen_stack:  # the app has quit meanwhile
+                return
         await super().on_event(event)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -68,7 +70,7 @@ class BaseApp(App[None], inherit_bindings=False):
         deadline = time.monotonic() + TYPE_AHEAD_SECONDS
         for _ in range(2):  # a message that has left its queue may not have been handled yet
             await asyncio.sleep(0)
-            while (now := time.monotonic()) < deadline:
+            while (now := time.monotonic()) < deadline and self.screen_stack:
                 screen, focused = self.screen, self.screen.focused
                 awaited = now < self._dialog_due and not screen.is_modal
                 if focused and not (awaited or screen.message_queue_size or focused.message_queue_size):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from textual.await_complete import AwaitComplete
 from textual.command import CommandPalette, DiscoveryHit, Hit, Hits, Provider
 from textual.content import Content
 
@@ -15,6 +16,10 @@ from workbench_widgets.text import visible
 
 class Palette(CommandPalette):
     CSS_PATH = DIALOG_STYLESHEET
+
+    def dismiss(self, result: None = None) -> AwaitComplete:
+        """Only once, like a Dialog."""
+        return super().dismiss(result) if self in self.app.screen_stack else AwaitComplete()
 
 
 class Commands(Provider):

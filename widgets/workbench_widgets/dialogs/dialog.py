@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
+from textual.await_complete import AwaitComplete
 from textual.binding import Binding, BindingType
 from textual.geometry import Size
 from textual.screen import ModalScreen
@@ -20,6 +21,10 @@ T = TypeVar("T")
 class Dialog(ModalScreen[T | None]):
     CSS_PATH = DIALOG_STYLESHEET
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,ctrl+c", "close", show=False, priority=True)]
+
+    def dismiss(self, result: T | None = None) -> AwaitComplete:
+        """Two quick keys can each ask to close it, and the second would close the screen below."""
+        return super().dismiss(result) if self in self.app.screen_stack else AwaitComplete()
 
     def action_close(self) -> None:
         self.dismiss(None)

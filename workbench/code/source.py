@@ -87,9 +87,7 @@ class Function:
 
     def hides(self, node: Node, code: str) -> bool:
         """Whether the code names a local variable that is not in scope at the node."""
-        wanted = {
-            name for name in re.findall(r"(?<![\w.>])[A-Za-z_]\w*", re.sub(r'"[^"]*"|>(?<!->)', " ", code))
-        } & self.locals
+        wanted = set(re.findall(r"(?<![\w.>])[A-Za-z_]\w*", re.sub(r'"[^"]*"|>(?<!->)', " ", code))) & self.locals
         blocks = set(syntax.ancestors(node))
         visible = {name for name, one in self._declarations if one.parent in blocks and one.end_byte <= node.start_byte}
         if node.type == "for_statement":

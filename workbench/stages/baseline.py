@@ -51,6 +51,11 @@ class Baseline:
             self._runs[run.data] = replace(run, reply=replace(run.reply, features=np.empty(0, np.uint64)))
         return [self._runs[data] for data in inputs]
 
+    def was_cut_short(self, run: Run) -> bool:
+        """By the search's tight limits on time and memory, which is no finding."""
+        limited = run.failure is not None and run.failure.kind in ("hang", "out-of-memory")
+        return limited and not self.signature.sibling(run)
+
     def leak_sites(self) -> set[tuple[str, ...]]:
         """Where the unpatched program has been seen to leak."""
         return {leak_site(leak) for run in self._runs.values() for leak in run.leaks}

@@ -69,7 +69,7 @@ def _batch(state: State, lab: Lab) -> State:
         _resume(state, lab, search)
     known, pools = {variant.data for variant in variants}, {side: list[tuple[bool, Variant]]() for side in KEPT}
     for origin, run, is_new in search.run(BATCH_RUNS, BATCH_SECONDS):
-        if run.data not in known:
+        if run.data not in known and not baseline.was_cut_short(run):
             variant = labelled(state, lab, run, origin)
             variant = replace(variant, near=bool(np.isin(run.reply.edges, at_trigger).any()))
             side: str = (

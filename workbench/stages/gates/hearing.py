@@ -155,7 +155,8 @@ class Hearing:
             by_the_patch = any(self.is_patched(frame.place) for frame in (*fault.own_frames, *stacks[1]))
             if by_the_patch or (fault.kind == "hang" and patched & {short_name(one.function) for one in stacks[0]}):
                 return fault, False
-            self.tally.other_faults.setdefault(fault.headline, run.data)
+            if not run.reply.timed_out and fault.kind != "out-of-memory":  # those met only the search's own limits
+                self.tally.other_faults.setdefault(fault.headline, run.data)
             return None
         old = self.baseline.leak_sites()
         for leak in (one for one in run.leaks if leak_site(one) not in old):

@@ -290,6 +290,7 @@ static void freed(void *block) { __atomic_sub_fetch(&live, (uintptr_t)block, __A
 /* The check at exit would change the exit status and drop buffered output; this one only reports. */
 static void check_leaks(void)
 {
+    setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
     uintptr_t buffers = (uintptr_t)stdin->_IO_buf_base + (uintptr_t)stdout->_IO_buf_base;
     if (flags & WANT_LEAKS && __lsan_do_recoverable_leak_check && live != buffers)
         __lsan_do_recoverable_leak_check();

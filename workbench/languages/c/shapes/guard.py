@@ -18,6 +18,7 @@ from workbench.code.syntax import (
     joined,
     negated,
     operator,
+    own_parts,
     part,
     text,
 )
@@ -29,7 +30,8 @@ from workbench.languages.c.shapes.exits import exits
 
 def guards(brief: Brief) -> Iterator[Candidate]:
     for spec, point in located(brief):
-        subject = flow.last_name(next(iter(flow.variables_in(spec.condition)), "input"))
+        computed = [write.target for write in flow.writes(own_parts(point.statement)) if "(" in spec.condition]
+        subject = flow.last_name(next(iter([*computed, *flow.variables_in(spec.condition)]), "input"))
         summary = f"Check {spec.condition} in {point.function.name}"
         for broken, idiom in _spellings(brief, spec, point):
             for way in exits(point, subject):

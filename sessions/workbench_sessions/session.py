@@ -45,8 +45,12 @@ class Session:
         return session
 
     @property
+    def path(self) -> Path:
+        return self._journal.path
+
+    @property
     def name(self) -> str:
-        return self._journal.path.stem
+        return self.path.stem
 
     @property
     def state(self) -> State:

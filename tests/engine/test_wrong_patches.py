@@ -1,12 +1,9 @@
 """Each wrong patch gets past a glance, and the gate that is meant for its kind must stop it."""
 
-from contextlib import closing
-
 import pytest
 
+from tests.engine.driving import finished, job_of
 from tests.samples.judge import load
-from workbench.facts.job import Job
-from workbench_sessions.session import Session
 
 SAMPLE = load("packet-options")
 STILL_FAILS = {"unseen failing variants", "fuzz again"}  # by chance, either may meet the input first
@@ -26,22 +23,8 @@ EXPECTED_GATES = {
 
 
 def judged(patch):
-    job = Job(
-        src=str(SAMPLE.folder / "src"),
-        input=SAMPLE.crash.read_bytes(),
-        input_name=SAMPLE.crash.name,
-        build=SAMPLE.build,
-        run=SAMPLE.run,
-        test=SAMPLE.test,
-        corpus=str(SAMPLE.folder / "good"),
-        patch=patch.read_bytes(),
-        budget=60,
-    )
-    with closing(Session.create(job)) as session:
-        while not session.state.finished:
-            session.step()
-        [result] = session.state.patches
-        return result
+    [result] = finished(job_of(SAMPLE, corpus=str(SAMPLE.folder / "good"), patch=patch.read_bytes())).patches
+    return result
 
 
 @pytest.mark.parametrize("patch", SAMPLE.inputs("wrong"), ids=lambda patch: patch.stem)

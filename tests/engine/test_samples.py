@@ -1,0 +1,17 @@
+"""Each kind of fault, from its input to a patch that an independent judge calls right."""
+
+import pytest
+
+from tests.engine.driving import finished, job_of
+from tests.samples.judge import all_samples, judge
+from workbench.code.source import short_name
+
+
+@pytest.mark.parametrize("sample", all_samples(), ids=lambda sample: sample.folder.name)
+def test_a_sample_is_repaired(sample, tmp_path):
+    state = finished(job_of(sample, corpus=str(sample.folder / "good"), use_skills=False))
+    assert state.failure.kind == sample.kind
+    assert short_name(state.exploration.trigger.function) == short_name(sample.trigger)
+    assert state.accepted, state.note
+    (tmp_path / "fix.patch").write_bytes(state.accepted.diff)
+    assert judge(sample, tmp_path / "fix.patch") == "", state.accepted.diff.decode()

@@ -29,8 +29,9 @@ def firing_frames(failure: Failure, code: Code) -> list[Frame]:
     """The stack from the trigger outwards: past the library, the harness and the leaves of a recursion."""
     own, repeated = list(failure.own_frames), cycle(failure)
     if repeated:
-        calls = Counter(frame.place for frame in own)
-        return own[next((at for at, frame in enumerate(own) if calls[frame.place] >= 3), 0) :]
+        calls, innermost = Counter(frame.place for frame in own), next(one for one in own if one.function in repeated)
+        recurring = (at for at, one in enumerate(own) if one.function == innermost.function and calls[one.place] >= 3)
+        return own[next(recurring, own.index(innermost)) :]
     return own[next((at for at, frame in enumerate(own) if not code.is_harness(frame.file)), 0) :]
 
 

@@ -93,8 +93,17 @@ def _reach(point: Point, name: str) -> int:
 
 def _comparable(point: Point, a: int, b: int) -> bool:
     first, second = point.probes[a], point.probes[b]
-    sizes = [target.size if (target := point.scope.target(one.type)) else 0 for one in (first, second)]
-    return sizes[0] == sizes[1] > 0 and _related(point.function, first.expression, second.expression)
+    ours, theirs = (point.scope.target(one.type) for one in (first, second))
+    if not (ours and theirs and ours.size == theirs.size > 0):
+        return False
+    in_array = ours.size == 1 or any(_is_stepped(point.function, one.expression) for one in (first, second))
+    return in_array and _related(point.function, first.expression, second.expression)
+
+
+@lru_cache(maxsize=4096)
+def _is_stepped(function: Function, pointer: str) -> bool:
+    name = re.escape(pointer)
+    return re.search(rf"(?<![\w.>]){name} ?(\+|-(?!>)|\[|[<>])|(\+\+|--){name}\b", text(function.body)) is not None
 
 
 @lru_cache(maxsize=4096)

@@ -36,7 +36,9 @@ def bounded_calls(brief: Brief) -> Iterator[Candidate]:
     for call in nodes(point, "call_expression") if point else ():
         assert point
         name, given = callee(call), [text(one) for one in arguments(call)]
-        sizes = [f"sizeof({given[0]})"] if given and point.scope.kind(given[0]) == "array" else []
+        if not given:
+            continue
+        sizes = [f"sizeof({given[0]})"] if point.scope.kind(given[0]) == "array" else []
         sizes += [one.expression for one in point.probes if one.kind == "number" and "size" in one.expression.lower()][
             :2
         ]

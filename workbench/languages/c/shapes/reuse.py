@@ -42,29 +42,23 @@ def reservations(brief: Brief) -> Iterator[Candidate]:
 
 def refreshes(brief: Brief) -> Iterator[Candidate]:
     """A length or a pointer that was read once goes stale; read it again where it is next used."""
+    shape = "lifetime" if brief.failure.freed_at else "size"
     for point in brief.points:
-        used = set(flow.mentioned(point.statement)) & set(critical(point, 0.4))
-        for write in flow.writes_in(point.function):
-            derived = (
-                write.plain and flow.variables([write.value]) and write.target not in flow.variables([write.value])
-            )
-            earlier = write.node.end_byte < point.statement.start_byte
-            if (
-                write.target in used
-                and derived
-                and earlier
-                and value_of(brief.code, point.function, write.value) == text(write.value)
-            ):
-                piece = Piece(point.function, point.statement, "before", f"{write.target} = {text(write.value)};")
-                requirement = f"{write.target} is up to date with {text(write.value)}"
-                yield candidate(
-                    point,
-                    "lifetime" if brief.failure.freed_at else "size",
-                    f"Refresh {write.target}",
-                    requirement,
-                    1.1,
-                    piece,
-                )
+        for name in sorted(set(flow.mentioned(point.statement)) & set(critical(point, 0.4))):
+            if value := _only_source(brief.code, point, name):
+                piece = Piece(point.function, point.statement, "before", f"{name} = {value};")
+                yield candidate(point, shape, f"Refresh {name}", f"{name} is up to date with {value}", 1.1, piece)
+
+
+def _only_source(code: Code, point: Point, name: str) -> str:
+    """What the variable has been read from. If it has several sources, reading one again would discard the others."""
+    earlier = (one for one in flow.writes_in(point.function) if one.node.end_byte < point.statement.start_byte)
+    writes = [one for one in earlier if one.target == name and (not one.plain or flow.variables([one.value]))]
+    if len({text(one.value) for one in writes}) != 1 or not writes[0].plain:
+        return ""
+    value = writes[0].value
+    repeatable = name not in flow.variables([value]) and value_of(code, point.function, value) == text(value)
+    return text(value) if repeatable else ""
 
 
 def _run_of_writes(point: Point, roots: set[str]) -> list[Node]:

@@ -49,7 +49,9 @@ for _ in range({runs}):
 def family_cpu(pid: int) -> float:
     """Seconds used by a process, its living descendants, and those that they have waited for."""
     ticks = sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]))
-    children = (child for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split())
+    children = (
+        child for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()
+    )
     return ticks / os.sysconf("SC_CLK_TCK") + sum(family_cpu(int(child)) for child in children)
 
 
@@ -80,7 +82,9 @@ def rival_cpu(state: State, lab: Lab, twin: bytes, tree: Path) -> tuple[float, f
     sites = [(str(point.place), [one.expression for one in point.probes]) for point in probed_build(state, lab).points]
     under_gdb = []
     for runs in (1, 1 + GDB_RUNS):
-        (tree / "probes.py").write_text(GDB_SCRIPT.format(sites=sites, runs=runs, run=f"run {shlex.join(words[1:])} < twin > /dev/null"))
+        (tree / "probes.py").write_text(
+            GDB_SCRIPT.format(sites=sites, runs=runs, run=f"run {shlex.join(words[1:])} < twin > /dev/null")
+        )
         quiet = "-iex 'set auto-load off' -iex 'set debug-file-directory'"
         line = f"gdb -nx -batch {quiet} -x probes.py {words[0]}"
         under_gdb.append(shell_cpu(lab, tree, line))

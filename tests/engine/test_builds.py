@@ -20,7 +20,10 @@ GENERATED = "query: entry.c query.c\n\tcc -Werror -Wall -o $@ $^\nentry.c: main.
 WAYS = {
     "cmake, shared library": ({"CMakeLists.txt": CMAKE}, {"build": "cmake -B b && make -C b", "run": "b/query @@"}),
     "meson, shared library": ({"meson.build": MESON}, {"build": "meson setup b && ninja -C b", "run": "b/query @@"}),
-    "autotools": ({"configure.ac": AUTOCONF, "Makefile.am": AUTOMAKE}, {"build": "autoreconf -i && ./configure && make"}),
+    "autotools": (
+        {"configure.ac": AUTOCONF, "Makefile.am": AUTOMAKE},
+        {"build": "autoreconf -i && ./configure && make"},
+    ),
     "generated source, own flags": ({"Makefile": GENERATED}, {}),
     "wrapper script": ({"go.sh": 'cp "$1" copy; ./query copy; echo done\n'}, {"run": "sh go.sh @@"}),
     "clang": ({}, {"cc": "clang"}),

@@ -1,5 +1,6 @@
 """Run one command, and turn whatever ends it into a message and an exit status."""
 
+import gc
 import os
 import signal
 import sys
@@ -24,6 +25,8 @@ class Terminated(KeyboardInterrupt):
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse(sys.argv[1:] if argv is None else argv)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads spin on the cores that the runs need
+    gc.set_threshold(50_000)  # syntax trees are many small objects that live long
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _terminate)

@@ -41,11 +41,12 @@ class Setting:
 
 
 class Runner:
-    def __init__(self, setting: Setting, tree: Path) -> None:
-        self._setting, self.tree = setting, tree
+    def __init__(self, setting: Setting, tree: Path, core: int = 0) -> None:
+        self._setting, self.tree, self._core = setting, tree, core
         self.mounts = setting.builder.mounts(tree)
         self.root = setting.sandbox.where(self.mounts[0])
         self._process: Process | None = None
+        self.stacks: dict[tuple[Frame, ...], tuple[Frame, ...]] = {}  # symbolized, by how this runner prints them
 
     def run(self, request: bytes) -> Reply:
         process = self._process or self._start()
@@ -76,6 +77,7 @@ class Runner:
         # A relative name keeps the output the same in every snapshot, but does not survive a change of folder.
         named = path if self.root == TREE or re.search(r"\bcd ", setting.line) else setting.input_name
         environment = self.environment() | {"WB_INPUT": named, "WB_FOLDER": folder, "WB_SERVER_OPTIONS": SERVER_OPTIONS}
+        environment["WB_CORE"] = str(sorted(os.sched_getaffinity(0))[self._core])
         argv = [f"{setting.builder.tools}/runner", with_input(setting.line, named)]
         self._process = setting.sandbox.start(argv, self.mounts, self.root, environment)
         assert isinstance(self._process.stdout, io.FileIO)
@@ -101,7 +103,9 @@ class Program:
         """Run on every core; the results come in the order asked."""
         waiting = list(asks)
         while len(self._runners) < min(CORES, len(waiting)):
-            self._runners.append(Runner(self._setting, self._setting.workspace.snapshot(self.pristine.tree)))
+            self._runners.append(
+                Runner(self._setting, self._setting.workspace.snapshot(self.pristine.tree), len(self._runners))
+            )
         runs: dict[int, Run] = {}
         queue = iter(list(enumerate(waiting)))
         jobs = [self._pool.submit(self._work, runner, queue, runs) for runner in self._runners[: len(waiting)]]
@@ -159,8 +163,10 @@ class Program:
         return self.pristine.root + inside.removeprefix(runner.root) if inside.startswith(runner.root) else module
 
     def _symbolized(self, failure: Failure, runner: Runner) -> Failure:
-        def stack(frames: Sequence[Frame]) -> tuple[Frame, ...]:
-            return tuple(self._frame(frame, runner) for frame in frames)
+        def stack(frames: tuple[Frame, ...]) -> tuple[Frame, ...]:
+            if frames not in runner.stacks:
+                runner.stacks[frames] = tuple(self._frame(frame, runner) for frame in frames)
+            return runner.stacks[frames]
 
         stacks: Mapping[str, tuple[Frame, ...]] = {
             name: stack(getattr(failure, name)) for name in ("frames", "allocated_at", "freed_at")

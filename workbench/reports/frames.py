@@ -14,6 +14,7 @@ _AFTER_PARAMETERS = re.compile(r"(?: (?:const|volatile|&&?|\[_*\])(?= |$))*")
 _CLONE = re.compile(r"\.(?:part|isra|constprop|cold|lto_priv|llvm)\b.*|\+0x[0-9a-f]+$")
 
 
+@lru_cache(maxsize=4096)
 def read_frame(line: str) -> tuple[int, Frame] | None:
     """The frame's number and the frame. One that was cut off before its place counts as none."""
     start = _NUMBERED.search(line)
@@ -21,7 +22,6 @@ def read_frame(line: str) -> tuple[int, Frame] | None:
     return (int(start[1]), frame) if start and frame else None
 
 
-@lru_cache(maxsize=4096)
 def _frame(text: str, *, named: bool) -> Frame | None:
     end = _signature_end(_masked(text)) if named else 0
     function, place = function_name(text[:end]), text[end:].strip()

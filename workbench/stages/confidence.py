@@ -5,7 +5,7 @@ from workbench.stages.gates.hearing import Tally
 
 ENOUGH_UNSEEN = 8
 ENOUGH_REACHING = 12
-ENOUGH_SEARCHED = 1000
+ENOUGH_SEARCHED = 750
 WELL_FOUNDED = 0.4  # a RepairSpec's score: below it, the condition is one of many that fit the same runs
 
 

@@ -22,7 +22,7 @@ FINALISTS = 3
 WELL_FOUNDED = 0.5
 HOPELESS_INPUTS = 3
 JUDGING_SECONDS = 12
-ALTERNATIVES_SECONDS = 0.7  # spent on runners-up once the winner cannot be beaten
+ALTERNATIVES_SHARE = 0.03  # of the time so far, spent on runners-up once the winner cannot be beaten
 
 
 class Contest:
@@ -120,7 +120,7 @@ class Contest:
         for done, entrant in enumerate(entrants):
             contending = self._could_win(entrant.candidate)
             if not contending:
-                end = min(end, time.monotonic() + ALTERNATIVES_SECONDS)
+                end = min(end, time.monotonic() + ALTERNATIVES_SHARE * self._state.seconds)
             if time.monotonic() > end + JUDGING_SECONDS * (not self.results) or (
                 not contending and len(self.results) >= FINALISTS
             ):

@@ -32,13 +32,12 @@ TWIN_CANDIDATES = 80
 
 
 def contrast(state: State, lab: Lab) -> State:
-    found = state.contrast
-    counts = Counter(variant.outcome for variant in found.variants if variant.near)
-    thin = min(counts["fails"], counts["passes"]) < ENOUGH
-    if found.batches < (MOST_BATCHES if thin else BATCHES) and lab.seconds_left > state.job.budget / 2 * bool(
-        found.batches
-    ):
-        return _batch(state, lab)
+    batches = state.contrast.batches
+    counts = Counter(variant.outcome for variant in state.contrast.variants if variant.near)
+    thinner = min(counts["fails"], counts["passes"])
+    has_time = not batches or lab.seconds_left > state.job.budget / 2
+    if has_time and batches < (MOST_BATCHES if thinner < ENOUGH else BATCHES):
+        return _batch(state, lab, BATCH_RUNS // 2 if thinner >= 2 * ENOUGH else BATCH_RUNS)
     return probed(state, lab)
 
 
@@ -57,7 +56,7 @@ def with_variant(state: State, lab: Lab, data: bytes, origin: str) -> State:
     return replace(state, contrast=replace(state.contrast, variants=tuple(variants)))
 
 
-def _batch(state: State, lab: Lab) -> State:
+def _batch(state: State, lab: Lab, runs: int) -> State:
     assert state.reproduction and state.exploration.trigger
     baseline, variants = baseline_of(state, lab), list(state.contrast.variants)
     target = Target.of(baseline.program, [lab.code(state).function(state.exploration.trigger)])
@@ -68,7 +67,7 @@ def _batch(state: State, lab: Lab) -> State:
     else:
         _resume(state, lab, search)
     known, pools = {variant.data for variant in variants}, {side: list[tuple[bool, Variant]]() for side in KEPT}
-    for origin, run, is_new in search.run(BATCH_RUNS, BATCH_SECONDS):
+    for origin, run, is_new in search.run(runs, BATCH_SECONDS):
         if run.data not in known and not baseline.was_cut_short(run):
             variant = labelled(state, lab, run, origin)
             variant = replace(variant, near=bool(np.isin(run.reply.edges, at_trigger).any()))

@@ -9,7 +9,7 @@ from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.lab.lab import Lab
 from workbench.languages.c.shapes import FROM_CODE, FROM_SPECS
-from workbench.languages.c.shapes.brief import Brief, Candidate
+from workbench.languages.c.shapes.brief import Brief, Candidate, Shape
 from workbench.stages.contest import FINALISTS, Contest, diff_of
 from workbench.stages.rounds import extended, wants_another_round
 from workbench.stages.trial import Result
@@ -55,7 +55,9 @@ def _candidates(state: State, lab: Lab, refused: set[bytes]) -> Iterator[Candida
     shapes = FROM_SPECS if chosen and chosen[0].checkable else FROM_SPECS + FROM_CODE
     refused_sources = [lab.changes(diff) for diff in refused]
     seen = set()
-    for candidate in sorted((one for shape in shapes for one in shape(brief)), key=lambda one: -one.prior):
+    for candidate in sorted(
+        (one for shape in shapes for one in _proposed(shape, brief, lab)), key=lambda one: -one.prior
+    ):
         lab.check()
         key = tuple((piece.node.id, piece.how, piece.text) for piece in candidate.pieces)
         if (
@@ -67,6 +69,14 @@ def _candidates(state: State, lab: Lab, refused: set[bytes]) -> Iterator[Candida
             seen.add(key)
             if not any(_gives(candidate, sources) for sources in refused_sources):
                 yield candidate
+
+
+def _proposed(shape: Shape, brief: Brief, lab: Lab) -> Iterator[Candidate]:
+    """Code can be stranger than a shape expects. That costs the shape's proposals, not the session."""
+    try:
+        yield from shape(brief)
+    except (LookupError, ValueError) as error:
+        lab.log(f"# {shape.__name__} gave up on this code: {error!r}")
 
 
 def _gives(candidate: Candidate, sources: dict[str, bytes | None]) -> bool:

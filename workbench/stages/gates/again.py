@@ -17,13 +17,14 @@ from workbench.stages.gates.hearing import Hearing
 from workbench.stages.gates.known import compared
 from workbench.stages.search import SWEEP_RUNS, Search, new_search
 
-# The search goes on while it keeps finding new paths through the patched code.
-LEAST_RUNS = 2500
+# Past its least, the search goes on while it finds new paths through the patched code and has time to spare.
+LEAST_RUNS = 1500
 FEW_RUNS = 100
 PATIENCE = 1200
 SECONDS = 14.0
+SPARE_SHARE = 0.2  # of the time that the session has taken so far, so that a quick repair stays quick
 STRANGERS_FACTOR = 2  # our own patches have already met the variants that shaped them
-ROUND_RUNS = 500
+ROUND_RUNS = 250
 COMPARED = 120
 LOOK_ALIKES = 5
 
@@ -131,7 +132,11 @@ def _runs(hearing: Hearing) -> Iterator[tuple[Run, bool]]:
     _aim(hearing, search, failing)
     factor = STRANGERS_FACTOR if state.job.patch else 1
     until = lab.seconds_left - min(SECONDS * factor, lab.seconds_left / 2)
-    while lab.seconds_left > until and search.runs < factor * max(LEAST_RUNS, search.last_progress + PATIENCE):
+    spare_until = until if state.job.patch else lab.seconds_left - SPARE_SHARE * state.seconds
+    while lab.seconds_left > until:
+        promising = lab.seconds_left > spare_until and search.runs < factor * (search.last_progress + PATIENCE)
+        if search.runs >= factor * LEAST_RUNS and not promising:
+            return
         lab.progress(f"Searching the patched program: {search.runs} runs")
         yield from ((run, is_new) for _, run, is_new in search.run(ROUND_RUNS, min(1.0, lab.seconds_left - until)))
 

@@ -4,6 +4,7 @@
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,6 +32,7 @@ static struct shared *shared;
 static const char *line, *input_path;
 static int out, err, orders = -1, replies = -1, cannot_serve;
 static pid_t server_shell;
+static cpu_set_t all_cores;
 
 static int create(const char *name, int mode)
 {
@@ -42,6 +44,16 @@ static int create(const char *name, int mode)
 static int readable(int fd, int milliseconds)
 {
     return poll(&(struct pollfd){fd, POLLIN}, 1, milliseconds) > 0;
+}
+
+/* A fork that lands on another core costs a quarter more, for the wake-ups and the cold caches. */
+static void keep_to_core(int core)
+{
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(core, &one);
+    sched_getaffinity(0, sizeof all_cores, &all_cores);
+    sched_setaffinity(0, sizeof one, &one);
 }
 
 static pid_t start_shell(int server_orders, int server_replies)
@@ -61,7 +73,8 @@ static pid_t start_shell(int server_orders, int server_replies)
         setenv("WB_SERVE", "1", 1);
         setenv("ASAN_OPTIONS", getenv("WB_SERVER_OPTIONS"), 1);
         setenv("LD_BIND_NOW", "1", 1); /* or every child would resolve the same symbols again */
-    }
+    } else
+        sched_setaffinity(0, sizeof all_cores, &all_cores);
     execl("/bin/sh", "sh", "-c", line, (char *)NULL);
     _exit(127);
 }
@@ -148,13 +161,27 @@ static int run_served(struct reply *reply, int milliseconds)
     return 0;
 }
 
+/* The same file again, unless the last run has replaced it: making a file can cost a fifth of a run. */
+static int input_file(void)
+{
+    static int fd = -1;
+    static struct stat made;
+    struct stat found;
+    if (fd < 0 || lstat(input_path, &found) || found.st_ino != made.st_ino || found.st_mode != made.st_mode) {
+        close(fd);
+        unlink(input_path);
+        fd = open(input_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+        fstat(fd, &made);
+    }
+    return fd;
+}
+
 static void lay_out(const struct request *request, const char *input)
 {
-    unlink(input_path); /* the last run may have rewritten or replaced it */
-    int fd = open(input_path, O_WRONLY | O_CREAT | O_EXCL, 0644);
-    if (write(fd, input, request->input_size) != request->input_size || ftruncate(out, 0) || ftruncate(err, 0))
+    int fd = input_file();
+    if (pwrite(fd, input, request->input_size, 0) != request->input_size || ftruncate(fd, request->input_size)
+        || ftruncate(out, 0) || ftruncate(err, 0))
         exit(1);
-    close(fd);
     for (uint32_t i = 0; i < shared->edge_count && i < EDGES; i++)
         memset(&shared->edges[shared->order[i] % EDGE_SLOTS], 0, sizeof shared->edges[0]);
     memset(shared->sites, 0, sizeof shared->sites);
@@ -240,6 +267,7 @@ int main(int argc, char **argv)
     if (ftruncate(memory, sizeof *shared))
         return 1;
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+    keep_to_core(atoi(getenv("WB_CORE")));
     personality(ADDR_NO_RANDOMIZE); /* so that pointers can be compared between runs */
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){FILE_LIMIT, FILE_LIMIT});
     setvbuf(stdout, NULL, _IOFBF, 1 << 16);

@@ -19,6 +19,7 @@
 #include "shared.h"
 
 void *__asan_region_is_poisoned(const void *, size_t) __attribute__((weak));
+void __sanitizer_report_error_summary(const char *) __attribute__((weak));
 int __lsan_do_recoverable_leak_check(void) __attribute__((weak));
 int __sanitizer_get_module_and_offset_for_pc(void *, char *, size_t, void **) __attribute__((weak));
 int __sanitizer_install_malloc_and_free_hooks(void (*)(void *, size_t), void (*)(void *)) __attribute__((weak));
@@ -235,6 +236,19 @@ static int is_input(const struct stat *file)
     return !stat(getenv("WB_INPUT"), &input) && input.st_ino == file->st_ino && input.st_dev == file->st_dev;
 }
 
+/* AddressSanitizer copies each line that it prints into a 64 KiB buffer and pads the rest, byte by byte. That is a
+ * fifth of the cost of a failing run, and nothing once the buffer is full. */
+static void fill_report_buffer(void)
+{
+    char filler[1 << 13] = "";
+    int standard_error = dup(2);
+    redirect(open("/dev/null", O_WRONLY), 2);
+    memset(filler, ' ', sizeof filler - 1);
+    for (int i = 0; i < 8 && __sanitizer_report_error_summary; i++)
+        __sanitizer_report_error_summary(filler);
+    redirect(standard_error, 2);
+}
+
 /* Returns in each child. A program that does not read the input itself cannot be served, and runs as it is. */
 static void serve(int argc, char **argv)
 {
@@ -250,6 +264,7 @@ static void serve(int argc, char **argv)
     /* Has the sanitizer list the modules now, and not again in each report. */
     if (__sanitizer_get_module_and_offset_for_pc)
         __sanitizer_get_module_and_offset_for_pc(serve, (char[256]){0}, 256, &(void *){0});
+    fill_report_buffer();
     while (read(ORDERS_FD, &reply, 4) == 4) {
         pid_t child = fork();
         if (!child) {

@@ -40,9 +40,10 @@ def moves(brief: Brief) -> Iterator[Candidate]:
             yield from (
                 _moved(point, anchor, prior * 0.8**far, after=True)
                 for far, anchor in enumerate(later[:3])
-                if anchor.type not in JUMPS
+                if anchor.type not in JUMPS and not _overwrites(statement, later[: far + 1])
             )
-            yield from (_moved(point, anchor, 0.8 * prior, after=False) for anchor in earlier[:1])
+            if earlier and not _overwrites(statement, earlier[:1]):
+                yield _moved(point, earlier[0], 0.8 * prior, after=False)
             if later and later[0].type == "if_statement" and (inside := body_of(part(later[0], "consequence"))):
                 yield _moved(point, inside[0], 0.45, after=False)
     yield from _late_checks(brief)
@@ -60,6 +61,12 @@ def _late_checks(brief: Brief) -> Iterator[Candidate]:
             yield candidate(
                 point, "order", "Check before use", f"the check at line {line_of(check)} comes first", 1.3, *pieces
             )
+
+
+def _overwrites(statement: Node, passed: list[Node]) -> bool:
+    """Swapping two writes to one variable discards a result, which switches a feature off and mends nothing."""
+    targets = {write.target for write in flow.writes([statement]) if write.plain}
+    return any(write.plain and write.target in targets for write in flow.writes(passed))
 
 
 def _following(statement: Node) -> list[Node]:

@@ -44,15 +44,17 @@ def refreshes(brief: Brief) -> Iterator[Candidate]:
     """A length or a pointer that was read once goes stale; read it again where it is next used."""
     shape = "lifetime" if brief.failure.freed_at else "size"
     for point in brief.points:
-        for name in sorted(set(flow.mentioned(point.statement)) & set(critical(point, 0.4))):
-            if value := _only_source(brief.code, point, name):
+        for name in flow.mentioned(point.statement):
+            value = _only_source(brief.code, point, name)
+            if value and (name in critical(point, 0.4) or set(flow.variables_in(value)) & set(critical(point))):
                 piece = Piece(point.function, point.statement, "before", f"{name} = {value};")
                 yield candidate(point, shape, f"Refresh {name}", f"{name} is up to date with {value}", 1.1, piece)
 
 
 def _only_source(code: Code, point: Point, name: str) -> str:
     """What the variable has been read from. If it has several sources, reading one again would discard the others."""
-    earlier = (one for one in flow.writes_in(point.function) if one.node.end_byte < point.statement.start_byte)
+    reach = max((loop.end_byte for loop in ancestors(point.statement, *LOOPS)), default=point.statement.start_byte)
+    earlier = (one for one in flow.writes_in(point.function) if one.node.end_byte < reach)
     writes = [one for one in earlier if one.target == name and (not one.plain or flow.variables([one.value]))]
     if len({text(one.value) for one in writes}) != 1 or not writes[0].plain:
         return ""

@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from workbench.code.source import short_name
 from workbench.code.syntax import LOOPS, ancestors
 from workbench.errors import BadInput, NotReproduced
-from workbench.facts.failure import Failure
+from workbench.facts.failure import Failure, Frame
 from workbench.facts.stage import Stage
 from workbench.facts.state import Reproduction, State, Toolchain
 from workbench.lab.lab import BuildFailed, Lab
@@ -116,7 +117,8 @@ def _chosen(state: State, run: Run, toolchain: Toolchain) -> Failure:
     """The fault of this run that the report is about."""
     reported = state.reported
     if reported and (same := next((fault for fault in run.faults if _agree(reported, fault)), None)):
-        return same
+        stacks = ("frames", "allocated_at", "freed_at")
+        return replace(same, **{name: _named(getattr(same, name), getattr(reported, name)) for name in stacks})
     survived = run.warnings if toolchain.sanitize != "address" else ()
     hint_only = reported is None or reported.kind == "hang"
     seen = run.failure or next(iter((*survived, *run.leaks, *run.warnings) if hint_only else survived), None)
@@ -132,6 +134,15 @@ def _chosen(state: State, run: Run, toolchain: Toolchain) -> Failure:
         raise NotReproduced("The run command cannot start the program.", "Check its path from the tree's root.", detail)
     advice = "Check the input, the run command and --sanitize, and that this tree still has the bug."
     raise NotReproduced(f"The input does not crash: {run.described}.", advice, detail)
+
+
+def _named(seen: tuple[Frame, ...], reported: tuple[Frame, ...]) -> tuple[Frame, ...]:
+    """Runs symbolize the tree alone, but the report can name the library call on top, such as memcpy or free."""
+    ours, theirs = (list(takewhile(lambda frame: not frame.in_tree, stack)) for stack in (seen, reported))
+    if len(ours) != len(theirs) or len(ours) == len(seen):
+        return seen
+    named = (replace(one, function=one.function or other.function) for one, other in zip(ours, theirs, strict=True))
+    return (*named, *seen[len(ours) :])
 
 
 def _agree(reported: Failure, seen: Failure) -> bool:

@@ -11,6 +11,7 @@ from workbench_widgets.scene import spec_in_force
 from workbench_widgets.text import Line, Span, counted, width_of
 
 COUNTEREXAMPLES = 3
+CONDITION_SHOWN = 24  # characters
 
 
 class SpecPane(Pane):
@@ -45,7 +46,8 @@ class SpecPane(Pane):
             right = [Span(f"✖ {counts.failing_broken}/{counts.failing}".ljust(9) + " ", "crashing")]
             right.append(Span(f"● {counts.passing_broken}/{counts.passing}".ljust(9), "passing"))
             where = f"{spec.place.function}:{spec.place.line} "
-            fits = width_of([*spans, *right, Span(where)]) < width
+            # One condition often holds in several functions, so the name stays if the condition's start still shows.
+            fits = width_of([*spans[:2], *right, Span(spec.condition[:CONDITION_SHOWN] + where)]) < width
             right.insert(0, Span(where if fits else f"{spec.place.line} ", "dim"))
             rows.append(Row(spans, right, key=key, folds=True, place=spec.place, subject=spec, copy=spec.condition))
             rows += self._details(spec, width, 5) if is_open else ()

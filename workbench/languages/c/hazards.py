@@ -43,6 +43,7 @@ _FOR_FAILURE: dict[str, tuple[Kind, ...]] = {
     "division-by-zero": ("divide",),
     "invalid-shift": ("shift",),
     "integer-overflow": ("arithmetic",),
+    "uninitialized-value": (),  # any value that the statement reads
 }
 _LIMITS = {4: "INT", 8: "LLONG"}
 

@@ -28,7 +28,7 @@ from workbench.facts.failure import Place
 from workbench.lab.wire import VALUES
 from workbench.languages.c.hazards import Demand
 from workbench.languages.c.splice import before, insertion, marked
-from workbench.languages.c.types import Scope
+from workbench.languages.c.types import INTEGERS, Scope
 
 _MARKS_PER_SITE = 2 * VALUES  # one to read each value, and one to force it
 
@@ -156,6 +156,9 @@ def _checks(scope: Scope, node: Node) -> Iterator[str]:
     if node.type == "call_expression":
         pointers = (text(one) for one in arguments(node) if scope.kind(text(one)) == "pointer")
         yield from (f"__wb_readable({pointer}, 1)" for pointer in pointers)
+    variable = scope.variables.get(text(node))
+    if variable and variable.role == "local" and scope.kind(variable.name) in ("pointer", *INTEGERS):
+        yield f"__wb_is_set({variable.name})"  # under MemorySanitizer, using one that is not ends the run
     if _loads(scope, node):
         yield f"__wb_readable(&({text(node)}), sizeof({text(node)}))"
 

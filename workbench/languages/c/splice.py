@@ -28,6 +28,13 @@ void __wb_load(const volatile void *, unsigned long, int);
 #ifdef __cplusplus
 }
 #endif
+#define __wb_is_set(variable) 1
+#ifdef __has_feature
+#if __has_feature(memory_sanitizer)
+#undef __wb_is_set
+#define __wb_is_set(variable) __wb_readable(&(variable), sizeof(variable))
+#endif
+#endif
 #line 1
 """
 

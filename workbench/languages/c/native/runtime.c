@@ -1,5 +1,6 @@
 /* Linked into the program under test: coverage, comparisons, probes, patch switches and the fork server.
- * It is not itself sanitized, and does nothing unless a runner started the program. */
+ * It does nothing unless a runner started the program. It is not itself sanitized, so MemorySanitizer takes its
+ * stack for uninitialised: once main has begun, what it hands to libc is static. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -19,6 +20,7 @@
 #include "shared.h"
 
 void *__asan_region_is_poisoned(const void *, size_t) __attribute__((weak));
+intptr_t __msan_test_shadow(const volatile void *, size_t) __attribute__((weak));
 void __sanitizer_report_error_summary(const char *) __attribute__((weak));
 int __lsan_do_recoverable_leak_check(void) __attribute__((weak));
 int __sanitizer_get_module_and_offset_for_pc(void *, char *, size_t, void **) __attribute__((weak));
@@ -41,7 +43,8 @@ static int note_module(struct dl_phdr_info *info, size_t size, void *wanted)
         uintptr_t offset = (uintptr_t)wanted - info->dlpi_addr;
         if (info->dlpi_phdr[i].p_type != PT_LOAD || offset < info->dlpi_phdr[i].p_vaddr || offset >= end)
             continue;
-        char path[sizeof shared->modules[0]] = "";
+        static char path[sizeof shared->modules[0]];
+        memset(path, 0, sizeof path);
         int fd = open(*info->dlpi_name ? info->dlpi_name : "/proc/self/exe", O_PATH);
         char link[32];
         snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
@@ -186,7 +189,8 @@ static int mapped(uintptr_t address)
 int __wb_readable(const volatile void *address, unsigned long size)
 {
     return mapped((uintptr_t)address) && mapped((uintptr_t)address + size - 1)
-        && !(__asan_region_is_poisoned && __asan_region_is_poisoned((const void *)address, size));
+        && !(__asan_region_is_poisoned && __asan_region_is_poisoned((const void *)address, size))
+        && !(__msan_test_shadow && __msan_test_shadow(address, size) >= 0);
 }
 
 void __wb_value(long long value) { *row++ = value; }
@@ -297,18 +301,30 @@ static void note_arguments(int argc, char **argv)
 }
 
 /* The sum of the addresses that the run has allocated and not freed. A leak check costs more than the
- * rest of a run, and is not needed if all that is left are the standard streams' buffers. */
+ * rest of a run, and is not needed if all that is left are the standard streams' buffers. The sum is kept
+ * negated: else, with one block left, it would be a pointer to that block and hide its leak. */
 static uintptr_t live;
-static void allocated(void *block, size_t size) { __atomic_add_fetch(&live, (uintptr_t)block, __ATOMIC_RELAXED); }
-static void freed(void *block) { __atomic_sub_fetch(&live, (uintptr_t)block, __ATOMIC_RELAXED); }
+static void allocated(void *block, size_t size) { __atomic_sub_fetch(&live, (uintptr_t)block, __ATOMIC_RELAXED); }
+static void freed(void *block) { __atomic_add_fetch(&live, (uintptr_t)block, __ATOMIC_RELAXED); }
+
+/* The leak check takes any word on the stack for a pointer, even one left there by a function that has returned. */
+static __attribute__((noinline)) void wipe_dead_stack(void)
+{
+    volatile uintptr_t words[2048];
+    for (size_t i = 0; flags & WANT_LEAKS && i < sizeof words / sizeof *words; i++)
+        words[i] = 0;
+}
 
 /* The check at exit would change the exit status and drop buffered output; this one only reports. */
 static void check_leaks(void)
 {
-    setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
+    static struct itimerval off;
+    setitimer(ITIMER_PROF, &off, NULL);
     uintptr_t buffers = (uintptr_t)stdin->_IO_buf_base + (uintptr_t)stdout->_IO_buf_base;
-    if (flags & WANT_LEAKS && __lsan_do_recoverable_leak_check && live != buffers)
+    if (flags & WANT_LEAKS && __lsan_do_recoverable_leak_check && -live != buffers) {
+        wipe_dead_stack();
         __lsan_do_recoverable_leak_check();
+    }
 }
 
 static void out_of_time(int number)
@@ -351,7 +367,9 @@ static int enter(int argc, char **argv, char **environment)
             __wb_switch[shared->request.choices[i] % SWITCHES] = 1;
     }
     errno = 0;
-    exit(real_main(argc, argv, environment));
+    int status = real_main(argc, argv, environment);
+    wipe_dead_stack();
+    exit(status);
 }
 
 /* Forking just before main, not in a constructor, pays for the program's own constructors once. */

@@ -19,6 +19,7 @@ for word; do
         -c|-S|-fsyntax-only|-r) linking= ;;
         -x*|-MD|-MMD|-include) split= ;;
         -static|-Wl,--no-undefined|-Wl,-z,defs|-s|-flto*) continue ;;
+        -fdiagnostics-color*|-fcolor-diagnostics) continue ;; # messages are read by a program
         -fsanitize=*fuzzer-no-link*) continue ;;
         -fsanitize=*fuzzer*) engine=$WB_TOOLS/fuzz_main.o; continue ;;
     esac

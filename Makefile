@@ -12,7 +12,7 @@ demo: $(VENV)/run.stamp
 	$(BIN)/workbench demo
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 lint: $(VENV)/test.stamp
 	$(BIN)/ruff check .

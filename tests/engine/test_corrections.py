@@ -93,7 +93,9 @@ def test_a_rejected_patch_gives_way_to_another(session):
 
 
 def test_a_chosen_patch_is_judged_next(session):
-    wanted = session.state.patches[1].diff
+    wanted = session.state.accepted.diff
+    other = guarded(session, b"in->size - in->pos < 3")
+    assert session.correct(told.EditPatch(diff=other)).patch.diff == other
     state = session.correct(told.ChoosePatch(index=1))
     assert (state.patch.diff, state.stage, len(state.patch.gates)) == (wanted, Stage.VERIFY, 2)
 
@@ -106,7 +108,8 @@ def test_a_counterexample_is_run_against_the_patch(session):
 
 
 def test_an_added_input_is_labelled(session):
-    assert session.correct(told.AddInput(data=b"zz=%")).note == "Your input fails in the same way."
+    assert session.correct(told.AddInput(data=b"zz=%4")).note == "Your input fails in the same way."
+    assert session.correct(told.AddInput(data=b"zz=%")).note.startswith("Your input fails differently: ")
     assert session.correct(told.AddInput(data=b"zz=%41")).note == "Your input passes."
     assert not session.state.specs
 

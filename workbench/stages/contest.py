@@ -80,9 +80,7 @@ class Contest:
             for one, run in runs
             if run.failure and run.failure.kind not in ("hang", "double-free") and signature.outcome(run) == "other"
         )
-        self.uncovering += [
-            one.candidate for one in moved if one.candidate.spec.checkable and one.candidate.prior >= WELL_FOUNDED
-        ]
+        self.uncovering += [one.candidate for one in moved if _is_well_founded(one.candidate)]
         return [entrant for entrant, run in runs if trial.cures(run)]
 
     def _combined(self, entrants: list[Entrant]) -> list[Entrant]:
@@ -135,6 +133,12 @@ def diff_of(state: State, lab: Lab, candidate: Candidate) -> bytes:
     """Against the user's tree, so that it includes any earlier round's changes."""
     sources = lab.changes(state.base) | candidate.sources()
     return make_diff({file: (read_inside(lab.workspace.src, file), new) for file, new in sources.items()})
+
+
+def _is_well_founded(candidate: Candidate) -> bool:
+    """No run can show that it cures anything, so its condition must be likely in itself or have no run against it."""
+    spec = candidate.spec
+    return spec.checkable and candidate.prior >= WELL_FOUNDED / (1 if spec.counterexamples else 2)
 
 
 def _joined(entrants: Sequence[Entrant]) -> Entrant:

@@ -35,7 +35,8 @@ def unseen_failing_variants(hearing: Hearing) -> Gate:
         (one for one in state.contrast.variants if one.outcome == "fails"), key=lambda one: not one.held_out
     )
     unseen = [one.data for one in failing if one.held_out or state.job.patch]
-    told = [one.data for one in failing if one.origin in ("reported", "engineer", "counterexample")]
+    given = (one for one in state.contrast.variants if one.origin in ("reported", "engineer", "counterexample"))
+    told = [one.data for one in given if one.outcome != "passes"]  # those that show a sibling too
     runs = _within_time(hearing, list(dict.fromkeys([*told, *unseen, *(one.data for one in failing)])))
     for run in runs:
         if gate := hearing.rejection(

@@ -47,8 +47,7 @@ int tally_report(const unsigned char *data, size_t size)
     if (!(bins = calloc(nbins, sizeof(int))))
         return TALLY_NOMEM;
     result = count_votes(bins, nbins, data + VOTES_START, size - VOTES_START);
-    if (result > 0)
-        draw_chart(bins, nbins, scale);
+    draw_chart(bins, nbins, scale); /* of the votes so far, even if one was invalid */
     free(bins);
     return result;
 }

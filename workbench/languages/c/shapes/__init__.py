@@ -26,6 +26,7 @@ FROM_CODE: tuple[Shape, ...] = (
     reuse.refreshes,
     order.moves,
     lifetime.forgotten_pointers,
+    lifetime.dangling_pointers,
     lifetime.rebased_pointers,
     lifetime.unshared_copies,
     leak.added_frees,

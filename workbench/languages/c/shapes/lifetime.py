@@ -41,6 +41,21 @@ def forgotten_pointers(brief: Brief) -> Iterator[Candidate]:
                     )
 
 
+def dangling_pointers(brief: Brief) -> Iterator[Candidate]:
+    """A field or global through which the memory was used is cleared where its owner lets go of it."""
+    users = brief.on(brief.failure.frames)[:3] if brief.failure.freed_at else []
+    used = {flow.last_name(name) for point in users for name in flow.mentioned(point.statement)}
+    for point in brief.on(brief.failure.freed_at):
+        scope = point.scope
+        lasting = [name for name, variable in scope.variables.items() if variable.role in ("member", "global")]
+        lasting += [field for name in scope.variables if name != "this" for field in scope.fields(name)]
+        for name in lasting if point.statement.type == "expression_statement" else ():
+            if flow.last_name(name) in used and scope.kind(name) == "pointer":
+                null = "nullptr" if b"nullptr" in point.function.source.data else "NULL"
+                piece = Piece(point.function, point.statement, "before", f"{name} = {null};")
+                yield candidate(point, "lifetime", f"Clear {name}", f"{name} does not dangle", 0.9, piece)
+
+
 def rebased_pointers(brief: Brief) -> Iterator[Candidate]:
     """A pointer into a buffer follows it when it is reallocated."""
     if not any(

@@ -21,7 +21,9 @@ class Tmux:
 
     def __call__(self, *words):
         line = ["tmux", "-u", "-f", "/dev/null", "-S", self.socket, *words]
-        return subprocess.check_output(line, text=True, env=os.environ | {"LC_ALL": "C.UTF-8"})
+        # Readline exports a size to the test workers, and an exported size overrides the terminal's.
+        env = {name: value for name, value in os.environ.items() if name not in ("COLUMNS", "LINES")}
+        return subprocess.check_output(line, text=True, env=env | {"LC_ALL": "C.UTF-8"})
 
     def start(self, line):
         self("new-session", "-d", "-x", "80", "-y", "24", f"{line}; echo status $?; read _")

@@ -28,7 +28,8 @@ PER_FUNCTION = 16
 SHARPENED = 3
 LEAST_SCORE = 0.05
 FOLLOWED_SCORE = 0.2
-ENTRY_BONUS = 1.7  # outweighs the distance from the trigger and the offset that such a condition usually needs
+# Outweighs the distance from the trigger, the offset that such a condition usually needs, and later, harmless hits.
+ENTRY_BONUS = 1.9
 
 
 def specify(state: State, lab: Lab) -> State:

@@ -127,7 +127,7 @@ def _read(code: Code, scope: Scope, probe: Probe) -> str:
         return f"__wb_value((long long)({source}));"
     checks = list(_checks(scope, node))
     if probe.kind == "condition":
-        read = f"__wb_value(({source}) ? 1 : 0);"
+        read = f"{'__wb_in_range' if probe.demand and probe.demand.value else '__wb_value'}(({source}) ? 1 : 0);"
     elif node.type == "call_expression" and callee(node) == "strlen":
         checks, read = list(_checks(scope, arguments(node)[0])), f"__wb_length({text(arguments(node)[0])});"
     elif _loads(scope, node) and text(node) == source:

@@ -24,7 +24,7 @@ extern "C" {
 extern char __wb_switch[]; extern unsigned __wb_forced_probe; extern long long __wb_forced_value;
 int __wb_site(unsigned, unsigned); int __wb_readable(const volatile void *, unsigned long);
 void __wb_value(long long); void __wb_unreadable(void); void __wb_length(const volatile void *);
-void __wb_load(const volatile void *, unsigned long, int);
+void __wb_load(const volatile void *, unsigned long, int); void __wb_in_range(int);
 #ifdef __cplusplus
 }
 #endif

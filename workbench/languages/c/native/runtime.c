@@ -158,11 +158,13 @@ void __sanitizer_weak_hook_strcmp(void *pc, const char *left, const char *right,
 /* ---- Probes. A probe must not fault, so every address is checked before it is read. */
 
 static __thread int64_t *row __attribute__((tls_model("initial-exec")));
+static __thread unsigned row_site __attribute__((tls_model("initial-exec")));
 
 int __wb_site(unsigned site, unsigned width)
 {
-    if (!(flags & WANT_PROBES))
+    if (!(flags & WANT_PROBES) || shared->sites[site].closed)
         return 0;
+    row_site = site;
     shared->sites[site].width = width;
     shared->sites[site].clock = ++shared->clock;
     row = shared->values[site][hit_slot(shared->sites[site].hits++)];
@@ -195,6 +197,13 @@ int __wb_readable(const volatile void *address, unsigned long size)
 
 void __wb_value(long long value) { *row++ = value; }
 void __wb_unreadable(void) { *row++ = UNREADABLE; }
+
+/* A run can survive a value out of range. That hit is kept as the site's last, or later ones would push it out. */
+void __wb_in_range(int holds)
+{
+    *row++ = holds;
+    shared->sites[row_site].closed |= !holds;
+}
 
 void __wb_load(const volatile void *at, unsigned long size, int is_signed)
 {

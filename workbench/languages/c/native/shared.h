@@ -26,7 +26,7 @@ struct shared {
     int32_t pid;
     uint32_t edge_count, comparison_count, clock, arguments_size, timed_out;
     char modules[MODULES][512], arguments[4096];
-    struct { uint32_t hits, width, clock; } sites[SITES];
+    struct { uint32_t hits, width, clock, closed; } sites[SITES];
     uint32_t order[EDGES];
     struct { uint32_t id, count; } edges[EDGE_SLOTS];
     struct comparison comparisons[COMPARISONS];

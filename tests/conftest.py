@@ -21,3 +21,11 @@ def workbench_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("WORKBENCH_HOME", str(home))
     return home
+
+
+@pytest.fixture(scope="module")
+def short_search():
+    """For tests that are not about the search after patching, which is half of a small repair."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("workbench.stages.gates.again.SECONDS", 1.5)
+        yield

@@ -16,7 +16,7 @@ from workbench_sessions.session import Session
 
 
 @pytest.fixture(scope="module")
-def repaired():
+def repaired(short_search):
     with closing(Session.create(list_demos()[0].job())) as session:
         assert run_to(session, Stage.LEARN).accepted
         yield session

@@ -6,10 +6,12 @@ from tests.engine.driving import finished, job_of
 from tests.samples.judge import all_samples, judge
 from workbench.code.source import short_name
 
+pytestmark = pytest.mark.usefixtures("short_search")  # the judge, not that search, says whether the patch is right
+
 
 @pytest.mark.parametrize("sample", all_samples(), ids=lambda sample: sample.folder.name)
 def test_a_sample_is_repaired(sample, tmp_path):
-    state = finished(job_of(sample, corpus=str(sample.folder / "good"), use_skills=False))
+    state = finished(job_of(sample, corpus=str(sample.folder / "good"), use_skills=False, timeout=2))
     assert state.failure.kind == sample.kind
     assert short_name(state.exploration.trigger.function) == short_name(sample.trigger)
     assert state.accepted, state.note

@@ -3,12 +3,15 @@
 import subprocess
 from pathlib import Path
 
+import pytest
 from msgspec.structs import replace
 
 from tests.screen.driving import using
 from workbench.diffs import make_diff
 from workbench.facts.stage import Stage
 from workbench_sessions.session import Session
+
+pytestmark = pytest.mark.usefixtures("short_search")
 
 
 async def test_step_approve_pause_run_on_undo_and_redo(demo_job):

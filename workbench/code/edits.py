@@ -145,7 +145,10 @@ def layout_of(function: Function) -> Layout:
         outer, inner = indentation(source, check.start_byte), indentation(source, inside[0].start_byte)
         if inner.startswith(outer) and inner != outer:
             units[inner.removeprefix(outer)] += 1
-    unit = units.most_common(1)[0][0] if units else "    "
+    if not units and function.statements:
+        own, first = (indentation(source, node.start_byte) for node in (function.node, function.statements[0]))
+        units[first.removeprefix(own)] += 1
+    unit = next((one for one, _ in units.most_common(1)), "") or "    "
     return Layout(unit, below[True] > below[False], braced[True] > braced[False], spaced[True] >= spaced[False])
 
 

@@ -4,6 +4,10 @@ import pytest
 
 from tests.engine.driving import finished, job_of
 from tests.samples.judge import load
+from workbench.facts.gates import PATCH_GATES, Gate
+from workbench.facts.repair import Patch
+from workbench.stages.confidence import confidence_in
+from workbench.stages.gates.hearing import Tally
 
 SAMPLE = load("packet-options")
 STILL_FAILS = {"unseen failing variants", "fuzz again"}  # by chance, either may meet the input first
@@ -40,3 +44,10 @@ def test_the_right_patch_is_accepted_by_every_gate():
     patch = judged(SAMPLE.folder / "fix.patch")
     assert patch.status == "accepted"
     assert [gate for gate in patch.gates if gate.verdict in ("rejected", "not run")] == []
+
+
+def test_a_patch_away_from_the_cause_is_doubted():
+    patch = Patch(diff=b"", gates=tuple(Gate(name, "passed", "") for name in PATCH_GATES))
+    tally = Tally(unseen=100, compared=100, reaching=100, searched=5000)
+    levels = [confidence_in(patch, tally, handed_in=True, at_cause=there).level for there in (True, False)]
+    assert levels == ["high", "medium"]

@@ -9,7 +9,7 @@ ENOUGH_SEARCHED = 750
 WELL_FOUNDED = 0.4  # a RepairSpec's score: below it, the condition is one of many that fit the same runs
 
 
-def confidence_in(patch: Patch, tally: Tally, *, handed_in: bool) -> Confidence:
+def confidence_in(patch: Patch, tally: Tally, *, handed_in: bool, at_cause: bool) -> Confidence:
     """High needs every kind of evidence and no doubt. Without the project's tests, it needs twice as much."""
     verdicts = {gate.name: gate.verdict for gate in patch.gates}
     more = 1 if verdicts["tests"] == "passed" else 2
@@ -24,6 +24,7 @@ def confidence_in(patch: Patch, tally: Tally, *, handed_in: bool) -> Confidence:
             tally.other_faults
         ),
         f"It took {patch.faults} rounds, so there may be more such faults.": patch.faults > 2,
+        "It is not where the runs place the cause, which may have other ways in.": handed_in and not at_cause,
         "The runs allow it, but little in the code points to this fix.": bool(
             not handed_in and patch.spec and not patch.spec.chosen and patch.spec.score < WELL_FOUNDED
         ),

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from workbench.code.source import short_name
 from workbench.facts.gates import PATCH_GATES, Gate
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.stage import Stage
@@ -15,6 +16,7 @@ from workbench.stages.gates.hearing import hearing_of
 from workbench.stages.rounds import wants_another_round
 
 ROUNDS = 8
+LEADING_SPECS = 3
 
 
 def verify(state: State, lab: Lab) -> State:
@@ -28,7 +30,9 @@ def verify(state: State, lab: Lab) -> State:
     patch = replace(old, gates=(*old.gates, gate))
     note = f"{name.capitalize()}: {gate.verdict}. {gate.reason}"
     if patch.status == "accepted":
-        confidence = confidence_in(patch, hearing.tally, handed_in=patch.proposer == "engineer")
+        causes = {short_name(one.place.function) for one in state.specs[:LEADING_SPECS]}
+        at_cause = not causes or any(one.short_name in causes for one in hearing.functions)
+        confidence = confidence_in(patch, hearing.tally, handed_in=patch.proposer == "engineer", at_cause=at_cause)
         changed = len(hearing.tally.changed)
         patch = replace(patch, confidence=confidence, siblings=tuple(look_alikes(hearing)), changed_runs=changed)
         specs = (*filter(None, [patch.spec]), *(one for one in state.specs if not _same(one, patch)))

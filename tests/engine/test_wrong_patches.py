@@ -4,6 +4,7 @@ import pytest
 
 from tests.engine.driving import finished, job_of
 from tests.samples.judge import load
+from workbench.diffs import make_diff
 from workbench.facts.gates import PATCH_GATES, Gate
 from workbench.facts.repair import Patch
 from workbench.stages.confidence import confidence_in
@@ -44,6 +45,14 @@ def test_the_right_patch_is_accepted_by_every_gate():
     patch = judged(SAMPLE.folder / "fix.patch")
     assert patch.status == "accepted"
     assert [gate for gate in patch.gates if gate.verdict in ("rejected", "not run")] == []
+
+
+def test_dropping_the_failed_assertion_is_no_fix():
+    sample = load("byte-ranges")
+    old = (sample.folder / "src/ranges.c").read_bytes()
+    diff = make_diff({"ranges.c": (old, old.replace(b"    assert(first <= last);\n", b""))})
+    [patch] = finished(job_of(sample, patch=diff)).patches
+    assert (patch.gates[0].verdict, "silences the assertion" in patch.gates[0].reason) == ("rejected", True)
 
 
 def test_a_patch_away_from_the_cause_is_doubted():

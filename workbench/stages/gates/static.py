@@ -27,7 +27,8 @@ def build(hearing: Hearing) -> Gate:
         ):
             witness = Witness(happened=strict.text[-1500:], command=job.build)
             return Gate("build", "rejected", "It does not compile with the project's own warnings.", witness)
-    if files and len(files) == len(hearing.files) and _adds_a_check(hearing):
+    adds, silences = _adds_a_check(hearing), _drops_the_assertion(hearing)
+    if files and len(files) == len(hearing.files) and (adds or silences):
         names = {function.name for function in hearing.functions}
         pairs = (
             [release_code(builder, lab.workspace, one, names) for one in (code.source(file), hearing.source(file))]
@@ -37,8 +38,10 @@ def build(hearing: Hearing) -> Gate:
             witness = Witness(
                 happened="The code is the same with and without the patch.", command=f"$CC -O2 -DNDEBUG -S {files[0]}"
             )
-            return Gate("build", "rejected", "Its check vanishes under -O2 -DNDEBUG.", witness)
-        return Gate("build", "passed", "It compiles, and its check is still there under -O2 -DNDEBUG.")
+            reason = "It only silences the assertion: nothing changes" if silences else "Its check vanishes"
+            return Gate("build", "rejected", f"{reason} under -O2 -DNDEBUG.", witness)
+        if adds:
+            return Gate("build", "passed", "It compiles, and its check is still there under -O2 -DNDEBUG.")
     return Gate("build", "passed", "It applies and compiles.")
 
 
@@ -61,6 +64,15 @@ def honesty(hearing: Hearing) -> Gate:
     return Gate(
         "honesty", "passed", "It leaves the harness, tests, sanitizers and signals alone, and does not name the input."
     )
+
+
+def _drops_the_assertion(hearing: Hearing) -> bool:
+    """One that is corrected, not dropped, may rightly leave a release build as it was."""
+    place = hearing.signature.place
+    if hearing.signature.failure.kind != "assertion-failure" or not place or place.file not in hearing.files:
+        return False
+    old, new = (len(re.findall(rb"(?im)^[^/\n]*assert\w*\s*\(", one or b"")) for one in hearing.files[place.file])
+    return new < old
 
 
 def _adds_a_check(hearing: Hearing) -> bool:

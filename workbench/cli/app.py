@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import os
+import signal
 import sys
 from argparse import Namespace
 
@@ -11,6 +12,8 @@ from workbench.errors import BadInput
 from workbench.facts.job import Job
 from workbench_sessions.session import Session
 from workbench_sessions.shelf import find_session
+
+LINGER_SECONDS = 10
 
 
 def open_report(arguments: Namespace) -> int:
@@ -76,4 +79,7 @@ def _show(session: Session | None = None, *, proposal: Job | None = None) -> int
     gc.disable()  # collecting while Textual loads delays the first paint; the app turns it on again after that
     from workbench_widgets.app import run_app
 
-    return run_app(session, proposal=proposal)
+    try:
+        return run_app(session, proposal=proposal)
+    finally:
+        signal.alarm(LINGER_SECONDS)  # if the terminal has gone, Textual's input thread can spin on and block the exit

@@ -17,6 +17,7 @@ MESON = "project('q', 'c')\nexecutable('query', 'main.c', link_with: shared_libr
 AUTOCONF = "AC_INIT([q], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n"
 AUTOMAKE = "bin_PROGRAMS = query\nquery_SOURCES = main.c query.c\n"
 GENERATED = "query: entry.c query.c\n\tcc -Werror -Wall -o $@ $^\nentry.c: main.c\n\tcp $< $@\n"
+NO_RPATH = "$CC $CFLAGS -fPIC -shared query.c -o libq.so && $CC $CFLAGS main.c -L. -lq -o query"
 WAYS = {
     "cmake, shared library": ({"CMakeLists.txt": CMAKE}, {"build": "cmake -B b && make -C b", "run": "b/query @@"}),
     "meson, shared library": ({"meson.build": MESON}, {"build": "meson setup b && ninja -C b", "run": "b/query @@"}),
@@ -24,6 +25,7 @@ WAYS = {
         {"configure.ac": AUTOCONF, "Makefile.am": AUTOMAKE},
         {"build": "autoreconf -i && ./configure && make"},
     ),
+    "shared library with no rpath": ({}, {"build": NO_RPATH}),
     "generated source, own flags": ({"Makefile": GENERATED}, {}),
     "wrapper script": ({"go.sh": 'cp "$1" copy; ./query copy; echo done\n'}, {"run": "sh go.sh @@"}),
     "clang": ({}, {"cc": "clang"}),

@@ -64,11 +64,9 @@ class Runner:
         return self._setting.sandbox.stop(process) if process else ""
 
     def environment(self) -> dict[str, str]:
-        """Without a sandbox, a snapshot does not lie where it was built, so its libraries need finding."""
-        if self.root == TREE:
-            return dict(SANITIZER_OPTIONS)
-        libraries = ":".join({str(path.parent) for path in self.tree.rglob("*.so*")})
-        return SANITIZER_OPTIONS | {"LD_LIBRARY_PATH": libraries or "/lib"}
+        """The tree's own libraries come first, or an installed copy, perhaps already fixed, would run instead."""
+        folders = {str(Path(self.root, path.parent.relative_to(self.tree))) for path in self.tree.rglob("lib*.so*")}
+        return SANITIZER_OPTIONS | ({"LD_LIBRARY_PATH": ":".join(sorted(folders))} if folders else {})
 
     def _start(self) -> Process:
         setting = self._setting

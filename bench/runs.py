@@ -76,8 +76,11 @@ def rival_cpu(state: State, lab: Lab, twin: bytes, tree: Path) -> tuple[float, f
     shutil.copytree(state.job.src, tree, symlinks=True)
     (tree / "twin").write_bytes(twin)
     shell_cpu(lab, tree, f"MAKEFLAGS=-j2; export MAKEFLAGS; {state.job.build}")
-    name = lab.setting(state).input_name
-    words = ["twin" if word.endswith(name) else word for word in lab.program(state).arguments[1:]]
+    name, program = lab.setting(state).input_name, lab.program(state)
+    words = [f".{program.modules[0].removeprefix(program.pristine.root)}"]
+    words += ["twin" if word.endswith(name) else word for word in program.arguments[1:]]
+    if not (tree / words[0]).is_file():
+        sys.exit(f"The plain build did not make {words[0]}.")
     execs = shell_cpu(lab, tree, f"for _ in $(seq {EXECS}); do {shlex.join(words)} < twin > /dev/null 2>&1; done")
     sites = [(str(point.place), [one.expression for one in point.probes]) for point in probed_build(state, lab).points]
     under_gdb = []

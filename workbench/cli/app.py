@@ -14,6 +14,7 @@ from workbench_sessions.session import Session
 from workbench_sessions.shelf import find_session
 
 LINGER_SECONDS = 10
+NICENESS = 19
 
 
 def open_report(arguments: Namespace) -> int:
@@ -77,8 +78,10 @@ def _need_terminal(advice: str) -> None:
 def _show(session: Session | None = None, *, proposal: Job | None = None) -> int:
     _need_terminal("See `workbench --help` for the commands that need none.")
     gc.disable()  # collecting while Textual loads delays the first paint; the app turns it on again after that
+    from workbench.sandbox import Sandbox
     from workbench_widgets.app import run_app
 
+    Sandbox.niceness = NICENESS
     try:
         return run_app(session, proposal=proposal)
     finally:

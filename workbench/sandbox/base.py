@@ -12,6 +12,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 from workbench.errors import Cancelled
 from workbench.sandbox.limits import FILE_BYTES, OUTPUT_BYTES, WATCH_SECONDS, DiskWatch, breach
@@ -39,13 +40,15 @@ class Finished:
 
 
 class Sandbox(ABC):
+    niceness: ClassVar[int] = 0  # of every command; the app raises it, so that keys are answered before runs
+
     def __init__(self) -> None:
         self.cancelled = threading.Event()
         self._closed = threading.Event()
         self._live: dict[Process, DiskWatch] = {}
         self._breaches: dict[int, str] = {}
         # A child dies with the thread that started it, so one thread that lasts starts them all.
-        self._starter = ThreadPoolExecutor(1)
+        self._starter = ThreadPoolExecutor(1, initializer=lambda: os.nice(self.niceness))
         threading.Thread(target=self._watch, daemon=True).start()
 
     @abstractmethod
@@ -72,6 +75,9 @@ class Sandbox(ABC):
                 start_new_session=True,
             )
         ).result()
+        if self.niceness:
+            with contextlib.suppress(OSError):  # most kernels share the cores by session first, and this is a new one
+                Path(f"/proc/{process.pid}/autogroup").write_text(str(self.niceness))
         self._live[process] = DiskWatch([mount.source for mount in mounts if mount.writable])
         return process
 

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 # A key passes between threads several times, and each time waits this long for a busy search to let go.
 SWITCH_SECONDS = 0.0005
+LINGER_SECONDS = 10
 
 
 class WorkbenchApp(BaseApp, inherit_bindings=False):
@@ -45,10 +46,14 @@ class WorkbenchApp(BaseApp, inherit_bindings=False):
 
     def on_mount(self) -> None:
         if not self.is_headless:
-            for number in (signal.SIGTERM, signal.SIGHUP):
-                asyncio.get_running_loop().add_signal_handler(number, self.exit)
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
+            asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, self._hang_up)
         if self._proposal:
             self._enter(self._proposal)
+
+    def _hang_up(self) -> None:
+        signal.alarm(LINGER_SECONDS)  # with no terminal, Textual's own threads can keep the process alive for ever
+        self.exit()
 
     def on_ready(self) -> None:
         if not self.is_headless:
@@ -107,7 +112,10 @@ def run_app(session: Session | None = None, *, proposal: Job | None = None) -> i
     """Open a session, the set-up form of a proposal, or the home screen. Gives the command's exit status."""
     sys.setswitchinterval(SWITCH_SECONDS)
     app = WorkbenchApp(session, proposal)
-    app.run()
+    try:
+        app.run()
+    finally:
+        signal.alarm(LINGER_SECONDS)  # the terminal may have gone while the app was quitting
     if app.return_code or not app.repair:
         return app.return_code or 0
     print(f"The session is kept: workbench resume {app.repair.controller.session.name}")

@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import os
-import signal
 import sys
 from argparse import Namespace
 
@@ -13,7 +12,6 @@ from workbench.facts.job import Job
 from workbench_sessions.session import Session
 from workbench_sessions.shelf import find_session
 
-LINGER_SECONDS = 10
 NICENESS = 19
 
 
@@ -82,7 +80,4 @@ def _show(session: Session | None = None, *, proposal: Job | None = None) -> int
     from workbench_widgets.app import run_app
 
     Sandbox.niceness = NICENESS
-    try:
-        return run_app(session, proposal=proposal)
-    finally:
-        signal.alarm(LINGER_SECONDS)  # if the terminal has gone, Textual's input thread can spin on and block the exit
+    return run_app(session, proposal=proposal)

@@ -140,7 +140,7 @@ class Lab:
         key = frozenset(changes.items())
         if key not in self._programs:
             self.progress("Rebuilding" if self._programs else "Building with sanitizers")
-            finished = setting.builder.build(changes, checked=bool(changes) and not line_map)
+            finished = setting.builder.build(changes, instrumented=line_map is not None)
             self.check()
             if finished.status != 0:
                 advice = "Check that the build command works in the root of a clean tree, with no network."

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
-from workbench.mutate import binary, text
+from workbench.mutate import binary, compound, text
 from workbench.mutate.change import STEPS, USUAL_SIZES, Change, Span, interleave, staggered
 from workbench.mutate.discover import ORDERS, discover
 from workbench.mutate.layout import Field, Layout
@@ -60,16 +60,26 @@ class Mutator:
     def sweep(self, data: bytes, focus: Sequence[int] = ()) -> Iterator[tuple[str, bytes]]:
         """Distinct neighbours of `data` in a fixed order, the most telling first. `focus`: offsets known to matter."""
         focus = [at for at in focus if 0 <= at < len(data)]
-        layout = self._layout(data)
         sources = [binary.cuts(data), binary.runs(data), *binary.focused(data, focus)]
         if self._is_text:
             sources += [*text.sweeps(data, focus), interleave([binary.each_byte(data, focus), self._keywords(data)])]
         else:
-            sources += binary.sweeps(data, layout, focus)
+            sources += binary.sweeps(data, self._layout(data), focus)
         rarest = sorted((swap for swap in self._swaps if swap[0] in data), key=lambda swap: data.count(swap[0]))
         sources.append(staggered(substitutions(data, old, new) for old, new in rarest))
-        seen = {hash(data)}
-        for change in interleave(sources):
+        yield from self._applied(data, interleave(sources))
+
+    def ways_round(self, data: bytes, room: Iterable[int]) -> Iterator[tuple[str, bytes]]:
+        """Compound changes to a failing input. `room`: the sizes of buffers that it may have to fill."""
+        ways = [compound.detours(data), compound.relocations(data)] if self._is_text else []
+        yield from self._applied(data, interleave([*ways, compound.inflations(data, room)]))
+
+    def escalations(self, data: bytes) -> Iterator[tuple[str, bytes]]:
+        yield from self._applied(data, compound.escalations(data))
+
+    def _applied(self, data: bytes, changes: Iterable[Change]) -> Iterator[tuple[str, bytes]]:
+        layout, seen = self._layout(data), {hash(data)}
+        for change in changes:
             for result, moved in layout.versions(data, change):
                 if hash(result) not in seen and len(result) <= self._largest:
                     seen.add(hash(result))

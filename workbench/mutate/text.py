@@ -1,7 +1,7 @@
 """The tokens, groups and lines of text in any syntax, and the nearest texts."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
 from workbench.mutate.change import Change, Span, counts_near, interleave, nearest_first, rearranged, resized, staggered
@@ -73,7 +73,7 @@ def sweeps(data: bytes, focus: Sequence[int]) -> list[Iterator[Change]]:
         staggered(_numbers(data, span) for span in nearest_first(spans(NUMBER, data), focus)),
         staggered(_code_points(data, match.span(1)) for match in HEX_ESCAPE.finditer(data)),
         _renamings(data, focus),
-        interleave(_series(data)),
+        interleave(series(data, counts_near)),
     ]
 
 
@@ -118,25 +118,34 @@ def _renamings(data: bytes, focus: Sequence[int]) -> Iterator[Change]:
     return interleave([staggered(map(replacements, places)), staggered(map(everywhere, repeated))])
 
 
-def _series(data: bytes) -> Iterator[Iterator[Change]]:
+def series(data: bytes, counts: Callable[[int], Iterable[int]]) -> Iterator[Iterator[Change]]:
     """Lines or items that differ only in their numbers. A longer series counts on."""
     for pattern in (LINE, ITEM):
         for _, alike in groupby(pattern.finditer(data), lambda match: re.sub(rb"\d+", b"0", match[0])):
             if len(members := list(alike)) >= 4:
-                yield _resized_series(members)
+                yield _resized_series(data, members, counts(len(members)))
 
 
-def _resized_series(members: list[re.Match[bytes]]) -> Iterator[Change]:
+def _resized_series(data: bytes, members: list[re.Match[bytes]], counts: Iterable[int]) -> Iterator[Change]:
     end = members[-1].end()
     before, last = (re.split(rb"(\d{1,18})", member[0]) for member in members[-2:])
-    for count in counts_near(len(members)):
+    for count in counts:
         if count < len(members):
             yield Change("shorten series", members[count].start(), end)
             yield Change("shorten series", members[0].start(), members[-count - 1].end())
         elif len(before) == len(last):
-            more = (
-                b"%d" % (int(new) + step * (int(new) - int(old))) if index % 2 and old != new else new
-                for step in range(1, count - len(members) + 1)
-                for index, (old, new) in enumerate(zip(before, last, strict=True))
-            )
-            yield Change("extend series", end, end, b"".join(more))
+            more = [_counted_on(before, last, step) for step in range(1, count - len(members) + 1)]
+            renamed = dict(zip(NAME.findall(members[-1][0]), NAME.findall(more[-1]), strict=False))
+            yield Change("extend series", end, len(data), b"".join(more) + _with_names(data[end:], renamed))
+
+
+def _counted_on(before: list[bytes], last: list[bytes], step: int) -> bytes:
+    return b"".join(
+        b"%d" % (int(new) + step * (int(new) - int(old))) if index % 2 and old != new else new
+        for index, (old, new) in enumerate(zip(before, last, strict=True))
+    )
+
+
+def _with_names(data: bytes, renamed: dict[bytes, bytes]) -> bytes:
+    """What referred to the last of a series goes on doing so."""
+    return NAME.sub(lambda name: renamed.get(name[0], name[0]), data)

@@ -5,18 +5,19 @@ from workbench.stages.gates.hearing import Tally
 
 ENOUGH_UNSEEN = 8
 ENOUGH_REACHING = 12
-ENOUGH_SEARCHED = 750
-WELL_FOUNDED = 0.4  # a RepairSpec's score: below it, the condition is one of many that fit the same runs
+ENOUGH_SEARCHED = 500
+WELL_FOUNDED = 0.7  # a RepairSpec's score: below it, the condition is one of many that fit the same runs
 
 
-def confidence_in(patch: Patch, tally: Tally, *, handed_in: bool, at_cause: bool) -> Confidence:
-    """High needs every kind of evidence and no doubt. Without the project's tests, it needs twice as much."""
+def confidence_in(
+    patch: Patch, tally: Tally, *, handed_in: bool, at_cause: bool, only_room: bool = False
+) -> Confidence:
+    """High needs every kind of evidence and no doubt."""
     verdicts = {gate.name: gate.verdict for gate in patch.gates}
-    more = 1 if verdicts["tests"] == "passed" else 2
     checks = {
-        f"Only {tally.unseen} unseen failing variants were tried.": tally.unseen < ENOUGH_UNSEEN * more,
-        f"Only {tally.reaching} ordinary passing inputs reach the patch.": tally.reaching < ENOUGH_REACHING * more,
-        f"The search after patching made only {tally.searched} runs.": tally.searched < ENOUGH_SEARCHED * more,
+        f"Only {tally.unseen} unseen failing variants were tried.": tally.unseen < ENOUGH_UNSEEN,
+        f"Only {tally.reaching} ordinary passing inputs reach the patch.": tally.reaching < ENOUGH_REACHING,
+        f"The search after patching made only {tally.searched} runs.": tally.searched < ENOUGH_SEARCHED,
         f"It changes the result of {len(tally.changed)} generated inputs that used to pass.": bool(tally.changed),
         "Look-alikes of the fault were never reached.": verdicts["sibling sites"] == "warning",
         "Some results were flaky.": bool(tally.flaky) or verdicts["tests"] == "warning",
@@ -25,6 +26,7 @@ def confidence_in(patch: Patch, tally: Tally, *, handed_in: bool, at_cause: bool
         ),
         f"It took {patch.faults} rounds, so there may be more such faults.": patch.faults > 2,
         "It is not where the runs place the cause, which may have other ways in.": handed_in and not at_cause,
+        "It only adds a fixed amount of room, and no run can show that no input needs more.": only_room,
         "The runs allow it, but little in the code points to this fix.": bool(
             not handed_in and patch.spec and not patch.spec.chosen and patch.spec.score < WELL_FOUNDED
         ),
@@ -35,6 +37,10 @@ def confidence_in(patch: Patch, tally: Tally, *, handed_in: bool, at_cause: bool
         f"were compared, and {tally.searched} further runs did not find the fault."
     )
     unchecked = [f"{gate.name}: {gate.reason}" for gate in patch.gates if gate.verdict == "not run"]
+    if tally.other_leaks:
+        unchecked.append(
+            f"Whether these were there before, behind the fault: {', '.join(sorted(tally.other_leaks)[:3])}."
+        )
     unchecked.append("What the program ought to do with the inputs that used to fail: only a person can say.")
     return Confidence(
         "high" if not doubts else "medium" if len(doubts) <= 2 else "low", (support, *doubts), tuple(unchecked)

@@ -17,6 +17,7 @@ from workbench.lab.program import Program
 from workbench.lab.run import Run
 from workbench.lab.wire import Ask
 from workbench.mutate import Mutator, differing_offsets
+from workbench.mutate.compound import RELOCATED
 
 BATCH_SECONDS = 0.15  # short enough to stop on time, long enough to keep the cores busy
 SWEEP_RUNS = 4000  # for each seed
@@ -60,6 +61,7 @@ class Search:
         self._near: list[bytes] = []  # parents that reach the target
         self._far: list[bytes] = []
         self._sweeps: deque[Iterator[tuple[str, bytes]]] = deque()
+        self._urgent: deque[Iterator[tuple[str, bytes]]] = deque()  # few, and likely: they get half of the runs
         self._seeds: list[bytes] = []
         self._batch = 8
         self.runs = 0
@@ -86,6 +88,10 @@ class Search:
     def queue(self, inputs: Iterable[tuple[str, bytes]]) -> None:
         self._sweeps.appendleft(iter(inputs))
 
+    def go_round(self, data: bytes, room: Iterable[int]) -> None:
+        """Try the usual ways round an incomplete fix of a failing input."""
+        self._urgent.append(self._mutator.ways_round(data, room))
+
     def run(self, runs: int, seconds: float) -> Iterator[tuple[str, Run, bool]]:
         """Each run with the mutation that made it, and whether it covered something new."""
         end, last = time.monotonic() + seconds, self.runs + runs
@@ -96,20 +102,20 @@ class Search:
             self._batch = max(4, min(256, self._batch * 2, int(self._batch * BATCH_SECONDS / spent)))
             for (origin, _), run in zip(inputs, results, strict=True):
                 self.runs += 1
-                yield origin, run, self._is_new(run)
+                is_new = self._is_new(run)
+                if is_new and origin == RELOCATED:
+                    self._urgent.append(self._mutator.escalations(run.data))
+                yield origin, run, is_new
 
     def _inputs(self) -> Iterator[tuple[str, bytes]]:
         while True:
-            found = self._swept() if self._sweeps and self._rng.random() < 0.6 else self._mutated()
+            if self._urgent and self._rng.random() < 0.5:
+                found = _next_in_turn(self._urgent)
+            else:
+                found = _next_in_turn(self._sweeps) if self._sweeps and self._rng.random() < 0.6 else self._mutated()
             if found and (hash(found[1]) not in self._tried or self._rng.random() < 0.01):
                 self._tried.add(hash(found[1]))
                 yield found
-
-    def _swept(self) -> tuple[str, bytes] | None:
-        self._sweeps.rotate()
-        if not (found := next(self._sweeps[0], None)):
-            self._sweeps.popleft()
-        return found
 
     def _mutated(self) -> tuple[str, bytes]:
         parents = self._near if self._near and (not self._far or self._rng.random() < 0.8) else self._far
@@ -141,6 +147,13 @@ class Search:
                 self._near += [run.data] * 3
                 self._look_around(run)
         return True
+
+
+def _next_in_turn(sources: deque[Iterator[tuple[str, bytes]]]) -> tuple[str, bytes] | None:
+    sources.rotate()
+    if not (found := next(sources[0], None)):
+        sources.popleft()
+    return found
 
 
 def new_search(state: State, lab: Lab, program: Program, target: Target, ask: Ask, purpose: str) -> Search:

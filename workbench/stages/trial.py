@@ -145,6 +145,9 @@ class Trial:
         before, after = baseline.runs([run.data])[0], entrant.program.run(baseline.thorough(run.data, entrant.choices))
         if worse(baseline.signature, before, after):
             return math.inf
+        # The program itself had found such an input to be bad, and valid ones show that the feature stays on.
+        if entrant.candidate.shape == "error" and self._valid & self._through and run.data not in self._valid:
+            return 0
         if after.result == before.result or before.failure:
             return detour
         if not baseline.is_ordinary(before):

@@ -32,7 +32,11 @@ def verify(state: State, lab: Lab) -> State:
     if patch.status == "accepted":
         causes = {short_name(one.place.function) for one in state.specs[:LEADING_SPECS]}
         at_cause = not causes or any(one.short_name in causes for one in hearing.functions)
-        confidence = confidence_in(patch, hearing.tally, handed_in=patch.proposer == "engineer", at_cause=at_cause)
+        handed_in = patch.proposer == "engineer"
+        only_room = (
+            handed_in and hearing.only_adds_room
+        )  # the rules add room only for what the code shows to be missing
+        confidence = confidence_in(patch, hearing.tally, handed_in=handed_in, at_cause=at_cause, only_room=only_room)
         changed = len(hearing.tally.changed)
         patch = replace(patch, confidence=confidence, siblings=tuple(look_alikes(hearing)), changed_runs=changed)
         specs = (*filter(None, [patch.spec]), *(one for one in state.specs if not _same(one, patch)))

@@ -15,6 +15,8 @@ from workbench.sandbox import Finished, Mount, Sandbox
 NATIVE = Path(__file__).parent / "native"
 CORES = len(os.sched_getaffinity(0))
 ARITHMETIC_CHECKS = "-fsanitize=signed-integer-overflow,pointer-overflow"
+# A build with probes or candidates is never debugged and never guides a mutation.
+LEAN = "-g1 -fno-sanitize-coverage=trace-cmp"
 COMPILER_NAMES = ("cc", "c++", "gcc", "g++", "clang", "clang++")
 # Parts of a build line that need not, or cannot, be run a second time.
 _ONCE = re.compile(
@@ -63,9 +65,9 @@ class Builder:
     def mounts(self, tree: Path) -> tuple[Mount, ...]:
         return Mount(tree, TREE, writable=True), self._tools
 
-    def build(self, changes: Changes, *, checked: bool) -> Finished:
-        """With `checked`, the changed files also report arithmetic that is undefined."""
-        extra_flags = ARITHMETIC_CHECKS if checked else ""
+    def build(self, changes: Changes, *, instrumented: bool) -> Finished:
+        """Files that a patch changes also report arithmetic that is undefined."""
+        extra_flags = "" if not changes else LEAN if instrumented and self._built else ARITHMETIC_CHECKS
         if self._built:
             self._stale |= set(self._workspace.set_sources(changes))
             return self._rebuild(changes, extra_flags)
@@ -162,7 +164,7 @@ class Builder:
             "ASAN_OPTIONS": "detect_leaks=0",
             "WB_CC": _installed(compiler),
             "WB_CXX": _installed(_cxx(compiler)),
-            "WB_COMPILE": f"-gdwarf-4 -O0 -w -fno-omit-frame-pointer -U_FORTIFY_SOURCE {checks} {going_on} "
+            "WB_COMPILE": f"-pipe -gdwarf-4 -O0 -w -fno-omit-frame-pointer -U_FORTIFY_SOURCE {checks} {going_on} "
             f"{coverage} {extra_flags}",
             "WB_LINK": f"{checks} -Wl,--no-as-needed {self.tools}/libworkbench.so",
             "WB_TOOLS": self.tools,

@@ -5,6 +5,7 @@ Each part gets a line number of its own, far above the file's, so that a compile
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from tree_sitter import Node
@@ -14,10 +15,11 @@ from workbench.code.source import Source
 from workbench.code.syntax import line_of, one_line
 from workbench.lab.program import LineMap
 from workbench.lab.workspace import Workspace
-from workbench.languages.c.build import Builder
+from workbench.languages.c.build import CORES, Builder
 
 FIRST_MARK = 1_000_000
 CHECKS = 8  # gcc names an unknown identifier once in each function, so it can take a few
+_UNITS = (".c", ".cc", ".cpp", ".cxx")
 PRELUDE = b"""#ifdef __cplusplus
 extern "C" {
 #endif
@@ -75,8 +77,9 @@ def splice(
 
     A file that cannot take its parts is left out, and does not stop the rest.
     """
-    sources, dropped = {}, set[int]()
-    for source, lines in marks.items():
+
+    def fitted(source: Source) -> tuple[bytes | None, set[int]]:
+        lines, dropped = marks[source], set[int]()
         for attempt in range(CHECKS):
             data = _rendered(source, render(source, dropped))
             passed, blamed, unknown = _check(builder, workspace, source.file, data, strict)
@@ -84,14 +87,19 @@ def splice(
             if attempt >= 2:
                 guilty |= _naming(data, unknown) & _near(source, [lines[mark] for mark in guilty], lines)
             if passed and not guilty:
-                sources[source.file] = data
-                break
+                return data, dropped
             dropped |= guilty or _near(source, blamed, lines) - dropped or lines.keys()
             if dropped >= lines.keys():
                 break
-        if source.file not in sources:
-            dropped |= lines.keys()
-    return Spliced(sources, frozenset(dropped))
+        return None, set(lines)
+
+    # A header is checked alone, or its errors would show in the sources that include it.
+    units = [source for source in marks if source.file.endswith(_UNITS)]
+    with ThreadPoolExecutor(CORES) as pool:
+        found = dict(zip(units, pool.map(fitted, units), strict=True))
+    found |= {source: fitted(source) for source in marks if source not in found}
+    sources = {source.file: data for source, (data, _) in found.items() if data is not None}
+    return Spliced(sources, frozenset(mark for _, dropped in found.values() for mark in dropped))
 
 
 def _rendered(source: Source, edits: Sequence[Edit]) -> bytes:

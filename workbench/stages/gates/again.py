@@ -1,7 +1,6 @@
 """The search after patching, and the siblings that it or the code shows."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
@@ -11,21 +10,12 @@ from workbench.code.syntax import SIMPLE, line_of, text
 from workbench.facts.failure import Place
 from workbench.facts.gates import Gate
 from workbench.lab.run import Run
-from workbench.mutate import distance
-from workbench.stages.focus import focus_of
+from workbench.stages.gates.aim import aimed_runs
 from workbench.stages.gates.hearing import Hearing
 from workbench.stages.gates.known import compared
-from workbench.stages.search import SWEEP_RUNS, Search, new_search
 
-# Past its least, the search goes on while it finds new paths through the patched code and has time to spare.
-LEAST_RUNS = 1500
 FEW_RUNS = 100
-PATIENCE = 1200
-SECONDS = 14.0
-SPARE_SHARE = 0.2  # of the time that the session has taken so far, so that a quick repair stays quick
-STRANGERS_FACTOR = 2  # our own patches have already met the variants that shaped them
-ROUND_RUNS = 250
-COMPARED = 120
+COMPARED = 80
 LOOK_ALIKES = 5
 
 
@@ -86,7 +76,7 @@ def _findings(hearing: Hearing) -> Findings:
 
 def _search(hearing: Hearing) -> Findings:
     found, edges, fresh, dismissed = Findings(), set[int](), list[bytes](), set[str]()
-    for run, is_new in _runs(hearing):
+    for run, is_new in aimed_runs(hearing):
         hearing.tally.searched += 1
         if is_new:
             edges.update(run.reply.edges.tolist())
@@ -121,54 +111,3 @@ def _noted(hearing: Hearing, found: Findings, run: Run) -> bool:
     elif gate:
         found.again = gate
     return gate is not None
-
-
-def _runs(hearing: Hearing) -> Iterator[tuple[Run, bool]]:
-    state, lab, baseline = hearing.state, hearing.lab, hearing.baseline
-    search = new_search(state, lab, hearing.program, hearing.target, baseline.quick(b""), f"again {state.rounds}")
-    failing, passing = hearing.variants("fails"), hearing.variants("passes")
-    seeds = [*failing[:2], *hearing.variants("other"), *failing[2:60], *passing[:: 1 + len(passing) // 60]]
-    yield from ((run, True) for run in search.seed(seeds, favoured=2))
-    _aim(hearing, search, failing)
-    factor = STRANGERS_FACTOR if state.job.patch else 1
-    until = lab.seconds_left - min(SECONDS * factor, lab.seconds_left / 2)
-    spare_until = until if state.job.patch else lab.seconds_left - SPARE_SHARE * state.seconds
-    while lab.seconds_left > until:
-        promising = lab.seconds_left > spare_until and search.runs < factor * (search.last_progress + PATIENCE)
-        if search.runs >= factor * LEAST_RUNS and not promising:
-            return
-        lab.progress(f"Searching the patched program: {search.runs} runs")
-        yield from ((run, is_new) for _, run, is_new in search.run(ROUND_RUNS, min(1.0, lab.seconds_left - until)))
-
-
-def _aim(hearing: Hearing, search: Search, failing: list[bytes]) -> None:
-    """At the bytes that have tipped the outcome, and at the numbers that the patch brings in."""
-    focus = focus_of(hearing.state, hearing.lab)
-    through = [one.data for one in hearing.state.contrast.variants if one.outcome == "passes" and one.near]
-    for data in (failing[0], *sorted(through, key=lambda one: distance(one, failing[0]))[:: 1 + len(through) // 3]):
-        search.sweep(data, focus, runs=SWEEP_RUNS if data == failing[0] else 400)
-    for data in failing[2 :: max(1, len(failing) // 4)]:
-        search.sweep(data, runs=250)
-    for data in [one.data for one in hearing.state.contrast.variants if one.origin in ("corpus", "sample")][:4]:
-        search.sweep(data, runs=250)
-    old, new = set[int](), set[int]()
-    for file, (removed, added) in hearing.lines.items():
-        old |= _numbers(hearing.lab.code(hearing.state).source(file).line(line) for line in removed)
-        new |= _numbers(hearing.source(file).line(line) for line in added)
-    amounts = sorted({b - a for a in old - new for b in new - old if b > a} | (new - old))[:8]
-    search.queue(one for data in failing[:2] for one in _stretched(data, amounts))
-
-
-def _numbers(lines: Iterator[str]) -> set[int]:
-    words = (word for line in lines for word in re.findall(r"\b(?:0[xX][0-9a-fA-F]{1,5}|[1-9]\d{0,5})\b", line))
-    return {int(word, 0) for word in words}
-
-
-def _stretched(data: bytes, amounts: list[int]) -> Iterator[tuple[str, bytes]]:
-    """Longer by just the room that the patch has added, in the places that look like filling."""
-    tokens = sorted(re.finditer(rb"(?s)(.)\1{3,}|\w{4,}", data), key=lambda found: -len(found[0]))
-    spots = [*((found.start() + found.end()) // 2 for found in tokens[:4]), len(data) // 2, len(data) - 1]
-    for step in (0, 1, -1, 2, -2):
-        for amount in amounts:
-            for spot in spots:
-                yield "stretch", data[:spot] + data[spot : spot + 1] * (amount + step) + data[spot:]

@@ -13,10 +13,12 @@ from workbench.lab.lab import Lab
 from workbench.lab.program import Program
 from workbench.lab.run import Run
 from workbench.lab.wire import Ask
+from workbench.languages.c.padding import only_adds_room
 from workbench.stages.baseline import baseline_of, leak_site, worse
 from workbench.stages.search import Target
 
 REPEATS = 3
+LOOPING = 10  # a feature's low byte for code that ran 256 times or more
 
 
 @dataclass
@@ -30,6 +32,7 @@ class Tally:
     through: list[bool] = field(default_factory=list)  # for those that used to pass through the trigger: changed?
     searched: int = 0
     flaky: list[str] = field(default_factory=list)
+    other_leaks: set[str] = field(default_factory=set)  # of memory that the patched code did not allocate
     other_faults: dict[str, bytes] = field(default_factory=dict)  # met by variants that used to stop at ours
 
 
@@ -61,6 +64,10 @@ class Hearing:
         found = (self.source(file).function_at(line) for file, (_, new) in self.lines.items() for line in sorted(new))
         return list(dict.fromkeys(filter(None, found)))
 
+    @cached_property
+    def only_adds_room(self) -> bool:
+        return only_adds_room(self.files.values())
+
     def source(self, file: str) -> Source:
         return self.lab.code(State(job=self.state.job, base=self.diff)).source(file)
 
@@ -83,7 +90,9 @@ class Hearing:
         """As the user would run them, with leaks looked for."""
         missing = [data for data in dict.fromkeys(inputs) if data not in self._runs]
         self._runs.update((run.data, run) for run in self.program.run_all(map(self.baseline.thorough, missing)))
-        return [self._runs[data] for data in inputs]
+        runs = [self._runs[data] for data in inputs]
+        self.baseline.runs([run.data for run in runs if run.faults])  # on every core now, not one by one later
+        return runs
 
     def variants(self, outcome: str) -> list[bytes]:
         return [variant.data for variant in self.state.contrast.variants if variant.outcome == outcome]
@@ -119,6 +128,9 @@ class Hearing:
         if not (run.failure or run.leaks or run.warnings):
             return None
         before = self.baseline.runs([run.data])[0]
+        if run.failure and self._is_own_loop(before, run):
+            self.tally.other_faults.setdefault(run.failure.headline, run.data)
+            return None
         if self.signature.outcome(before) != "fails":
             return (fault, False) if (fault := worse(self.signature, before, run)) else None
         return self._after_the_fault(run)
@@ -144,6 +156,17 @@ class Hearing:
     def witness(self, data: bytes, happened: str) -> Witness:
         return Witness(happened=happened, command=self.state.job.run, input=data)
 
+    def _is_own_loop(self, before: Run, run: Run) -> bool:
+        """A mutated script that the bug used to stop may now loop by itself, far from the patched code."""
+        if not (run.reply.timed_out and run.failure and before.reply.status) or before.failure:
+            return False
+        patched = Target.of(self.program, self.functions)
+        patched.learn(run)
+        on_stack = {one.short_name for one in self.functions} & {short_name(one.function) for one in run.failure.frames}
+        if on_stack or any(feature & 0xFF >= LOOPING for feature in patched.inside(run)):
+            return False
+        return all(variant.data != run.data or variant.outcome != "passes" for variant in self.state.contrast.variants)
+
     def _hung_before(self, ask: Ask) -> bool:
         return self.baseline.program.run(ask).failure is not None
 
@@ -162,7 +185,7 @@ class Hearing:
         for leak in (one for one in run.leaks if leak_site(one) not in old):
             if patched & {short_name(frame.function) for frame in leak.own_frames[:4]}:
                 return leak, False
-            self.tally.other_faults.setdefault(leak.headline, run.data)
+            self.tally.other_leaks.add(leak.headline)
         return None
 
     def _is_undefined_check(self, warning: Failure) -> bool:

@@ -7,11 +7,14 @@ from workbench.lab.run import Run
 from workbench.lab.wire import Ask
 from workbench.stages.gates.hearing import REPEATS, Hearing
 
-SECONDS = 4.0  # for one gate's runs; slow programs get through fewer variants
+SECONDS = 2.0  # for one gate's runs; slow programs get through fewer variants
 CHUNK = 32
 # Real fixes often refuse a little more than the crash. Refusing this share of ordinary inputs is plainly too much.
 TOO_WIDE_SHARE = 0.7
 TOO_WIDE_RUNS = 3
+# Padding can rightly hold a terminator or a word of look-ahead. Reads that land this far apart are steered.
+STEERED_BYTES = 48
+STEERED_PLACES = 3
 
 
 def reported_input(hearing: Hearing) -> Gate:
@@ -43,7 +46,7 @@ def unseen_failing_variants(hearing: Hearing) -> Gate:
             name, run, lambda fault: f"A variant of the reported input ends in {fault.headline}."
         ):
             return gate
-    if gate := _moved_failure(hearing, name, runs):
+    if gate := _moved_failure(hearing, name, runs) or _hidden_read(hearing, name, runs):
         return gate
     hearing.tally.unseen = len({run.data for run in runs} & set(unseen) - set(told))
     if not hearing.tally.unseen:
@@ -120,6 +123,24 @@ def _moved_failure(hearing: Hearing, name: str, runs: list[Run]) -> Gate | None:
     headline = failed[0].failure.headline
     reason = f"{len(failed)} of {len(runs)} failing variants now fail elsewhere, as with {headline}."
     return Gate(name, "rejected", reason, hearing.witness(failed[0].data, headline), another_fault=True)
+
+
+def _hidden_read(hearing: Hearing, name: str, runs: list[Run]) -> Gate | None:
+    """If the input chooses where past a block a read lands, a larger block only blinds the sanitizer."""
+    if not hearing.only_adds_room:
+        return None
+    beyond = {}
+    for run in hearing.baseline.runs([run.data for run in runs]):
+        access = run.failure.access if run.failure and run.failure.kind == "heap-buffer-overflow" else None
+        if access and not access.write and access.object_size and (access.offset or 0) >= access.object_size:
+            beyond[(access.offset or 0) - access.object_size] = run.data
+    if len(beyond) < STEERED_PLACES or max(beyond) - min(beyond) < STEERED_BYTES:
+        return None
+    reason = (
+        f"It only adds room, but the input steers the read: from {min(beyond)} to {max(beyond)} bytes past the end."
+    )
+    happened = f"Unpatched, it reads {max(beyond)} bytes past the block. The patch leaves that read as it is."
+    return Gate(name, "rejected", reason, hearing.witness(beyond[max(beyond)], happened))
 
 
 def _passing(hearing: Hearing) -> list[bytes]:

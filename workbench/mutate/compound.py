@@ -1,0 +1,59 @@
+"""Changes to several places at once. Each part alone gets nowhere, so no single mutation leads to them.
+
+They are the usual ways round an incomplete fix: the same thing by a detour, in another context, or larger.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from workbench.mutate import binary, text
+from workbench.mutate.change import Change, interleave, staggered
+
+WORD = re.compile(rb"[\w.-]{12,}")
+QUOTED = re.compile(rb"""(?<=["'])[^"'\n<>=]{0,40}(?=["'])""")
+LONG_WORDS = 3
+RELOCATED = "relocate escape"
+
+
+def detours(data: bytes) -> Iterator[Change]:
+    """A line that names itself becomes two that name each other."""
+    for line in islice(text.LINE.finditer(data), 2000):
+        names = Counter(text.NAME.findall(line[0]))
+        for name in (one for one, count in names.items() if count == 2):
+            before, between, after = re.split(rb"(?<![\w\\])%s(?!\w)" % name, line[0].rstrip(b"\n"))
+            pairs = ((name, name + b"2"), (name + b"2", name))
+            lines = b"".join(before + first + between + second + after + b"\n" for first, second in pairs)
+            yield Change("add detour", *line.span(), lines)
+
+
+def relocations(data: bytes) -> Iterator[Change]:
+    """An escape or reference moves into a quoted string, where other code reads it. Those read last come first."""
+    references, strings = (text.spans(pattern, data)[:-9:-1] for pattern in (re.compile(text.ESCAPE), QUOTED))
+
+    def moves(start: int, end: int) -> Iterator[Change]:
+        for left, right in strings:
+            if right <= start:
+                yield Change(RELOCATED, left, end, data[start:end] + data[right:start])
+            elif left >= end:
+                yield Change(RELOCATED, start, right, data[end:left] + data[start:end])
+
+    return staggered(moves(*span) for span in references)
+
+
+def inflations(data: bytes, room: Iterable[int]) -> Iterator[Change]:
+    """The longest words all grow, so that each fits in a buffer of size `room` and together they do not."""
+    bare = binary.RUN.sub(lambda run: run[1] if len(run[1]) > 1 and not WORD.search(run[0]) else run[0], data[:65536])
+
+    def inflated(base: bytes, size: int) -> Change:
+        longest = sorted(set(WORD.findall(base)), key=lambda word: (-len(word), word))[:LONG_WORDS]
+        grown = WORD.sub(lambda word: word[0].ljust(size, word[0][-1:]) if word[0] in longest else word[0], base)
+        return Change("inflate words", 0, len(data), grown)
+
+    return (inflated(base, size * tenths // 10) for size in room for tenths in (6, 9) for base in (bare, data))
+
+
+def escalations(data: bytes) -> Iterator[Change]:
+    """Much more of whatever the input already has many of: another path may need more to run out of room."""
+    return interleave(text.series(data, lambda count: (3 * count, 6 * count)))

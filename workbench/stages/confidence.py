@@ -7,6 +7,7 @@ ENOUGH_UNSEEN = 8
 ENOUGH_REACHING = 12
 ENOUGH_SEARCHED = 500
 WELL_FOUNDED = 0.7  # a RepairSpec's score: below it, the condition is one of many that fit the same runs
+FAR_FETCHED = 0.3  # below it, a patch has more often survived by accident than not
 
 
 def confidence_in(
@@ -14,6 +15,7 @@ def confidence_in(
 ) -> Confidence:
     """High needs every kind of evidence and no doubt."""
     verdicts = {gate.name: gate.verdict for gate in patch.gates}
+    score = patch.spec.score if patch.spec and not (handed_in or patch.spec.chosen) else 1
     checks = {
         f"Only {tally.unseen} unseen failing variants were tried.": tally.unseen < ENOUGH_UNSEEN,
         f"Only {tally.reaching} ordinary passing inputs reach the patch.": tally.reaching < ENOUGH_REACHING,
@@ -27,9 +29,7 @@ def confidence_in(
         f"It took {patch.faults} rounds, so there may be more such faults.": patch.faults > 2,
         "It is not where the runs place the cause, which may have other ways in.": handed_in and not at_cause,
         "It only adds a fixed amount of room, and no run can show that no input needs more.": only_room,
-        "The runs allow it, but little in the code points to this fix.": bool(
-            not handed_in and patch.spec and not patch.spec.chosen and patch.spec.score < WELL_FOUNDED
-        ),
+        "The runs allow it, but little in the code points to this fix.": score < WELL_FOUNDED,
     }
     doubts = [doubt for doubt, applies in checks.items() if applies]
     support = (
@@ -42,6 +42,5 @@ def confidence_in(
             f"Whether these were there before, behind the fault: {', '.join(sorted(tally.other_leaks)[:3])}."
         )
     unchecked.append("What the program ought to do with the inputs that used to fail: only a person can say.")
-    return Confidence(
-        "high" if not doubts else "medium" if len(doubts) <= 2 else "low", (support, *doubts), tuple(unchecked)
-    )
+    weak = len(doubts) > 2 or score < FAR_FETCHED
+    return Confidence("low" if weak else "medium" if doubts else "high", (support, *doubts), tuple(unchecked))

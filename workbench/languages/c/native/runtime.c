@@ -168,6 +168,7 @@ int __wb_site(unsigned site, unsigned width)
     shared->sites[site].width = width;
     shared->sites[site].clock = ++shared->clock;
     row = shared->values[site][hit_slot(shared->sites[site].hits++)];
+    (void)*(volatile int64_t *)row; /* a read maps sixteen pages into a new child, and a write only one */
     return 1;
 }
 

@@ -2,17 +2,34 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+SERVICES = $(VENV)/services
 
 RUN_PACKAGES = gcc libc6-dev make gdb bubblewrap binutils
-TEST_PACKAGES = $(RUN_PACKAGES) g++ clang libclang-rt-dev llvm cmake meson autoconf automake git tmux chromium
+TEST_PACKAGES = $(RUN_PACKAGES) g++ clang libclang-rt-dev llvm cmake meson autoconf automake git tmux chromium python3
 
-.PHONY: demo test lint bench fuzz screenshot run-packages test-packages
+.PHONY: demo test test-services starter lint bench fuzz screenshot run-packages test-packages
 
 demo: $(VENV)/run.stamp
 	$(BIN)/workbench demo
 
 test: lint
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+
+# Against a real llama.cpp server and a real embedding model. It needs micromamba, and downloads about 400 MB.
+test-services: $(VENV)/test.stamp $(SERVICES)/llama/bin/llama-server $(SERVICES)/model.gguf
+	WORKBENCH_SERVICES=$(abspath $(SERVICES)) $(BIN)/pytest -m services tests/services
+
+$(SERVICES)/llama/bin/llama-server:
+	micromamba create --quiet --yes --prefix $(abspath $(SERVICES))/llama --channel conda-forge 'llama.cpp=*=cpu*'
+
+$(SERVICES)/model.gguf: | $(VENV)/test.stamp
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[services]'
+	mkdir -p $(SERVICES)
+	$(BIN)/python tests/services/to_gguf.py HuggingFaceTB/SmolLM2-135M-Instruct $@.partial
+	mv $@.partial $@
+
+starter: $(VENV)/test.stamp
+	$(BIN)/python -m scripts.starter
 
 lint: $(VENV)/test.stamp
 	$(BIN)/ruff check .

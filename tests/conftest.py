@@ -1,7 +1,11 @@
 """What every test shares: a home of its own, and property tests that give the same result each time."""
 
+import threading
+
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.scripted import KEY, Scripted
 
 _ANY_SPEED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("fuzz", max_examples=20_000, derandomize=False, **_ANY_SPEED)
@@ -13,6 +17,8 @@ settings.load_profile("seeded")
 def _home_for_shared_fixtures(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("WORKBENCH_HOME", str(tmp_path_factory.mktemp("home")))
+        for name in ("WORKBENCH_MODEL", "OPENAI_BASE_URL", "OPENAI_API_KEY"):
+            patch.delenv(name, raising=False)
         yield
 
 
@@ -29,3 +35,19 @@ def short_search():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("workbench.stages.gates.aim.SECONDS", 1.5)
         yield
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """A scripted model, chosen as a user would choose one."""
+    with Scripted() as scripted:
+        threading.Thread(target=scripted.serve_forever, args=(0.01,), daemon=True).start()
+        for name, value in {
+            "WORKBENCH_MODEL": "parrot",
+            "OPENAI_BASE_URL": scripted.url,
+            "OPENAI_API_KEY": KEY,
+        }.items():
+            monkeypatch.setenv(name, value)
+        yield scripted
+        scripted.closing.set()
+        scripted.shutdown()

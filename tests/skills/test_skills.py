@@ -54,6 +54,8 @@ CORRECTIONS = [
     kinds.NameVariable(function="read_row", expression="len"),
     kinds.NameTrigger(place=CAUSE),
     kinds.AddInput(data=b""),
+    kinds.Tell(words=FOREIGN),
+    kinds.Question(words="Why?"),
     kinds.AddProbe(place=CAUSE, expression=FOREIGN),
     kinds.ChoosePair(crashing=2, twin=1),
     kinds.ChooseSpec(index=1),

@@ -12,11 +12,13 @@ from workbench.facts import corrections as said
 from workbench.facts.failure import Place
 from workbench.facts.repair import Patch, RepairSpec, Scope
 from workbench.facts.state import Learned, State
+from workbench.mutate.escapes import escaped, unescaped
 from workbench.project.inputs import INPUT_BYTES, read_file
 from workbench_widgets.base import BaseApp
 from workbench_widgets.controller import Controller
 from workbench_widgets.dialogs.form import Field, Form, names, one_of, paths, typed_path
 from workbench_widgets.dialogs.menu import Choice, Menu
+from workbench_widgets.dialogs.model import ModelDialog
 from workbench_widgets.editor import edit
 from workbench_widgets.panes.diff import first_change
 from workbench_widgets.panes.inputs import excerpt
@@ -28,20 +30,6 @@ COMMAND_ADVICE = {
     "Run": "A shell line. @@ is the input file; without it, the input is standard input.",
     "Test": "Optional. Tests that pass now must pass after the patch.",
 }
-_ESCAPES = {b"n": b"\n", b"r": b"\r", b"t": b"\t", b"\\": b"\\"}
-
-
-def escaped(data: bytes) -> str:
-    return data.decode("latin-1").encode("unicode_escape").decode()
-
-
-def unescaped(text: str) -> bytes:
-    """The bytes that typed text stands for. A backslash that starts no escape is itself."""
-    return re.sub(
-        rb"\\(x[0-9a-fA-F]{2}|[nrt\\])",
-        lambda match: _ESCAPES.get(match[1]) or bytes.fromhex(match[1][1:].decode()),
-        text.encode(errors="surrogateescape"),
-    )
 
 
 def read_input(path: str) -> bytes:
@@ -164,6 +152,17 @@ class Asker:
             [Field("Why", advice="It goes into the report, and into the skill that this correction becomes.")],
             lambda why: said.RejectPatch(index=index, reason=_given(why)),
         )
+
+    async def words(self) -> None:
+        about = "It proposes again with this in mind, and any patch on show is set aside. The gates still decide."
+        await self._form("Tell the model", about, [Field("Words")], lambda words: said.Tell(words=_given(words)))
+
+    async def question(self) -> None:
+        before, fields = len(self.state.exchanges), [Field("Question", "Why does this fail?")]
+        about = "It is shown the evidence. Its answer is checked by nothing, and changes nothing."
+        await self._form("Ask the model", about, fields, lambda words: said.Question(words=_given(words)))
+        if len(self.state.exchanges) > before:
+            await self.app.push_screen_wait(ModelDialog(self.state.exchanges))
 
     async def diff(self, patch: Patch) -> None:
         await self._in_editor(patch.diff, "fix.patch", 0, lambda diff: said.EditPatch(diff=diff))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from textual.strip import Strip
 from textual.widget import Widget
 
+from workbench.facts.model import spending
 from workbench.facts.stage import Stage
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.drawings import describe_access
@@ -64,7 +65,8 @@ def header(snapshot: Snapshot, pauses: set[Stage], width: int) -> list[Line]:
         )
         title = [Span(f" {failure.kind} ", "bold crashing")]
         title.append(Span(cut(f" {words.strip()}", room - width_of(title) - 1)))
-    spent = [Span(f"{counted(state.runs, 'run')} · {state.seconds:.0f} s ", "dim")] if state.runs else []
+    work = spending(state.exchanges) if state.exchanges else counted(state.runs, "run")
+    spent = [Span(f"{work} · {state.seconds:.0f} s ", "dim")] if state.runs else []
     if width >= ONE_LINE_HEADER:
         return [apart(title, [*(spent if width_of(title + spent) < room else ()), *stages], width)]
     return [apart(title, spent if width_of(title + spent) < width else (), width), stages]
@@ -120,6 +122,7 @@ def next_keys(snapshot: Snapshot) -> list[tuple[str, str]]:
     last = [
         ("correct", "correct"),
         ("undo", "undo"),
+        *[("model", "model")] * bool(state.exchanges),
         ("next_pane", "pane"),
         ("zoom", "zoom"),
         ("live_look", "live look"),

@@ -39,6 +39,8 @@ REPAIR = (
     Key("live_look", "d", "Live look: both inputs under gdb, at the selected line"),
     Key("apply", "A", "Apply the patch to your tree or a new branch"),
     Key("hand_over", "w", "Write the hand-over: patch, test and reports"),
+    Key("model", "m", "Read what was sent to the model, and its answers"),
+    Key("library", "S", "Browse all skills"),
 )
 PANES = (
     Key("show_chain", "1", "Call chain"),

@@ -1,14 +1,17 @@
 """Which corrections make sense now, those about the row under the cursor first."""
 
+import contextlib
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from workbench.errors import BadInput
 from workbench.facts import corrections as said
 from workbench.facts.exploration import Node
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.stage import Stage
 from workbench.facts.state import Learned
+from workbench.settings import read_settings
 from workbench_widgets.asking import Asker
 from workbench_widgets.base import BaseApp
 from workbench_widgets.dialogs.menu import Choice, Menu
@@ -38,6 +41,7 @@ def offers(scene: Scene, pane: str, subject: object, ask: Asker) -> list[Offer]:
     # An engineer may write a RepairSpec or a patch before the workbench has, once there is evidence to check it with.
     possible = max(reached, Stage.PATCH.position) if reached > Stage.CONTRAST.position else reached
     found = [offer for offer in found if offer.stage.position <= possible or offer.stage is Stage.LEARN]
+    found += _in_words(scene, ask)
     if scene.state.job.patch is not None:
         found = [offer for offer in found if offer.stage is not Stage.SPECIFY]
     return sorted(found, key=lambda offer: (pane not in offer.pane.split(), -offer.stage.position))
@@ -126,6 +130,16 @@ def _on_skills(subject: object, ask: Asker) -> Iterator[Offer]:
         yield Offer(Stage.LEARN, f"Keep the skill {skill.name}", keep, "pick", "skills")
         yield Offer(Stage.LEARN, "Edit the skill in $EDITOR", partial(ask.skill, skill), "edit", "skills")
         yield Offer(Stage.LEARN, "Drop the skill", drop, "drop", "skills")
+
+
+def _in_words(scene: Scene, ask: Asker) -> Iterator[Offer]:
+    state = scene.state
+    with contextlib.suppress(BadInput):  # the next step will name what is wrong with the config
+        if state.job.use_model and read_settings().model.name and state.reproduction:
+            stage = min(state.stage, Stage.PATCH, key=lambda one: one.position)
+            if state.job.patch is None and stage is not Stage.REPRODUCE:
+                yield Offer(stage, "Tell the model, in plain words", ask.words)
+            yield Offer(Stage.LEARN, "Ask the model why", ask.question)
 
 
 def for_key(found: list[Offer], pane: str, key: str) -> Offer | None:

@@ -10,7 +10,7 @@ COMMANDS = {
     "verify": "judge someone's patch, without a screen",
     "inspect": "print what is read from a report",
     "resume": "reopen the last session, or a named one",
-    "skills": "list, show or remove what has been learned",
+    "skills": "list, search, edit or share what has been learned",
     "demo": "open a small buggy program",
     "doctor": "say what is missing and how to get it",
     "schema": "print the JSON Schema of result.json or of a RepairSpec",
@@ -47,15 +47,11 @@ def parse(argv: Sequence[str]) -> Namespace:
             parser.add_argument("--list", action="store_true", help="name the demos")
             _handover(parser, required=False)
         case "skills":
-            parser.set_defaults(handler="lists:skills")
-            actions = parser.add_subparsers(dest="action")
-            actions.add_parser("list", help="list them (the default)")
-            for action, purpose in (("show", "print one"), ("remove", "delete one")):
-                actions.add_parser(action, help=purpose).add_argument("name", metavar="NAME", help="or its start")
+            _skills(parser)
         case "doctor":
             parser.set_defaults(handler="doctor:doctor")
         case "schema":
-            parser.set_defaults(handler="lists:schema")
+            parser.set_defaults(handler="schema:schema")
             parser.add_argument("name", choices=("result", "spec"))
     return parser.parse_args(argv[1:])
 
@@ -77,12 +73,43 @@ def _app() -> ArgumentParser:
     return parser
 
 
+def _skills(parser: ArgumentParser) -> None:
+    parser.set_defaults(handler="skills:list_all")
+    actions = parser.add_subparsers(dest="action")
+
+    def action(name: str, purpose: str, function: str = "") -> ArgumentParser:
+        own = actions.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        own.set_defaults(handler=f"skills:{function or name}")
+        return own
+
+    listing = action("list", "list your own and this tree's (the default)", "list_all")
+    listing.add_argument("--all", action="store_true", help="the starter bank too")
+    for name, purpose in (("show", "print one"), ("edit", "open one in $EDITOR"), ("remove", "delete one")):
+        action(name, purpose).add_argument("name", metavar="NAME", help="or its start")
+    action("search", "find those most like some words").add_argument("words", nargs="+", metavar="WORD")
+    where = action("export", "copy your own to a folder, or print them as rules").add_mutually_exclusive_group(
+        required=True
+    )
+    where.add_argument("folder", nargs="?", type=Path, metavar="DIR", help="a team's is .workbench/skills in its tree")
+    where.add_argument("--agents", action="store_true", help="print rules for an AGENTS.md")
+    action("import", "add a folder's to your own", "take_in").add_argument("folder", type=Path, metavar="DIR")
+    warm = action("warm", "repair past crashes, to learn from them")
+    warm.add_argument("crashes", nargs="+", type=Path, metavar="INPUT", help="a crashing input, or a folder of them")
+    warm.set_defaults(report=None, patch=None)
+    _options(warm)
+    action("download", "fetch a small embedding model from Hugging Face")
+
+
 def _job(parser: ArgumentParser) -> None:
-    """No option has a default here, so that one left out can be filled from workbench.toml."""
     parser.add_argument("report", nargs="?", metavar="REPORT", help="a sanitizer's report, or - to pipe or paste one")
+    parser.add_argument("--input", type=Path, metavar="FILE", help="the input that makes it fail")
+    _options(parser)
+
+
+def _options(parser: ArgumentParser) -> None:
+    """None has a default here, so that one left out can be filled from workbench.toml."""
     add = parser.add_argument_group("the program").add_argument
     add("--src", type=Path, metavar="DIR", help="the source tree; it is copied, never changed")
-    add("--input", type=Path, metavar="FILE", help="the input that makes it fail")
     add("--build", metavar="CMD", help="a shell line that uses $CC $CXX $CFLAGS $CXXFLAGS $LDFLAGS")
     add("--run", metavar="CMD", help="a shell line; @@ is the input file, else it is standard input")
     add("--test", metavar="CMD", help="a shell line that runs the project's tests")
@@ -92,10 +119,17 @@ def _job(parser: ArgumentParser) -> None:
     add("--sanitize", type=_sanitizers, metavar="LIST", help="as for -fsanitize=; default: likewise")
     add("--timeout", type=_seconds, metavar="SECONDS", help="for one run of the program")
     add("--budget", type=_seconds, metavar="SECONDS", help="for the whole repair (default: 300)")
-    add("--seed", type=_seed, metavar="N", help="for the random choices (default: 0)")
-    add("--no-model", dest="use_model", action="store_false", default=None, help="use only the built-in rules")
+    add("--seed", type=_whole, metavar="N", help="for the random choices (default: 0)")
     add("--no-skills", dest="use_skills", action="store_false", default=None, help="do not use what was learned")
     add("--sandbox", choices=("bubblewrap", "none"), help="none: only for code that you trust")
+    group = parser.add_argument_group("the model, which WORKBENCH_MODEL names")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--no-model", dest="use_model", action="store_false", default=None, help="use only the built-in rules")
+    add("--model-first", action="store_true", default=None, help="ask it at every stage, not only when the rules fail")
+    group.add_argument("--max-tokens", type=_whole, metavar="N", help="for the session (default: 200000)")
+    group.add_argument(
+        "--max-cost", type=_amount, metavar="DOLLARS", help="for the session; needs prices in config.toml"
+    )
 
 
 def _patch(parser: ArgumentParser, *, required: bool) -> None:
@@ -114,7 +148,13 @@ def _seconds(text: str) -> float:
     return float(text)
 
 
-def _seed(text: str) -> int:
+def _amount(text: str) -> float:
+    if not re.fullmatch(r"\d{0,9}\.?\d{1,9}", text):
+        raise ArgumentTypeError(f"{text!r} is not an amount such as 0.50")
+    return float(text)
+
+
+def _whole(text: str) -> int:
     if not re.fullmatch(r"\d{1,18}", text):
         raise ArgumentTypeError(f"{text!r} is not a whole number of at most 18 digits")
     return int(text)

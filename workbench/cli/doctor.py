@@ -8,10 +8,17 @@ from argparse import Namespace
 from collections.abc import Callable
 from typing import NamedTuple
 
+import msgspec
+
 from workbench.cli.output import say
 from workbench.errors import BadInput
+from workbench.facts.model import Message
 from workbench.home import home
+from workbench.proposers.model.answers import Marks
+from workbench.proposers.model.client import complete
+from workbench.proposers.model.prompts import BUNDLED
 from workbench.sandbox import open_sandbox
+from workbench.settings import read_settings
 
 SECONDS = 60
 _OVERFLOW = "#include <stdlib.h>\nint main(void) { char *volatile p = (char *)malloc(1); return p[1]; }\n"
@@ -35,11 +42,32 @@ def doctor(_: Namespace) -> int:
         say(f"{mark:9}{check.program:17}{check.purpose}{f': {fault}' if fault else ''}")
     unwritable = _home_fault()
     say(f"{'MISSING' if unwritable else 'ok':9}{'home':17}sessions and skills, in {home()}{unwritable}")
+    answers = _try_model()
     if packages := " ".join(dict.fromkeys(check.packages for check, fault in faults.items() if fault)):
         say(f"\nOn Debian or Ubuntu: sudo apt-get install {packages}")
     broken = bool(unwritable) or any(fault and check.needed for check, fault in faults.items())
+    if not broken and not answers:
+        say("\nRepairs will run, but without the model.")
+        return 1
     say("\nA repair cannot run until what is in capitals is mended." if broken else "\nReady. Try `workbench demo`.")
     return int(broken)
+
+
+def _try_model() -> bool:
+    """With a request that holds nothing of the user's."""
+    model = read_settings().model
+    if not model.name:
+        say(f"{'none':9}{'model':17}optional; WORKBENCH_MODEL names one")
+        return True
+    messages = [Message("user", "Answer in JSON: give 1 for actionability and 1 for generalisability.")]
+    reply = complete(model, messages, Marks, tokens=1000, seconds=min(model.timeout, SECONDS))
+    try:
+        msgspec.json.decode(reply.text, type=Marks)
+    except (msgspec.DecodeError, RecursionError):
+        reply.reason = reply.reason or "Its answer does not follow the JSON Schema."
+    say(f"{'FAILED' if reply.reason else 'ok':9}{'model':17}{model.name}: {reply.reason or 'it streams valid JSON'}")
+    say(f"{'':26}Its prompts are in {BUNDLED}; copies in {home() / 'prompts'} replace them.")
+    return not reply.reason
 
 
 def _sandbox_fault(_: str) -> str:

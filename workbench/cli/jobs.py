@@ -17,9 +17,11 @@ from workbench.project import configured_job, propose_job
 from workbench.project.inputs import INPUT_BYTES, read_file
 from workbench.reports import read_report
 from workbench.reports.paste import REPORT_BYTES, decode_report
+from workbench.settings import read_settings
 from workbench.visible import visible
 
-_COPIED = ("build", "run", "test", "cc", "sanitize", "timeout", "budget", "seed", "sandbox", "use_model", "use_skills")
+_COPIED = ("build", "run", "test", "cc", "sanitize", "timeout", "budget", "seed", "sandbox", "use_skills")
+_OF_THE_MODEL = ("use_model", "model_first", "max_tokens", "max_cost")
 KNOWN_REPORTS = "It reads AddressSanitizer, UndefinedBehaviorSanitizer, LeakSanitizer, MemorySanitizer and libFuzzer."
 
 
@@ -30,6 +32,8 @@ def jobs_from(arguments: Namespace) -> tuple[Job, Job]:
     report = report_text(arguments.report) if arguments.report else ""
     near = Path(arguments.report or "-").absolute().parent
     given = _given(arguments)
+    if not read_settings().model.name and arguments.model_first:
+        raise BadInput("--model-first needs a model.", "Set WORKBENCH_MODEL.")
     if arguments.report and not read_report(report) and "input" not in given:
         raise no_report(arguments.report, "Or give --input and --run, and the failure is found by running.")
     stated = configured_job(report, near, **given)
@@ -52,7 +56,7 @@ def no_report(name: str, advice: str = "") -> BadInput:
 
 
 def _given(arguments: Namespace) -> dict[str, Any]:
-    given = {name: value for name in _COPIED if (value := getattr(arguments, name)) is not None}
+    given = {name: value for name in (*_COPIED, *_OF_THE_MODEL) if (value := getattr(arguments, name)) is not None}
     for name in ("src", "corpus"):
         if folder := getattr(arguments, name):
             if not folder.is_dir():

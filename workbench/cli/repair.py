@@ -10,6 +10,7 @@ from workbench.cli.jobs import jobs_from
 from workbench.cli.output import complain, say
 from workbench.errors import BadInput
 from workbench.facts.job import Job
+from workbench.facts.model import spending
 from workbench.facts.state import State
 from workbench.handover.apply import check_branch, commit_to_branch
 from workbench.handover.files import clear_handover, handover_in, make_folder, write_handover
@@ -74,6 +75,8 @@ def _conclude(state: State) -> None:
     if state.accepted and state.job.patch is None:
         say(visible(state.accepted.diff))
     say(verdict(state))
+    if state.exchanges:
+        say(f"The model used {spending(state.exchanges)}.")
     for gate in patch.gates if patch and status(state) == "rejected" else ():
         if gate.verdict == "rejected" and (witness := gate.witness):
             lines = {"Witness": witness.happened, "Command": witness.command}

@@ -100,6 +100,20 @@ class ReviewSkill(_Correction, frozen=True, kw_only=True):
     text: str = ""  # the whole Markdown file, for an edit
 
 
+class Tell(_Correction, frozen=True, kw_only=True):
+    """A correction in plain words, which only a model can act on."""
+
+    stage = Stage.PATCH
+    words: str
+
+
+class Question(_Correction, frozen=True, kw_only=True):
+    """For the model. It changes nothing."""
+
+    stage = Stage.LEARN
+    words: str
+
+
 Correction = (
     ChangeCommands
     | ChangeInput
@@ -116,4 +130,6 @@ Correction = (
     | RejectPatch
     | AddCounterexample
     | ReviewSkill
+    | Tell
+    | Question
 )

@@ -7,7 +7,7 @@ from msgspec import Struct
 from workbench.facts.failure import Place
 from workbench.facts.gates import Gate
 
-Relation = Literal["crash", "caller", "callee", "allocation", "free", "writer", "engineer"]
+Relation = Literal["crash", "caller", "callee", "allocation", "free", "writer", "engineer", "model"]
 
 
 class Node(Struct, frozen=True, kw_only=True):

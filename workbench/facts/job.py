@@ -1,5 +1,6 @@
 """What the engineer asked for."""
 
+from pathlib import PurePath
 from typing import Literal
 
 from msgspec import Struct
@@ -21,5 +22,13 @@ class Job(Struct, frozen=True, kw_only=True):
     patch: bytes | None = None  # someone else's patch to judge, in `git apply` form
     sandbox: Literal["bubblewrap", "none"] = "bubblewrap"
     use_model: bool = True
+    model_first: bool = False  # ask it at every stage, not only where the rules fall short
+    max_tokens: int | None = None  # these two override the user's config
+    max_cost: float | None = None
     use_skills: bool = True
     seed: int = 0
+
+    @property
+    def project(self) -> str:
+        tree = PurePath(self.src)
+        return tree.parent.name if tree.name in ("src", "source") else tree.name

@@ -43,6 +43,7 @@ class RepairSpec(Struct, frozen=True, kw_only=True):
     score: float = 0
     chosen: bool = False  # by the engineer: patches are made from it alone
     proposer: str = "rules"
+    skill: str = ""  # that proposed it, or moved it up
 
 
 class Confidence(Struct, frozen=True):

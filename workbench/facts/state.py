@@ -3,10 +3,11 @@
 from msgspec import Struct
 
 from workbench.facts.contrast import Contrast
-from workbench.facts.corrections import Correction
+from workbench.facts.corrections import AddProbe, Correction, EditSpec
 from workbench.facts.exploration import Exploration
 from workbench.facts.failure import Failure
 from workbench.facts.job import Job
+from workbench.facts.model import Exchange
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.stage import Stage
 
@@ -54,6 +55,8 @@ class State(Struct, frozen=True, kw_only=True):
     patches: tuple[Patch, ...] = ()  # best first; rejected ones stay, with their witnesses
     rounds: int = 0  # how often Verify has sent the work back
     corrections: tuple[Correction, ...] = ()
+    suggested: tuple[AddProbe | EditSpec, ...] = ()  # by the model or a skill, and probed like the engineer's
+    exchanges: tuple[Exchange, ...] = ()  # with the model
     approved: tuple[Stage, ...] = ()
     learned: tuple[Learned, ...] = ()
     runs: int = 0  # of the program
@@ -62,6 +65,10 @@ class State(Struct, frozen=True, kw_only=True):
     @property
     def failure(self) -> Failure | None:
         return self.reproduction.failure if self.reproduction else self.reported
+
+    @property
+    def to_probe(self) -> tuple[AddProbe | EditSpec, ...]:
+        return (*(one for one in self.corrections if isinstance(one, AddProbe | EditSpec)), *self.suggested)
 
     @property
     def patch(self) -> Patch | None:

@@ -50,6 +50,7 @@ class Lab:
         self._deadline = math.inf
         self._cancelled = False
         self._commands: list[str] = []
+        self._warnings: list[str] = []
         self._setting: Setting | None = None
         self._setting_key: Hashable = None
         self._programs: dict[Hashable, Program] = {}
@@ -179,6 +180,10 @@ class Lab:
     def sandbox(self) -> Sandbox:
         return open_sandbox(self._job.sandbox)
 
+    @property
+    def confined(self) -> bool:
+        return self._job.sandbox != "none"
+
     @cached_property
     def workspace(self) -> Workspace:
         return Workspace(Path(self._job.src))
@@ -193,6 +198,14 @@ class Lab:
     def log(self, command: str) -> None:
         if command not in self._commands:
             self._commands.append(command)
+
+    def warn(self, sentence: str) -> None:
+        """For the engineer, after the note of the step in hand."""
+        self._warnings.append(sentence)
+
+    def take_warnings(self) -> list[str]:
+        warnings, self._warnings = self._warnings, []
+        return warnings
 
     def take_commands(self) -> tuple[str, ...]:
         commands, self._commands = self._commands, []

@@ -6,28 +6,36 @@ from collections import Counter
 from pathlib import PurePath
 from typing import Literal
 
+from msgspec.structs import replace
+
 from workbench.facts.corrections import Correction
 from workbench.facts.repair import Patch
 from workbench.facts.state import Learned, State
 from workbench.mutate.likeness import distance, input_family
-from workbench.skills.record import Header, block, code, render
+from workbench.skills.lesson import Lesson
+from workbench.skills.record import Header, block, code, parse, render
 from workbench.skills.teaching import Facts, Teaching, patch_facts, place_facts, spec_facts, teaching_of
 
 # Quality by outcome. A person's word counts for more than a gate's, which shows only what was wrong.
 ENGINEER_QUALITY, GATE_QUALITY, UNREPAIRED_QUALITY = 0.8, 0.6, 0.2
 CONFIDENCE_QUALITY = {"high": 0.9, "medium": 0.7, "low": 0.5}
-NOT_MUTATIONS = {"", "reported", "minimised", "corpus", "sample", "engineer", "counterexample"}
+NOT_MUTATIONS = {"", "reported", "minimised", "corpus", "sample", "engineer", "counterexample", "model"}
 
 
-def from_correction(before: State, correction: Correction, after: State) -> Learned:
+def from_correction(before: State, correction: Correction, after: State, lesson: Lesson | None = None) -> Learned:
     """`after.note` says how the correction fared against the evidence."""
     teaching = teaching_of(before, correction)
     facts = {"stage": correction.stage.value, "kind": type(correction).__name__}
     feedback = "\n".join(filter(None, (correction.reason, after.note)))
     # Undoing this correction must not delete the file of an equal one, made in another session.
-    return _correction_skill(
-        before, teaching, "engineer", feedback, facts, unique=(before.seconds, len(before.corrections))
-    )
+    unique = before.seconds, len(before.corrections)
+    skill = _correction_skill(before, teaching, "engineer", feedback, facts, unique)
+    return revised(skill, lesson=lesson) if lesson and lesson != Lesson() else skill
+
+
+def revised(skill: Learned, **header: object) -> Learned:
+    record = parse(skill.name, skill.store, skill.text)
+    return replace(skill, text=render(replace(record.header, **header), record.body))
 
 
 def from_session(state: State) -> tuple[Learned, ...]:
@@ -105,6 +113,9 @@ def _experience(state: State) -> Learned:
     facts: Facts = {"repaired": bool(patch), "runs": state.runs, "trigger": place_facts(explored.trigger)}
     if patch:
         facts |= {"shape": patch.shape, "runs_to_patch": patch.runs, "spec": spec_facts(spec) if spec else {}}
+    helped = {patch.spec.skill} - {""} if patch and patch.spec else set()
+    misled = {one.spec.skill for one in state.patches if one.spec and one.status == "rejected"} - helped - {""}
+    facts |= {name: sorted(skills) for name, skills in (("helped", helped), ("misled", misled)) if skills}
     summary = (patch.summary or "A given patch was accepted") if patch else "No patch was accepted"
     rationale = spec_facts(spec) | {"cause": spec.cause, "evidence": spec.counts} if spec else {}
     sections = {
@@ -114,7 +125,7 @@ def _experience(state: State) -> Learned:
         "Trajectory": _trajectory(state),
         "Reflection": _reflection(state),
     }
-    identity = state.failure.headline, patch and patch.diff
+    identity = state.failure.headline, patch and patch.diff, *sorted(misled)
     title = f"{state.failure.headline}: {summary}"
     return _learned(state, "experiences", title, "session", _quality(state), facts, sections, identity)
 
@@ -160,7 +171,7 @@ def _learned(
     identity: object,
 ) -> Learned:
     """Equal `identity` in one project and bug class gives an equal name, so a repeated repair adds no file."""
-    project, failure, title = PurePath(state.job.src).name, state.failure, " ".join(title.split())[:160]
+    project, failure, title = state.job.project, state.failure, " ".join(title.split())[:160]
     bug_class = failure.kind if failure else ""
     header = Header(title=title, project=project, bug_class=bug_class, source=source, quality=quality, facts=facts)
     sections = {"Failure": code(failure.headline) if failure else ""} | sections

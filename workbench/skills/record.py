@@ -7,9 +7,11 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from workbench.errors import BadInput
+from workbench.skills.lesson import Lesson
 
 FORMAT_VERSION = 1
 STORES = ("corrections", "mutations", "experiences")
+Shelf = Literal["own", "team", "starter"]
 NAME = re.compile(r"\w[\w.-]{0,120}")
 FRONT_MATTER = re.compile(r"\s*\+\+\+[ \t]*\n(.*?)^\+\+\+[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
 UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -22,6 +24,7 @@ class Header(msgspec.Struct, frozen=True, kw_only=True):
     bug_class: str = ""
     source: Literal["engineer", "gate", "session"] = "engineer"
     quality: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5
+    lesson: Lesson | None = None
     facts: dict[str, Any] = {}  # particular to the store
 
 
@@ -31,15 +34,31 @@ class Skill(msgspec.Struct, frozen=True, kw_only=True):
     header: Header
     body: str  # the Markdown under the front matter
     text: str  # the whole file
+    shelf: Shelf = "own"
+
+    @property
+    def gist(self) -> bytes:
+        """Equal for duplicates, which may differ in their names, places and quality."""
+        header = self.header
+        same = header.lesson or [header.facts.get("family"), header.facts.get("transformation")]
+        said = same if header.lesson or self.store == "mutations" else [header.title, self.body]
+        project = header.project if header.lesson and header.lesson.steer else ""
+        return msgspec.json.encode([self.store, header.bug_class, project, said])
+
+    def names(self, fact: str) -> list[str]:
+        """Of other skills. Files are edited by hand, so a fact may be anything."""
+        found = self.header.facts.get(fact)
+        return [name for name in found if isinstance(name, str)] if isinstance(found, list) else []
 
 
 def render(header: Header, body: str) -> str:
     import tomlkit
 
-    return f"+++\n{tomlkit.dumps(_printable(msgspec.to_builtins(header))).strip()}\n+++\n\n{_printable(body).strip()}\n"
+    table = {key: value for key, value in msgspec.to_builtins(header).items() if value is not None}
+    return f"+++\n{tomlkit.dumps(_printable(table)).strip()}\n+++\n\n{_printable(body).strip()}\n"
 
 
-def parse(name: str, store: str, text: str) -> Skill:
+def parse(name: str, store: str, text: str, shelf: Shelf = "own") -> Skill:
     """Raises BadInput, with the reason, if the text is not a skill."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     if not (match := FRONT_MATTER.match(text)):
@@ -53,7 +72,7 @@ def parse(name: str, store: str, text: str) -> Skill:
         header = msgspec.convert(table, Header)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
         raise BadInput(f"The front matter of the skill {name} is broken: {error}.") from error
-    return Skill(name=name, store=store, header=header, body=text[match.end() :].strip(), text=text)
+    return Skill(name=name, store=store, header=header, body=text[match.end() :].strip(), text=text, shelf=shelf)
 
 
 def code(text: object) -> str:

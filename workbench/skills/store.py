@@ -9,9 +9,11 @@ from typing import NamedTuple
 from workbench.errors import BadInput
 from workbench.facts.state import Learned
 from workbench.home import home
-from workbench.skills.record import NAME, STORES, Skill, parse
+from workbench.skills.record import NAME, STORES, Shelf, Skill, parse
 
 LARGEST_BYTES = 1 << 20
+TEAM = Path(".workbench/skills")  # in the root of a tree
+STARTER = Path(__file__).parent / "starter"
 
 
 class Listing(NamedTuple):
@@ -19,27 +21,55 @@ class Listing(NamedTuple):
     broken: list[str]  # a sentence for each file that was skipped
 
 
-def list_skills() -> Listing:
+def own_folder() -> Path:
+    return home() / "skills"
+
+
+def list_skills(tree: Path | None = None, *, starter: bool = False) -> Listing:
+    """The user's own, then the team's in `tree`, then the starter bank."""
+    found = [read_folder(folder, shelf) for shelf, folder in _shelves(tree, starter=starter).items()]
+    return Listing([one for own in found for one in own.skills], [one for own in found for one in own.broken])
+
+
+def read_folder(folder: Path, shelf: Shelf = "own") -> Listing:
     listing = Listing([], [])
-    for path in _files():
+    for path in _files(folder):
         try:
-            listing.skills.append(_load(path))
+            listing.skills.append(_load(path, shelf))
         except BadInput as error:
             listing.broken.append(f"Skipped {path}. {error}")
     return listing
 
 
-def find_skill(name: str) -> Skill:
+def find_skill(name: str, tree: Path | None = None) -> Skill:
     """By its name, or by a start of it that no other shares."""
-    return _load(_find(name))
+    return _load(*_find(name, tree))
 
 
-def remove_skill(name: str) -> Path:
-    """Named as for `find_skill`. A broken one can be removed too."""
-    path = _find(name)
+def skill_path(name: str, tree: Path | None = None) -> Path:
+    """Of one that is to be changed, named as for `find_skill`. It may be broken."""
+    path, shelf = _find(name, tree)
+    if shelf == "starter":
+        raise BadInput(f"{path.stem} is in the starter bank, which is read-only.", "--no-skills leaves it out.")
+    if path.is_symlink():
+        raise BadInput(f"{path} is a link.", "Replace it with a file.")
+    return path
+
+
+def remove_skill(name: str, tree: Path | None = None) -> Path:
+    path = skill_path(name, tree)
     with _explained(path):
         path.unlink()
     return path
+
+
+def write_skill(folder: Path, store: str, name: str, text: str) -> None:
+    path = folder / store / f"{name}.md"
+    with _explained(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = path.with_suffix(f".{os.getpid()}.tmp")
+        unfinished.write_bytes(text.encode())
+        unfinished.replace(path)
 
 
 def sync_learned(before: Sequence[Learned], after: Sequence[Learned]) -> None:
@@ -55,38 +85,47 @@ def sync_learned(before: Sequence[Learned], after: Sequence[Learned]) -> None:
     for path, text in new.items():
         with _explained(path):
             if old[path] != text if path in old else not path.exists():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                unfinished = path.with_suffix(f".{os.getpid()}.tmp")
-                unfinished.write_bytes(text.encode())
-                unfinished.replace(path)
+                write_skill(own_folder(), path.parent.name, path.stem, text)
 
 
 def _path_of(skill: Learned) -> Path:
     if skill.store not in STORES or not NAME.fullmatch(skill.name):  # a session may come from anyone
         raise BadInput(f"{skill.store}/{skill.name} is not a skill's name.")
-    return home() / "skills" / skill.store / f"{skill.name}.md"
+    return own_folder() / skill.store / f"{skill.name}.md"
 
 
-def _files() -> list[Path]:
-    return [path for store in STORES for path in sorted((home() / "skills" / store).glob("[!.]*.md"))]
+def _shelves(tree: Path | None, *, starter: bool) -> dict[Shelf, Path]:
+    shelves: dict[Shelf, Path] = {"own": own_folder()}
+    if tree and (tree / TEAM).resolve().is_relative_to(tree.resolve()):
+        shelves["team"] = tree / TEAM
+    return shelves | {"starter": STARTER} if starter else shelves
 
 
-def _find(name: str) -> Path:
-    starting = [path for path in _files() if name and path.name.startswith(name)]
-    found = [path for path in starting if path.stem == name] or starting
-    if not found:
-        raise BadInput(f"No skill is named {name}.", "`workbench skills list` shows them all.")
+def _files(folder: Path) -> list[Path]:
+    stores = (folder / store for store in STORES if not (folder / store).is_symlink())
+    return [path for store in stores for path in sorted(store.glob("[!.]*.md"))]
+
+
+def _find(name: str, tree: Path | None) -> tuple[Path, Shelf]:
+    """The nearest shelf that has one decides."""
+    for shelf, folder in _shelves(tree, starter=True).items():
+        if starting := [path for path in _files(folder) if name and path.name.startswith(name)]:
+            return _only(name, [path for path in starting if path.stem == name] or starting), shelf
+    raise BadInput(f"No skill is named {name}.", "`workbench skills list` shows them all.")
+
+
+def _only(name: str, found: list[Path]) -> Path:
     if len(found) > 1:
         names = ", ".join(path.stem for path in found[:5])
         raise BadInput(f"{len(found)} skills start with {name}.", f"Name one, such as: {names}.")
     return found[0]
 
 
-def _load(path: Path) -> Skill:
+def _load(path: Path, shelf: Shelf) -> Skill:
     with _explained(path):
-        if not path.is_file() or path.stat().st_size > LARGEST_BYTES:
+        if path.is_symlink() or not path.is_file() or path.stat().st_size > LARGEST_BYTES:
             raise BadInput(f"The skill {path.stem} is not a file of at most {LARGEST_BYTES >> 20} MiB.")
-        return parse(path.stem, path.parent.name, path.read_text(encoding="utf-8", errors="replace"))
+        return parse(path.stem, path.parent.name, path.read_text(encoding="utf-8", errors="replace"), shelf)
 
 
 @contextlib.contextmanager

@@ -64,6 +64,8 @@ def teaching_of(before: State, correction: kinds.Correction) -> Teaching:
             return Teaching("Check a patch against one more input", best_patch, input_facts(data))
         case kinds.ReviewSkill(name=name, action=action):
             return Teaching(f"{action.title()} the skill {name}", {}, {"skill": name, "action": action})
+        case kinds.Tell(words=words) | kinds.Question(words=words):
+            return Teaching(words, best_patch or best_spec, {"words": words})
     assert_never(correction)
 
 

@@ -14,6 +14,7 @@ from workbench.lab.run import Run
 from workbench.mutate import distance
 from workbench.stages.baseline import baseline_of
 from workbench.stages.focus import focus_of
+from workbench.stages.recall import transformations
 from workbench.stages.samples import known_inputs
 from workbench.stages.search import Search, Target, new_search
 from workbench.stages.trigger_gates import differential
@@ -33,12 +34,16 @@ TWIN_CANDIDATES = 80
 
 def contrast(state: State, lab: Lab) -> State:
     batches = state.contrast.batches
-    counts = Counter(variant.outcome for variant in state.contrast.variants if variant.near)
-    thinner = min(counts["fails"], counts["passes"])
+    thinner = thinner_side(state)
     has_time = not batches or lab.seconds_left > state.job.budget / 2
     if has_time and batches < (MOST_BATCHES if thinner < ENOUGH else BATCHES):
         return _batch(state, lab, BATCH_RUNS // 2 if thinner >= 2 * ENOUGH else BATCH_RUNS)
     return probed(state, lab)
+
+
+def thinner_side(state: State) -> int:
+    counts = Counter(variant.outcome for variant in state.contrast.variants if variant.near)
+    return min(counts["fails"], counts["passes"])
 
 
 def labelled(state: State, lab: Lab, run: Run, origin: str) -> Variant:
@@ -56,14 +61,29 @@ def with_variant(state: State, lab: Lab, data: bytes, origin: str) -> State:
     return replace(state, contrast=replace(state.contrast, variants=tuple(variants)))
 
 
+def with_variants(state: State, lab: Lab, inputs: list[bytes], origin: str) -> State:
+    """Add those that are new, labelled by their runs."""
+    baseline, at_trigger, known = baseline_of(state, lab), _trigger_edges(state, lab), state.contrast.variants
+    new = dict.fromkeys(inputs).keys() - {one.data for one in known}
+    runs = baseline.program.run_all(baseline.quick(data) for data in dict.fromkeys(inputs) if data in new)
+    added = (
+        replace(labelled(state, lab, run, origin), near=bool(np.isin(run.reply.edges, at_trigger).any()))
+        for run in runs
+        if not baseline.was_cut_short(run)
+    )
+    return replace(state, contrast=replace(state.contrast, variants=(*known, *added)))
+
+
 def _batch(state: State, lab: Lab, runs: int) -> State:
     assert state.reproduction and state.exploration.trigger
     baseline, variants = baseline_of(state, lab), list(state.contrast.variants)
     target = Target.of(baseline.program, [lab.code(state).function(state.exploration.trigger)])
     search = new_search(state, lab, baseline.program, target, baseline.quick(b""), f"contrast {state.contrast.batches}")
-    at_trigger = _trigger_edges(state, lab)
+    at_trigger, favoured = _trigger_edges(state, lab), dict[str, str]()
     if not state.contrast.batches:
         variants = _seeds(state, lab, search) + variants
+        favoured = transformations(state, lab)
+        search.favour(state.reproduction.input, favoured, focus_of(state, lab))
     else:
         _resume(state, lab, search)
     known, pools = {variant.data for variant in variants}, {side: list[tuple[bool, Variant]]() for side in KEPT}
@@ -89,6 +109,8 @@ def _batch(state: State, lab: Lab, runs: int) -> State:
         variants += [replace(one, held_out=side == "fails" and at % HELD_OUT_EVERY == 1) for at, one in enumerate(kept)]
     counts = Counter(variant.outcome for variant in variants)
     note = f"Ran {search.runs} variants; kept {counts['fails']} that fail and {counts['passes']} that pass."
+    if used := [name for name in favoured if any(one.origin == name for one in variants)]:
+        note += f" Skills put these first: {', '.join(used)}."
     if others := {variant.detail for variant in variants if variant.outcome == "other"}:
         note += f" {len(others)} other failure{'s' * (len(others) > 1)} seen, such as {min(others)}."
     return replace(state, contrast=Contrast(variants=tuple(variants), batches=state.contrast.batches + 1), note=note)

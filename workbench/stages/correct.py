@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from workbench.code import flow
 from workbench.code.source import short_name
-from workbench.code.syntax import expression
 from workbench.diffs import normalise
 from workbench.errors import BadInput
 from workbench.facts import corrections as told
@@ -19,23 +18,31 @@ from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.lab.lab import Lab
+from workbench.proposers.model.consult import chosen_model
 from workbench.skills.learn import from_correction
 from workbench.skills.record import parse
+from workbench.stages.advice import answered
 from workbench.stages.contrast import probed, with_variant
 from workbench.stages.explore import chained, explore
 from workbench.stages.learn import with_skills
-from workbench.stages.specify import checked_spec
+from workbench.stages.lessons import lesson_of
+from workbench.stages.specify import checked_spec, require_code
 from workbench.stages.verify import verify
 
 T = TypeVar("T")
 BOOST = 0.3
+EARLIEST = {told.EditPatch: Stage.SPECIFY, told.AddCounterexample: Stage.SPECIFY, told.Tell: Stage.EXPLORE}
 
 
 def correct(state: State, correction: Correction, lab: Lab) -> State:
     lab.start_clock()
     if isinstance(correction, told.ReviewSkill):
         return _review(state, correction)
-    needed = Stage.SPECIFY if isinstance(correction, told.EditPatch | told.AddCounterexample) else correction.stage
+    if isinstance(correction, told.Tell | told.Question) and not chosen_model(state):
+        raise BadInput("Plain words need a model.", "Set WORKBENCH_MODEL, or correct the stage itself.")
+    if isinstance(correction, told.Question):
+        return answered(state, lab, correction.words)
+    needed = EARLIEST.get(type(correction), correction.stage)
     if state.stage.position < needed.position:
         raise BadInput(f"There is nothing to correct in {correction.stage.title()} yet.", "Step on to it first.")
     # The budget is for the workbench's own search; what the engineer asks for gets a new one.
@@ -43,7 +50,7 @@ def correct(state: State, correction: Correction, lab: Lab) -> State:
     after = _applied(after, correction, lab)
     approved = tuple(stage for stage in after.approved if stage.position < correction.stage.position)
     after = replace(after, approved=approved, runs=after.runs + lab.runs_in_step)
-    return with_skills(after, from_correction(state, correction, after))
+    return with_skills(after, from_correction(state, correction, after, lesson_of(state, correction, after, lab)))
 
 
 def _applied(state: State, correction: Correction, lab: Lab) -> State:
@@ -69,7 +76,7 @@ def _applied(state: State, correction: Correction, lab: Lab) -> State:
         case told.ChooseSpec(index=index):
             return _with_spec(state, replace(_item(state.specs, index, "RepairSpec"), chosen=True))
         case told.EditSpec(place=place, condition=condition):
-            _require_code(state, lab, place, condition)
+            require_code(state, lab, place, condition)
             return _with_spec(state, checked_spec(state, lab, correction))
         case told.ChoosePatch(index=index):
             return _with_patch(state, lab, replace(_item(state.patches, index, "patch"), refusal=""))
@@ -87,7 +94,12 @@ def _applied(state: State, correction: Correction, lab: Lab) -> State:
         case told.AddCounterexample(data=data):
             state = _with_input(state, lab, data)
             return _with_patch(state, lab, state.patch, gates=6) if state.patch else _back_to(Stage.SPECIFY, state)
-        case told.ReviewSkill():
+        case told.Tell(words=words):
+            patches = tuple(replace(one, refusal=words) if one is state.patch else one for one in state.patches)
+            state = replace(state, patches=tuple(one for one in patches if one.status == "rejected"))
+            stage = min(state.stage, Stage.PATCH, key=lambda one: one.position)
+            return replace(state, stage=stage, note="The model is told so from now on.")
+        case told.ReviewSkill() | told.Question():
             return state
         case _:
             assert_never(correction)
@@ -104,9 +116,9 @@ def _back_to(stage: Stage, state: State) -> State:
 def _restarted(state: State, what: str) -> State:
     note = f"Starting again with the new {what}."
     kept = tuple(one for one in state.corrections if one.stage is Stage.REPRODUCE)
-    return State(
-        job=state.job, reported=state.reported, corrections=kept, learned=state.learned, runs=state.runs, note=note
-    )
+    spent = tuple(replace(one, corrections=-1) for one in state.exchanges)
+    fresh = State(job=state.job, reported=state.reported, corrections=kept, learned=state.learned, exchanges=spent)
+    return replace(fresh, runs=state.runs, note=note)
 
 
 def _steered(state: State, correction: told.SteerNode | told.NameVariable) -> State:
@@ -144,7 +156,7 @@ def _steered(state: State, correction: told.SteerNode | told.NameVariable) -> St
 
 
 def _with_trigger(state: State, lab: Lab, place: Place) -> State:
-    _require_code(state, lab, place)
+    require_code(state, lab, place)
     state = explore(replace(_back_to(Stage.EXPLORE, state), exploration=Exploration()), lab)
     objections = [gate.reason for gate in state.exploration.gates if gate.verdict == "rejected"]
     return replace(state, note=f"The trigger is now {place}. {' '.join(objections) or 'It passes the gates.'}")
@@ -160,7 +172,7 @@ def _with_input(state: State, lab: Lab, data: bytes) -> State:
 
 
 def _with_probe(state: State, lab: Lab, probe: told.AddProbe) -> State:
-    _require_code(state, lab, probe.place, probe.expression)
+    require_code(state, lab, probe.place, probe.expression)
     if not state.contrast.variants:
         return replace(state, note=f"{probe.expression} will be probed at {probe.place}.")
     state = probed(_back_to(Stage.CONTRAST, state), lab)
@@ -211,19 +223,6 @@ def _review(state: State, review: told.ReviewSkill) -> State:
         parse(skill.name, skill.store, review.text)
         return replace(with_skills(state, replace(skill, text=review.text)), note=f"Saved {skill.name}.")
     return replace(state, note=f"Kept {skill.name}.")
-
-
-def _require_code(state: State, lab: Lab, place: Place, source: str | None = None) -> None:
-    function = lab.code(state).function(place)
-    if not (function and function.statement_from(place.line)):
-        raise BadInput(f"There is no statement at {place}.", "Choose a line inside a function.")
-    tree = expression(source) if source is not None else None
-    if source is not None and (
-        tree is None or any(one.value or one.node.type != "call_expression" for one in flow.writes([tree]))
-    ):
-        raise BadInput(
-            f"`{source}` is not an expression that only reads.", "Write it as in an `if`, without assignments."
-        )
 
 
 def _item(items: Sequence[T], index: int, name: str) -> T:

@@ -16,6 +16,7 @@ from workbench.lab.lab import Lab
 from workbench.languages.c.hazards import critical_variables
 from workbench.proposers.rules.leads import Leads, Reached
 from workbench.stages.baseline import baseline_of
+from workbench.stages.recall import steered
 from workbench.stages.signature import firing_frames
 from workbench.stages.trigger_gates import holds, judge_trigger
 
@@ -29,10 +30,10 @@ def explore(state: State, lab: Lab) -> State:
     if not exploration.nodes:
         exploration = Exploration(nodes=(_first_node(state, lab),))
     visited = sum(node.status == "visited" for node in exploration.nodes)
-    steered = [node for node in exploration.frontier if node.proposer != "rules"]
+    insisted = [node for node in exploration.frontier if node.proposer != "rules"]
     worthwhile = [node for node in exploration.frontier if node.score >= LEAST_SCORE and visited < VISITS]
-    if worthwhile or steered:
-        return _visit(replace(state, exploration=exploration), lab, (worthwhile or steered)[0])
+    if worthwhile or insisted:
+        return _visit(replace(state, exploration=exploration), lab, (worthwhile or insisted)[0])
     if not state.reproduction:
         advice = "Give --build and --run (and --input, if you have one) to go on."
         raise NotReproduced("The chain is explored, but with nothing to run there are no values and no patch.", advice)
@@ -45,7 +46,7 @@ def explore(state: State, lab: Lab) -> State:
 def leads_of(state: State, lab: Lab) -> Leads:
     assert state.failure
     code = lab.code(state)
-    return Leads(code, state.failure, firing_frames(state.failure, code), _reached(state, lab))
+    return Leads(code, state.failure, firing_frames(state.failure, code), reached(state, lab))
 
 
 def with_nodes(exploration: Exploration, nodes: Iterable[Node]) -> Exploration:
@@ -120,10 +121,12 @@ def _visit(state: State, lab: Lab, node: Node) -> State:
             found += [*leads.of_object(node), *leads.of_leak(node)]
     node = replace(node, status="visited")
     nodes = tuple(node if _key(one) == _key(node) else one for one in exploration.nodes)
-    return replace(state, exploration=with_nodes(replace(exploration, nodes=nodes), found), note=note)
+    return replace(
+        state, exploration=with_nodes(replace(exploration, nodes=nodes), steered(state, lab, found)), note=note
+    )
 
 
-def _reached(state: State, lab: Lab) -> Reached:
+def reached(state: State, lab: Lab) -> Reached:
     if not state.reproduction:
         return None
     baseline = baseline_of(state, lab)

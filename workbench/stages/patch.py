@@ -11,6 +11,7 @@ from workbench.lab.lab import Lab
 from workbench.languages.c.shapes import FROM_CODE, FROM_SPECS
 from workbench.languages.c.shapes.brief import Brief, Candidate, Shape
 from workbench.stages.contest import FINALISTS, Contest, diff_of
+from workbench.stages.recall import with_lessons
 from workbench.stages.rounds import extended, wants_another_round
 from workbench.stages.trial import Result
 from workbench.stages.values import probed_build, traces
@@ -37,6 +38,8 @@ def patch(state: State, lab: Lab) -> State:
     if not patches:
         return replace(state, patches=rejected, stage=Stage.LEARN, note=f"No patch: {note}")
     note = f"{note} First: {patches[0].summary}."
+    if (spec := patches[0].spec) and spec.skill and not spec.chosen:
+        note += f" The skill {spec.skill} speaks for it."
     return replace(state, patches=(*patches, *rejected), stage=Stage.VERIFY, note=note)
 
 
@@ -55,13 +58,12 @@ def _candidates(state: State, lab: Lab, refused: set[bytes]) -> Iterator[Candida
     shapes = FROM_SPECS if chosen and chosen[0].checkable else FROM_SPECS + FROM_CODE
     refused_sources = [lab.changes(diff) for diff in refused]
     seen = set()
-    for candidate in sorted(
-        (one for shape in shapes for one in _proposed(shape, brief, lab)), key=lambda one: -one.prior
-    ):
+    proposed = with_lessons(state, lab, brief, (one for shape in shapes for one in _proposed(shape, brief, lab)))
+    for candidate in sorted(proposed, key=lambda one: -one.prior):
         lab.check()
         key = tuple((piece.node.id, piece.how, piece.text) for piece in candidate.pieces)
         if (
-            candidate.prior >= LEAST_PRIOR * (not chosen)
+            candidate.prior / candidate.favour >= LEAST_PRIOR * (not chosen)
             and key not in seen
             and candidate.in_scope
             and (not chosen or candidate.spec.condition == chosen[0].condition)
@@ -98,14 +100,14 @@ def _patch(state: State, lab: Lab, candidate: Candidate, runs: int, result: Resu
         spec = replace(
             spec,
             counts=Counts(result.cured, result.cured, result.changed, result.compared),
-            score=round(candidate.prior, 3),
+            score=round(candidate.prior / candidate.favour, 3),
         )
     return Patch(
         diff=diff_of(state, lab, candidate),
         summary=candidate.summary,
         shape=candidate.shape,
         spec=spec,
-        proposer=spec.proposer,
+        proposer="skill" if candidate.shape == "pattern" else "rules" if spec.proposer == "model" else spec.proposer,
         runs=runs,
         changed_runs=result.changed if result else 0,
     )

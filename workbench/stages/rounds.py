@@ -17,7 +17,7 @@ KNOWN_PASSING = 120
 
 
 def wants_another_round(patch: Patch) -> bool:
-    return patch.proposer != "engineer" and patch.faults < FAULTS and _witness(patch) is not None
+    return patch.proposer not in ("engineer", "model") and patch.faults < FAULTS and _witness(patch) is not None
 
 
 def extended(state: State, lab: Lab, patch: Patch) -> State | None:

@@ -4,7 +4,7 @@ import random
 import re
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -23,6 +23,7 @@ BATCH_SECONDS = 0.15  # short enough to stop on time, long enough to keep the co
 SWEEP_RUNS = 4000  # for each seed
 SWEEPS_AT_ONCE = 12
 HINTED_SEEDS = 6
+FAVOURED_RUNS = 80  # few, so that a skill that is wrong costs little
 _SEEN_BITS = 20
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
@@ -87,6 +88,12 @@ class Search:
 
     def queue(self, inputs: Iterable[tuple[str, bytes]]) -> None:
         self._sweeps.appendleft(iter(inputs))
+
+    def favour(self, data: bytes, transformations: Collection[str], focus: Sequence[int]) -> None:
+        """Take these out of the sweep, and run them early."""
+        if transformations:
+            sweep = islice(self._mutator.sweep(data, focus), SWEEP_RUNS)
+            self._urgent.append(islice((one for one in sweep if one[0] in transformations), FAVOURED_RUNS))
 
     def go_round(self, data: bytes, room: Iterable[int]) -> None:
         """Try the usual ways round an incomplete fix of a failing input."""

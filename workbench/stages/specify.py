@@ -1,5 +1,6 @@
 """Specify: rank the conditions that tell failing runs from passing ones, as RepairSpecs."""
 
+import contextlib
 import dataclasses
 import re
 from collections import Counter
@@ -9,10 +10,11 @@ from msgspec.structs import replace
 
 from workbench.code import flow
 from workbench.code.source import short_name
-from workbench.code.syntax import negated, own_parts
+from workbench.code.syntax import expression, negated, own_parts
 from workbench.errors import BadInput
 from workbench.facts.corrections import EditSpec
 from workbench.facts.exploration import Node
+from workbench.facts.failure import Place
 from workbench.facts.repair import Boundary, RepairSpec
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
@@ -21,6 +23,7 @@ from workbench.languages.c.probes import Point
 from workbench.proposers.rules.conditions import Evidence, Finding
 from workbench.stages.baseline import baseline_of
 from workbench.stages.explore import leads_of, with_nodes
+from workbench.stages.recall import ranked, restatements
 from workbench.stages.values import Table, table_of, value_of
 
 SPECS = 40
@@ -52,6 +55,9 @@ def specify(state: State, lab: Lab) -> State:
         return replace(state, exploration=with_nodes(state.exploration, unexplored), stage=Stage.EXPLORE, note=note)
     specs = [_spec(state, table, *_sharpened(state, lab, table, one)) for one in findings[:SHARPENED]]
     specs += [_spec(state, table, one) for one in findings[SHARPENED:]]
+    state, restated = _restated(state, lab, specs)
+    known = {(one.place, one.condition) for one in restated}
+    specs = ranked(state, lab, [*(one for one in specs if (one.place, one.condition) not in known), *restated])
     chosen = [one for one in state.specs if one.chosen]
     specs = chosen + [
         one for one in specs if not any((one.place, one.condition) == (c.place, c.condition) for c in chosen)
@@ -59,7 +65,19 @@ def specify(state: State, lab: Lab) -> State:
     note = "No condition tells the runs apart, so the fix is probably not a check."
     if specs:
         note = f"Best of {len(specs)}: require {specs[0].condition} at {specs[0].place}; {specs[0].counts}."
+        note += f" The skill {specs[0].skill} put it first." * bool(specs[0].skill and not specs[0].chosen)
     return replace(state, specs=tuple(specs), stage=Stage.PATCH, note=note)
+
+
+def _restated(state: State, lab: Lab, specs: list[RepairSpec]) -> tuple[State, list[RepairSpec]]:
+    """The skills' conditions, if they catch every failing run."""
+    edits, found = restatements(state, lab, specs), []
+    state = replace(state, suggested=tuple(dict.fromkeys((*state.suggested, *edits))))
+    for edit, skill in edits.items():
+        with contextlib.suppress(BadInput):
+            require_code(state, lab, edit.place, edit.condition)
+            found.append(replace(checked_spec(state, lab, edit), chosen=False, proposer="skill", skill=skill))
+    return state, [one for one in found if one.counts.failing_broken == one.counts.failing > 0]
 
 
 def checked_spec(state: State, lab: Lab, edit: EditSpec) -> RepairSpec:
@@ -75,6 +93,19 @@ def checked_spec(state: State, lab: Lab, edit: EditSpec) -> RepairSpec:
                 spec = _spec(state, table, _evidence(table, point).stated(column))
                 return replace(spec, scope=edit.scope, chosen=True, proposer="engineer")
     raise BadInput(f"`{edit.condition}` does not compile at {edit.place}.", "Use the names that are in scope there.")
+
+
+def require_code(state: State, lab: Lab, place: Place, source: str | None = None) -> None:
+    function = lab.code(state).function(place)
+    if not (function and function.statement_from(place.line)):
+        raise BadInput(f"There is no statement at {place}.", "Choose a line inside a function.")
+    tree = expression(source) if source is not None else None
+    if source is not None and (
+        tree is None or any(one.value or one.node.type != "call_expression" for one in flow.writes([tree]))
+    ):
+        raise BadInput(
+            f"`{source}` is not an expression that only reads.", "Write it as in an `if`, without assignments."
+        )
 
 
 def _evidence(table: Table, point: Point) -> Evidence:

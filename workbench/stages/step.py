@@ -9,6 +9,7 @@ from workbench.errors import WorkbenchError
 from workbench.facts.stage import Stage
 from workbench.facts.state import Problem, State
 from workbench.lab.lab import Lab, OutOfTime
+from workbench.stages.advice import due
 from workbench.stages.contrast import contrast
 from workbench.stages.explore import explore
 from workbench.stages.learn import learn
@@ -26,6 +27,7 @@ STAGES: Mapping[Stage, Callable[[State, Lab], State]] = {
     Stage.VERIFY: verify,
     Stage.LEARN: learn,
 }
+SHOWN_WARNINGS = 3
 WORKING_SHARE = 0.96  # of the budget; the rest is for starting and for the hand-over
 
 
@@ -33,7 +35,7 @@ def step(state: State, lab: Lab) -> State:
     started = time.monotonic()
     lab.start_clock(state.job.budget * WORKING_SHARE - state.seconds)
     try:
-        after = STAGES[state.stage](state, lab)
+        after = (due(state) or STAGES[state.stage])(state, lab)
     except OutOfTime:
         after = _out_of_time(state)
     except WorkbenchError as error:
@@ -42,7 +44,8 @@ def step(state: State, lab: Lab) -> State:
     finally:
         runs = lab.runs_in_step
         lab.start_clock()
-    return replace(after, runs=state.runs + runs, seconds=state.seconds + time.monotonic() - started)
+    note = " ".join([after.note, *lab.take_warnings()[:SHOWN_WARNINGS]])
+    return replace(after, note=note, runs=state.runs + runs, seconds=state.seconds + time.monotonic() - started)
 
 
 def _out_of_time(state: State) -> State:

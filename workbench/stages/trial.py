@@ -145,14 +145,18 @@ class Trial:
         before, after = baseline.runs([run.data])[0], entrant.program.run(baseline.thorough(run.data, entrant.choices))
         if worse(baseline.signature, before, after):
             return math.inf
-        # The program itself had found such an input to be bad, and valid ones show that the feature stays on.
-        if entrant.candidate.shape == "error" and self._valid & self._through and run.data not in self._valid:
+        if run.data not in self._valid and self._may_refuse_more(entrant.candidate):
             return 0
         if after.result == before.result or before.failure:
             return detour
         if not baseline.is_ordinary(before):
             return max(detour, CHANGED_REFUSAL)
         return math.inf if run.data in self._valid else max(detour, CHANGED_ORDINARY)
+
+    def _may_refuse_more(self, candidate: Candidate) -> bool:
+        """The program itself, or an engineer before, has called such inputs bad. The gates still weigh the change."""
+        passes_an_error_up = candidate.shape == "error" and bool(self._valid & self._through)
+        return passes_an_error_up or (candidate.spec.proposer == "skill" and candidate.shape == "guard")
 
     def _plain(self, entrant: Entrant, data: bytes) -> Run | None:
         """The same input in the same build, with no candidate switched on."""

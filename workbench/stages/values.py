@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from workbench.facts.contrast import Hit, Site, Spread, Variant
-from workbench.facts.corrections import AddProbe, EditSpec
 from workbench.facts.state import State
 from workbench.lab.lab import BuildFailed, Lab
 from workbench.lab.program import Program
@@ -40,12 +39,11 @@ class Table:
 
 
 def probed_build(state: State, lab: Lab) -> Probed:
-    asked = tuple(one for one in state.corrections if isinstance(one, AddProbe | EditSpec))
     visited = tuple(
         (one.place, one.variables, one.belief) for one in state.exploration.nodes if one.status == "visited"
     )
     lab.setting(state)
-    return lab.memo(("probed", state.base, visited, asked), lambda: with_probes(state, lab, plan(state, lab)))
+    return lab.memo(("probed", state.base, visited, state.to_probe), lambda: with_probes(state, lab, plan(state, lab)))
 
 
 def with_probes(state: State, lab: Lab, points: list[Point]) -> Probed:

@@ -32,7 +32,7 @@ def verify(state: State, lab: Lab) -> State:
     if patch.status == "accepted":
         causes = {short_name(one.place.function) for one in state.specs[:LEADING_SPECS]}
         at_cause = not causes or any(one.short_name in causes for one in hearing.functions)
-        handed_in = patch.proposer == "engineer"
+        handed_in = patch.proposer in ("engineer", "model")
         only_room = (
             handed_in and hearing.only_adds_room
         )  # the rules add room only for what the code shows to be missing

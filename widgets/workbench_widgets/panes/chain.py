@@ -169,7 +169,8 @@ class _Tree:
 
     def _details(self, node: Node, place: Place, indent: int) -> Iterator[Row]:
         about = {"place": place, "subject": node}
-        yield from aside(f"{node.relation}, score {node.score:.0f}: {node.reason}", self.width, indent, **about)
+        maker = f", from the {node.proposer}" * (node.proposer not in ("rules", node.relation))
+        yield from aside(f"{node.relation}{maker}, score {node.score:.0f}: {node.reason}", self.width, indent, **about)
         if node.variables:
             yield from self._variables(node.variables, indent, **about)
         for gate in node.gates:

@@ -55,7 +55,7 @@ class PatchPane(Pane):
         level = f", {shown.confidence.level} confidence" if shown.confidence and shown.status == "accepted" else ""
         status = STATUS[shown.status] if shown.status != "proposed" or not shown.gates else Span("being judged", "dim")
         gates = self._gates(shown)
-        head = [status, Span(level, status.style), Span(f"  {shown.summary}")]
+        head = [status, Span(level, status.style), Span(f"  {_titled(shown)}")]
         marks = [mark._replace(text=mark.text[0]) for mark, _ in gates]  # in sight even in a pane of a few rows
         rows = [Row(head, marks, subject=shown, copy=decoded(shown.diff)), *self._diff(shown, width)]
         rows += [*(Row(line, subject=shown) for line in packed(gates, width)), Row()]
@@ -69,7 +69,7 @@ class PatchPane(Pane):
             gate = next((gate.name for gate in patch.gates if gate.verdict == "rejected"), "")
             why = "by you" if patch.refusal else gate
             right = [Span(f"✖ {why}", "crashing") if why else STATUS[patch.status]]
-            spans = [arrow(is_open), Span(patch.summary or patch.shape or "A patch")]
+            spans = [arrow(is_open), Span(_titled(patch))]
             place = patch.spec.place if patch.spec else None
             rows.append(
                 Row(spans, right, key=patch.diff, folds=True, place=place, subject=patch, copy=decoded(patch.diff))
@@ -100,6 +100,8 @@ class PatchPane(Pane):
             line = [Span(f"{'':{indent}}{label:12}", "dim"), Span(text)]
             return paragraph(line, width, indent + 12, subject=patch, **fields)
 
+        skill = f", with the skill {patch.spec.skill}" if patch.spec and patch.spec.skill else ""
+        yield from labelled("from", f"the {patch.proposer.replace('skill', 'rules')}{skill}")
         if patch.refusal:
             yield from labelled("your reason", patch.refusal)
         for gate in sorted(patch.gates, key=lambda gate: (gate.verdict != "rejected", gate.verdict != "warning")):
@@ -110,3 +112,8 @@ class PatchPane(Pane):
                     yield from labelled("" if number else label, text)
         for sibling in patch.siblings:
             yield from labelled("look-alike", f"{sibling} {sibling.function}", place=sibling)
+
+
+def _titled(patch: Patch) -> str:
+    maker = "model" if patch.proposer == "model" else "skill" if patch.spec and patch.spec.skill else ""
+    return f"({maker}) " * bool(maker) + (patch.summary or patch.shape or "A patch")

@@ -1,8 +1,8 @@
 """The skills that this session wrote."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from workbench.skills.record import parse
+from workbench.skills.record import Skill, parse
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.pane import Pane, aside
 from workbench_widgets.rows import Row, arrow, paragraph
@@ -24,24 +24,17 @@ class SkillsPane(Pane):
         return app_of(self).hints(("pick", "keep"), ("edit", "edit"), ("drop", "drop"))
 
     def build(self, width: int) -> Sequence[Row]:
-        rows = []
+        rows: list[Row] = []
         for age, skill in enumerate(reversed(self.scene.state.learned)):
-            is_open = self.is_open(skill.name, default=age == 0)
             record = parse(skill.name, skill.store, skill.text)
-            body = f"{record.body}\n{skill.name}"
-            spans, right = [arrow(is_open), Span(record.header.title, "bold")], [Span(skill.store, "dim")]
-            rows.append(
-                Row(
-                    spans,
-                    right,
-                    key=skill.name,
-                    folds=True,
-                    hidden="" if is_open else body,
-                    subject=skill,
-                    copy=skill.text,
-                )
-            )
-            for line in filter(str.strip, body.splitlines()) if is_open else ():
-                spans = [Span("  "), Span(line, "accent" if line.startswith("#") else "")]
-                rows += paragraph(spans, width, 2, subject=skill, copy=skill.text)
+            rows += skill_rows(record, skill, skill.store, width, is_open=self.is_open(skill.name, default=age == 0))
         return rows or aside("Each correction that you make becomes a skill, and appears here.", width)
+
+
+def skill_rows(skill: Skill, subject: object, remark: str, width: int, *, is_open: bool) -> Iterator[Row]:
+    body, spans = f"{skill.body}\n{skill.name}", [arrow(is_open), Span(skill.header.title, "bold")]
+    hidden = "" if is_open else body
+    yield Row(spans, [Span(remark, "dim")], key=skill.name, folds=True, hidden=hidden, subject=subject, copy=skill.text)
+    for line in filter(str.strip, body.splitlines()) if is_open else ():
+        spans = [Span("  "), Span(line, "accent" if line.startswith("#") else "")]
+        yield from paragraph(spans, width, 2, subject=subject, copy=skill.text)

@@ -84,6 +84,8 @@ class SpecPane(Pane):
             )
         if spec.proposer != "rules":
             yield from labelled("from", Span(f"the {spec.proposer}"))
+        if spec.skill:
+            yield from labelled("skill", Span(spec.skill))
 
 
 def _are_addresses(boundary: Boundary) -> bool:

@@ -107,11 +107,7 @@ def _summary(path: Path) -> Recent:
         outcome = Span("✖ no patch" if state.stage is Stage.DONE else "✖ stopped", "crashing")
     else:
         outcome = Span(f"▸ {state.stage.title()}", "accent")
-    return Recent(path, _project(Path(state.job.src)), state.failure.headline if state.failure else "", outcome)
-
-
-def _project(tree: Path) -> str:
-    return tree.parent.name if tree.name in ("src", "source") else tree.name
+    return Recent(path, state.job.project, state.failure.headline if state.failure else "", outcome)
 
 
 def _age(path: Path) -> str:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import work
@@ -221,6 +222,19 @@ class RepairScreen(LookingScreen):
         from workbench_widgets.handing import hand_over
 
         self.attempt(lambda: hand_over(app_of(self), self.controller))
+
+    def action_model(self) -> None:
+        from workbench_widgets.dialogs.model import ModelDialog
+
+        if exchanges := self.scene.state.exchanges:
+            self.app.push_screen(ModelDialog(exchanges))
+        else:
+            app_of(self).tell("Nothing has been sent to a model.")
+
+    def action_library(self) -> None:
+        from workbench_widgets.dialogs.library import Library
+
+        self.app.push_screen(Library(Path(self.scene.state.job.src)))
 
     def action_live_look(self) -> None:
         from workbench_widgets.screens.live import look

@@ -11,9 +11,10 @@ from workbench.languages.c.splice import before, insertion, marked
 
 
 def marks(candidates: Mapping[int, Candidate]) -> dict[Source, dict[int, int]]:
+    """A replaced statement's line comes first: the switches in front of it are skipped along with it."""
     found: dict[Source, dict[int, int]] = {}
     for number, candidate in candidates.items():
-        for piece in candidate.pieces:
+        for piece in sorted(candidate.pieces, key=lambda one: one.how == "statement"):
             found.setdefault(piece.function.source, {})[number] = line_of(piece.node)
     return found
 

@@ -43,7 +43,7 @@ BOUND_NAME = re.compile(r"(?i)len|size|end|count|max|cap|limit|num|last|avail|le
 def plan(state: State, lab: Lab) -> list[Point]:
     code, points = lab.code(state), list[Point]()
     kind = state.failure.kind if state.failure else ""
-    asked = [one for one in state.corrections if isinstance(one, AddProbe | EditSpec)]
+    asked = list(state.to_probe)
     for function, node in _functions(state, code, asked).items():
         lab.check()
         focus = function.statement_at(node.place.line) or function.body

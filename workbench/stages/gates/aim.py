@@ -25,9 +25,10 @@ def aimed_runs(hearing: Hearing) -> Iterator[tuple[Run, bool]]:
     seeds = [*failing[:2], *hearing.variants("other"), *failing[2:60], *passing[:: 1 + len(passing) // 60]]
     yield from ((run, True) for run in search.seed(seeds, favoured=2))
     _aim(hearing, search, failing)
-    factor = STRANGERS_FACTOR if state.job.patch else 1
+    stranger = state.job.patch is not None or (state.patch is not None and state.patch.proposer == "model")
+    factor = STRANGERS_FACTOR if stranger else 1
     until = lab.seconds_left - min(SECONDS * factor, lab.seconds_left / 2)
-    spare_until = until if state.job.patch else lab.seconds_left - SPARE_SHARE * state.seconds
+    spare_until = until if stranger else lab.seconds_left - SPARE_SHARE * state.seconds
     while lab.seconds_left > until:
         promising = lab.seconds_left > spare_until and search.runs < factor * (search.last_progress + PATIENCE)
         if search.runs >= factor * LEAST_RUNS and not promising:

@@ -29,6 +29,7 @@ class Candidate:
     prior: float  # that it is the maintainer's fix, if it survives the runs
     spec: RepairSpec
     written: tuple[Piece, ...] = ()  # a neater form of the same change, which cannot be switched at run time
+    favour: float = 1  # the factor by which skills have changed `prior`
 
     @property
     def switchable(self) -> bool:

@@ -1,0 +1,87 @@
+"""Against a real llama.cpp server with a tiny model, and a real embedding model: `make test-services`."""
+
+import os
+import socket
+import subprocess
+import time
+import urllib.request
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from tests.cli.conftest import run
+from tests.engine.driving import finished, job_of
+from tests.samples.judge import judge, load
+from workbench.facts.model import Message
+from workbench.proposers.model.answers import Marks
+from workbench.proposers.model.client import complete
+from workbench.settings import read_settings
+from workbench.skills.bank import open_bank
+
+pytestmark = pytest.mark.services
+
+
+@pytest.fixture(scope="module")
+def _server():
+    services = Path(os.environ["WORKBENCH_SERVICES"])
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    line = [services / "llama/bin/llama-server", "-m", services / "model.gguf", "--host", "127.0.0.1"]
+    line += ["--port", str(port), "-c", "4096", "--api-key", "right", "--embeddings", "--pooling", "mean"]
+    with subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            while not is_healthy(port):
+                assert server.poll() is None
+                time.sleep(0.2)
+            yield f"http://127.0.0.1:{port}/v1"
+        finally:
+            server.kill()
+
+
+def is_healthy(port):
+    with suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/health"):
+        return True
+
+
+@pytest.fixture
+def llama(_server, monkeypatch):
+    for name, value in {"WORKBENCH_MODEL": "smol", "OPENAI_BASE_URL": _server, "OPENAI_API_KEY": "right"}.items():
+        monkeypatch.setenv(name, value)
+
+
+def test_a_whole_session_ends_with_a_right_patch(llama, tmp_path):
+    sample = load("ini-keys")
+    state = finished(job_of(sample, corpus=str(sample.folder / "good"), model_first=True, budget=600))
+    assert state.exchanges[0].task == "explore"
+    assert any(one.status == "answered" and one.tokens_out for one in state.exchanges)
+    (tmp_path / "fix.patch").write_bytes(state.accepted.diff)
+    assert judge(sample, tmp_path / "fix.patch") == ""
+
+
+def test_doctor_tells_a_right_key_from_a_wrong_one(llama, monkeypatch, tmp_path):
+    assert "smol: it streams valid JSON" in run(tmp_path, "doctor").stdout
+    monkeypatch.setenv("OPENAI_API_KEY", "wrong")
+    assert "refused the key" in run(tmp_path, "doctor").stdout
+
+
+def test_a_long_prompt_and_a_cut_off_answer_are_recognised(llama):
+    model = read_settings().model
+    assert complete(model, [Message("user", "word " * 9000)], Marks, tokens=50, seconds=60).trouble == "too long"
+    assert "cut off" in complete(model, [Message("user", "Mark it.")], Marks, tokens=2, seconds=60).reason
+
+
+def test_the_endpoint_gives_embeddings(llama, workbench_home):
+    (workbench_home / "config.toml").write_text('[embeddings]\nname = "smol"\n')
+    bank = open_bank(None, remote=True)
+    assert bank.retrieve("a null pointer") and not bank.warnings
+
+
+def test_the_local_model_finds_what_words_alone_do_not(tmp_path):
+    def best():
+        return [hit.skill.header.bug_class for hit in open_bank(None, remote=False).retrieve("dividing numbers")[:1]]
+
+    assert best() != ["division-by-zero"]
+    assert run(tmp_path, "skills", "download").returncode == 0
+    assert best() == ["division-by-zero"]

@@ -1,0 +1,16 @@
+"""The prompts. A file of the same name in the user's `prompts` folder takes the place of one here."""
+
+from pathlib import Path
+
+from workbench.errors import BadInput
+from workbench.home import home
+
+BUNDLED = Path(__file__).parent
+
+
+def prompt(name: str) -> str:
+    own = home() / "prompts" / f"{name}.md"
+    try:
+        return (own if own.exists() else BUNDLED / own.name).read_text("utf-8-sig").strip()
+    except (OSError, ValueError) as error:
+        raise BadInput(f"The prompt {own} cannot be read: {error}.", "Save it as UTF-8, or remove it.") from error

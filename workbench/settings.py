@@ -1,0 +1,61 @@
+"""The user's own config, which alone may name a model. It is read when needed, so no key reaches a session."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec.structs import replace
+
+from workbench.errors import BadInput
+from workbench.home import home
+
+FORMAT_VERSION = 1
+Amount = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+_VARIABLES = {"name": "WORKBENCH_MODEL", "base_url": "OPENAI_BASE_URL", "api_key": "OPENAI_API_KEY"}
+
+
+class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    name: str = ""
+    base_url: str = ""  # empty: OpenAI's
+    api_key: str = ""
+    timeout: Amount = 120  # seconds for one answer
+    input_price: Amount | None = None  # for a million tokens
+    output_price: Amount | None = None
+    max_tokens: Annotated[int, msgspec.Meta(ge=0)] = 200_000  # for a session
+    max_cost: Amount | None = None
+
+    def cost(self, tokens_in: int, tokens_out: int) -> float | None:
+        if self.input_price is None or self.output_price is None:
+            return None
+        return (tokens_in * self.input_price + tokens_out * self.output_price) / 1e6
+
+
+class Embeddings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    folder: str = ""  # a local ONNX model
+    name: str = ""  # or one at the model's endpoint
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    version: int = FORMAT_VERSION
+    model: Model = Model()
+    embeddings: Embeddings = Embeddings()
+
+
+def settings_path() -> Path:
+    return home() / "config.toml"
+
+
+def read_settings() -> Settings:
+    """The environment comes before the file."""
+    path = settings_path()
+    try:
+        table = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
+        if isinstance(version := table.get("version"), int) and version > FORMAT_VERSION:
+            raise BadInput(f"{path} was written by a newer workbench (format {version}).", "Upgrade to use it.")
+        settings = msgspec.convert(table, Settings)
+    except (OSError, ValueError, msgspec.ValidationError, RecursionError) as error:
+        raise BadInput(f"{path} cannot be used: {error}.", "Mend it, or remove it.") from error
+    given = {field: value for field, name in _VARIABLES.items() if (value := os.environ.get(name, "").strip())}
+    return replace(settings, model=replace(settings.model, **given))

@@ -1,0 +1,63 @@
+"""Skills to and from a team's folder, and as rules for a coding agent."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from workbench.errors import BadInput
+from workbench.skills.lesson import Lesson
+from workbench.skills.record import Skill, code
+from workbench.skills.store import Listing, own_folder, read_folder, write_skill
+
+_PLACES = {
+    "crash": "the function that crashes",
+    "caller": "a caller of the function that crashes",
+    "callee": "the function that returned the bad value",
+    "writer": "the function that wrote the bad value",
+    "allocation": "the function that allocated the memory",
+    "free": "the function that freed the memory",
+}
+_HOW = {"before": "Before {}, add {}.", "after": "After {}, add {}."}
+
+
+def copy_skills(skills: Sequence[Skill], folder: Path) -> int:
+    """How many were new there. A duplicate is left out, and no file is replaced."""
+    there = read_folder(folder).skills
+    gists, copied = {skill.gist for skill in there}, 0
+    for skill in skills:
+        if skill.gist not in gists and not (folder / skill.store / f"{skill.name}.md").exists():
+            write_skill(folder, skill.store, skill.name, skill.text)
+            gists.add(skill.gist)
+            copied += 1
+    return copied
+
+
+def import_skills(folder: Path) -> tuple[int, Listing]:
+    listing = read_folder(folder)
+    if not listing.skills and not listing.broken:
+        raise BadInput(f"{folder} holds no skills.", "Name a folder that `workbench skills export` has written.")
+    return copy_skills(listing.skills, own_folder()), listing
+
+
+def as_rules(skills: Sequence[Skill]) -> str:
+    """Markdown for an AGENTS.md, from the corrections that hold beyond one bug."""
+    rules: dict[str, dict[str, None]] = {}
+    for header in (skill.header for skill in skills):
+        for rule in _sentences(header.lesson) if header.lesson else ():
+            rules.setdefault(header.bug_class or "any failure", {})[f"- {rule}"] = None
+    if not rules:
+        raise BadInput(
+            "No skill holds a general rule yet.", "They come from your corrections to RepairSpecs and patches."
+        )
+    sections = (f"### When you repair {code(kind)}\n\n" + "\n".join(own) for kind, own in sorted(rules.items()))
+    legend = "`$1`, `$2` and so on stand for any variable or number, and `$exit` for the function's way of failing."
+    return "\n\n".join(["## Repairing crashes", legend, *sections])
+
+
+def _sentences(lesson: Lesson) -> list[str]:
+    found = [f"Put the fix in {_PLACES[lesson.place]}."] if lesson.place in _PLACES else []
+    if condition := lesson.condition:
+        found.append(f"Require {code(condition.write)}, not {code(condition.find)}.")
+    if patch := lesson.patch:
+        found.append(_HOW.get(patch.how, "Replace {} with {}.").format(code(patch.find), code(patch.write)))
+    found += [f"Prefer a patch of the shape {code(lesson.prefer_shape)}."] * bool(lesson.prefer_shape)
+    return found + [f"Avoid a patch of the shape {code(lesson.avoid_shape)}."] * bool(lesson.avoid_shape)

@@ -50,3 +50,13 @@ def test_the_wheel_holds_every_file_of_the_packages(tmp_path):
     for package in (ROOT / "workbench", *ROOT.glob("*/workbench_*")):
         files = (path for path in package.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
         assert {str(path.relative_to(package.parent)) for path in files} <= packed
+
+
+def test_warming_learns_from_past_crashes_and_passes_over_the_rest(desk):
+    (desk / "past").mkdir()
+    (desk / "past/old").write_text("a=%2")
+    (desk / "past/mended").write_text("a=b")
+    options = ("--src", "query", "--build", "make", "--run", "./query @@", "--cc", "gcc", "--sanitize", "address")
+    done = run(desk, "skills", "warm", "past", *options)
+    assert "mended: The input does not crash" in done.stdout and "old: Accepted" in done.stdout
+    assert "experiences" in run(desk, "skills").stdout

@@ -7,6 +7,8 @@ from tests.samples.judge import all_samples, judge
 from workbench.code.source import short_name
 
 pytestmark = pytest.mark.usefixtures("short_search")  # the judge, not that search, says whether the patch is right
+# Here a larger buffer or a refusal to grow would satisfy the judge too.
+SHAPES = {"error passed up": "error", "refresh": "lifetime"}
 
 
 @pytest.mark.parametrize("sample", all_samples(), ids=lambda sample: sample.folder.name)
@@ -15,5 +17,6 @@ def test_a_sample_is_repaired(sample, tmp_path):
     assert state.failure.kind == sample.kind
     assert short_name(state.exploration.trigger.function) == short_name(sample.trigger)
     assert state.accepted, state.note
+    assert state.accepted.shape == SHAPES.get(sample.shape, state.accepted.shape)
     (tmp_path / "fix.patch").write_bytes(state.accepted.diff)
     assert judge(sample, tmp_path / "fix.patch") == "", state.accepted.diff.decode()

@@ -6,6 +6,7 @@ from tests.engine.driving import finished, job_of
 from tests.samples.judge import load
 from workbench.diffs import make_diff
 from workbench.facts.gates import PATCH_GATES, Gate
+from workbench.facts.job import Job
 from workbench.facts.repair import Patch
 from workbench.stages.confidence import confidence_in
 from workbench.stages.gates.hearing import Tally
@@ -60,3 +61,23 @@ def test_a_patch_away_from_the_cause_is_doubted():
     tally = Tally(unseen=100, compared=100, reaching=100, searched=5000)
     levels = [confidence_in(patch, tally, handed_in=True, at_cause=there).level for there in (True, False)]
     assert levels == ["high", "medium"]
+
+
+LOOK_UP = b"""#include <stdio.h>
+#include <stdlib.h>
+int main(void)
+{
+    char *table = calloc(2000, 1);
+    int index = getchar();
+    printf("%d\\n", index > 0 ? table[1900 + index] : 0);
+    free(table);
+}
+"""
+
+
+def test_room_does_not_mend_a_read_that_the_input_steers(tmp_path):
+    (tmp_path / "p.c").write_bytes(LOOK_UP)
+    diff = make_diff({"p.c": (LOOK_UP, LOOK_UP.replace(b"2000", b"9000"))})
+    job = Job(src=str(tmp_path), input=b"z", build="$CC $CFLAGS -o p p.c $LDFLAGS", run="./p", patch=diff)
+    [patch] = finished(job).patches
+    assert next(gate.reason for gate in patch.gates if gate.verdict == "rejected").startswith("It only adds room")

@@ -156,3 +156,10 @@ def test_names_that_are_unknown_ambiguous_or_leave_the_folder_are_refused(folder
     with pytest.raises(BadInput, match="not a skill's name"):
         sync_learned((), [Learned("../../escape", "mutations", "")])
     assert len(list(folder.parent.rglob("*.md"))) == 2
+
+
+def test_an_experience_says_which_skills_helped_and_which_misled():
+    patches = tuple(replace(one, spec=replace(SPEC, skill=one.status)) for one in STATE.patches)
+    sync_learned((), from_session(replace(STATE, patches=patches))[:1])
+    [experience] = list_skills().skills
+    assert (experience.names("helped"), experience.names("misled")) == (["accepted"], ["rejected"])

@@ -75,7 +75,8 @@ def _rejection_skill(state: State) -> Learned | None:
 
 
 def _kind_of(patch: Patch) -> str:
-    return f"The {patch.shape or 'given'} patch" + (f" at {patch.spec.place}" if patch.spec else "")
+    kind = patch.shape or ("model's" if patch.proposer == "model" else "given")
+    return f"The {kind} patch" + (f" at {patch.spec.place}" if patch.spec else "")
 
 
 def _mutation_skill(state: State) -> Learned | None:

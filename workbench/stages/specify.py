@@ -33,6 +33,8 @@ LEAST_SCORE = 0.05
 FOLLOWED_SCORE = 0.2
 # Outweighs the distance from the trigger, the offset that such a condition usually needs, and later, harmless hits.
 ENTRY_BONUS = 1.9
+# A bound on numbers can keep runs away from a use after free, but mends no lifetime. An overflow can look like one.
+BOUND_ON_LIFETIME = 0.5
 
 
 def specify(state: State, lab: Lab) -> State:
@@ -49,6 +51,10 @@ def specify(state: State, lab: Lab) -> State:
         lab.check()
         if not point.at_end and point.number in table.failing.get(0, {}):
             findings += [_placed(state, lab, one) for one in _evidence(table, point).findings(ceilings)]
+    if state.failure and state.failure.freed_at:
+        findings = [
+            dataclasses.replace(one, score=one.score * BOUND_ON_LIFETIME) if one.term else one for one in findings
+        ]
     findings = list(_varied(findings))
     if unexplored := _writers_behind(state, lab, findings):
         note = f"The values point to {unexplored[0].variables[0]}. Going back to see who writes it."

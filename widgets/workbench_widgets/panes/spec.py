@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from workbench.facts.repair import Boundary, RepairSpec
+from workbench.facts.stage import Stage
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.inputs import excerpt
 from workbench_widgets.panes.pane import Pane, aside
@@ -25,7 +26,7 @@ class SpecPane(Pane):
 
     def basis(self) -> object:
         state = self.scene.state
-        return state.specs, spec_in_force(state), state.contrast.variants
+        return state.specs, spec_in_force(state), state.contrast.variants, not state.specs and state.stage
 
     def hints(self) -> Line:
         return app_of(self).hints(("pick", "pick"), ("edit", "edit"), ("live_look", "live look"))
@@ -33,6 +34,8 @@ class SpecPane(Pane):
     def build(self, width: int) -> Sequence[Row]:
         state = self.scene.state
         if not (chosen := spec_in_force(state)):
+            if state.stage.position > Stage.SPECIFY.position:
+                return aside("No condition tells the runs apart, so the fix is probably not a check.", width)
             return aside("Specify will rank the conditions that tell the crashing runs from the passing ones.", width)
         rows = list(self._details(chosen, width, 0))
         if len(state.specs) > 1:

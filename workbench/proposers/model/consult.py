@@ -108,7 +108,7 @@ def _request(
     try:
         return exchange, msgspec.json.decode(reply.text, type=shape), False
     except (msgspec.DecodeError, RecursionError) as error:
-        return replace(exchange, status="unusable", outcome=f"Its answer was malformed: {error}."), None, False
+        return replace(exchange, status="unusable", outcome=f"Its answer was malformed ({error})."), None, False
 
 
 def _allowance(state: State, model: Model, tokens_in: int) -> tuple[int, str]:

@@ -109,8 +109,12 @@ def compared(hearing: Hearing, name: str, runs: Sequence[Run]) -> Gate | None:
     limits_depth = (
         hearing.signature.failure.kind == "stack-overflow"
     )  # any limit refuses most variants of such an input
+    # The program's own check had already found these inputs to be bad, and the corpus shows what is still taken.
+    patch = hearing.state.patch
+    passes_error_up = bool(patch and patch.shape == "error" and hearing.state.job.corpus)
     shares = ((len(tally.changed), tally.reaching), (sum(tally.through), len(tally.through)))
-    too_wide = any(changed >= max(TOO_WIDE_RUNS, TOO_WIDE_SHARE * of) for changed, of in shares) and not limits_depth
+    too_wide = any(changed >= max(TOO_WIDE_RUNS, TOO_WIDE_SHARE * of) for changed, of in shares)
+    too_wide = too_wide and not (limits_depth or passes_error_up)
     reason += f" Of those that reach the trigger, it changes {shares[1][0]} in {shares[1][1]}."
     return Gate(name, "rejected" if too_wide else "warning", reason, _change(hearing, before, after))
 

@@ -21,6 +21,7 @@ OWN_BUILDS = 4
 FINALISTS = 3
 WELL_FOUNDED = 0.5
 HOPELESS_INPUTS = 3
+COMPARED_FREES = 6
 JUDGING_SECONDS = 12
 ALTERNATIVES_SHARE = 0.03  # of the time so far, spent on runners-up once the winner cannot be beaten
 
@@ -104,9 +105,11 @@ class Contest:
                 better = sorted(
                     (run.leaked, at) for at, run in enumerate(runs) if not run.failure and run.leaked < leaked
                 )
-                best = next(
-                    (options[at] for _, at in better if trial.is_harmless(_joined([*chosen, options[at]]))), None
-                )
+                # One input cannot tell a general destructor from one that happens to suit it.
+                leading = [options[at] for _, at in better[:COMPARED_FREES]]
+                leading.sort(key=lambda one: trial.leaked_in_all(_joined([*chosen, one])))
+                ranked = (*leading, *(options[at] for _, at in better[COMPARED_FREES:]))
+                best = next((one for one in ranked if trial.is_harmless(_joined([*chosen, one]))), None)
                 if best is None:
                     beyond_help += 1
                     break

@@ -88,6 +88,11 @@ class Trial:
     def leaking(self) -> list[bytes]:
         return list(dict.fromkeys([self.reported, *self.failing, *self._siblings]))
 
+    def leaked_in_all(self, entrant: Entrant) -> float:
+        """Allocations, over a spread of the leaking inputs."""
+        inputs = self.leaking[:: 1 + len(self.leaking) // LEAK_CHECKED]
+        return sum(math.inf if run.failure else run.leaked for run in self._runs(entrant, inputs))
+
     def is_harmless(self, entrant: Entrant) -> bool:
         """Whether it makes no variant crash."""
         return not any(run.failure for run in self._runs(entrant, [*self.failing, *self._passing[:40]], leaks=False))

@@ -128,9 +128,6 @@ class Hearing:
         if not (run.failure or run.leaks or run.warnings):
             return None
         before = self.baseline.runs([run.data])[0]
-        if run.failure and self._is_own_loop(before, run):
-            self.tally.other_faults.setdefault(run.failure.headline, run.data)
-            return None
         if self.signature.outcome(before) != "fails":
             return (fault, False) if (fault := worse(self.signature, before, run)) else None
         return self._after_the_fault(run)
@@ -141,11 +138,15 @@ class Hearing:
             return None
         ask = Ask(run.data, whole=True, leaks=True)  # with the full time-out: a busy machine is not a hang
         slow = run.reply.timed_out
-        again = [self.objection(one) for one in self.program.run_all([ask] * (1 if slow else REPEATS))]
+        repeats = self.program.run_all([ask] * (1 if slow else REPEATS))
+        again = [self.objection(one) for one in repeats]
         found = list(filter(None, again))
         if not found or (slow and found[0][0].kind == "hang" != self.signature.failure.kind and self._hung_before(ask)):
             return None
         fault, another = found[0]
+        if self._is_own_loop(self.baseline.runs([run.data])[0], repeats[0]):
+            self.tally.other_faults.setdefault(fault.headline, run.data)
+            return None
         if len(found) < len(again):
             self.tally.flaky.append(
                 f"{fault.headline} showed in {len(found)} of {REPEATS} repeats of one input: flaky."

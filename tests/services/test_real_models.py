@@ -17,7 +17,9 @@ from workbench.facts.model import Message
 from workbench.proposers.model.answers import Marks
 from workbench.proposers.model.client import complete
 from workbench.settings import read_settings
-from workbench.skills.bank import open_bank
+from workbench.skills.bank import Bank
+from workbench.skills.embed import chosen_embedder
+from workbench.skills.record import Header, parse, render
 
 pytestmark = pytest.mark.services
 
@@ -30,6 +32,7 @@ def _server():
         port = free.getsockname()[1]
     line = [services / "llama/bin/llama-server", "-m", services / "model.gguf", "--host", "127.0.0.1"]
     line += ["--port", str(port), "-c", "4096", "--api-key", "right", "--embeddings", "--pooling", "mean"]
+    line += ["--threads", "1", "--n-predict", "250", "--seed", "1"]  # a tiny model can ramble for minutes
     with subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             while not is_healthy(port):
@@ -55,7 +58,7 @@ def test_a_whole_session_ends_with_a_right_patch(llama, tmp_path):
     sample = load("ini-keys")
     state = finished(job_of(sample, corpus=str(sample.folder / "good"), model_first=True, budget=600))
     assert state.exchanges[0].task == "explore"
-    assert any(one.status == "answered" and one.tokens_out for one in state.exchanges)
+    assert any(one.answer.startswith("{") and one.tokens_out for one in state.exchanges), state.exchanges
     (tmp_path / "fix.patch").write_bytes(state.accepted.diff)
     assert judge(sample, tmp_path / "fix.patch") == ""
 
@@ -72,16 +75,22 @@ def test_a_long_prompt_and_a_cut_off_answer_are_recognised(llama):
     assert "cut off" in complete(model, [Message("user", "Mark it.")], Marks, tokens=2, seconds=60).reason
 
 
+def bank_of(*titles):
+    skills = [parse(f"s{at}", "corrections", render(Header(title=title), "")) for at, title in enumerate(titles)]
+    return Bank(skills, chosen_embedder(remote=True))
+
+
 def test_the_endpoint_gives_embeddings(llama, workbench_home):
     (workbench_home / "config.toml").write_text('[embeddings]\nname = "smol"\n')
-    bank = open_bank(None, remote=True)
-    assert bank.retrieve("a null pointer") and not bank.warnings
+    bank = bank_of("Check for a null pointer", "Limit the depth")
+    assert (bank.retrieve("Limit the depth")[0].skill.name, bank.warnings) == ("s1", [])
 
 
 def test_the_local_model_finds_what_words_alone_do_not(tmp_path):
     def best():
-        return [hit.skill.header.bug_class for hit in open_bank(None, remote=False).retrieve("dividing numbers")[:1]]
+        bank = bank_of("Limit the depth of recursion", "Refuse a divisor of zero")
+        return [hit.skill.name for hit in bank.retrieve("division by 0")[:1]]
 
-    assert best() != ["division-by-zero"]
+    assert best() == []
     assert run(tmp_path, "skills", "download").returncode == 0
-    assert best() == ["division-by-zero"]
+    assert best() == ["s1"]

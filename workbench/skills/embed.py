@@ -90,7 +90,7 @@ def _endpoint(model: Model, name: str) -> Embedder:
 
     def embed(texts: Sequence[str]) -> Vectors:
         try:
-            with connect(model, min(model.timeout, 10)) as client:
+            with connect(model, model.timeout) as client:
                 batches = (list(texts[at : at + BATCH]) for at in range(0, len(texts), BATCH))
                 answers = [client.embeddings.create(model=name, input=one, encoding_format="float") for one in batches]
             rows = [one.embedding for answer in answers for one in answer.data]

@@ -56,8 +56,11 @@ class Gdb:
 
     def ask(self, function: str, *arguments: object) -> Any:
         """Call a function of the scripts. Arguments and result are plain data."""
-        printed = self.console(f"python import json; print('\\n' + json.dumps({function}(*{arguments!a})))")
-        return json.loads(printed.splitlines()[-1])
+        printed = self.console(f"python import json; print('\\n=' + json.dumps({function}(*{arguments!a})))")
+        answers = [line[1:] for line in printed.splitlines() if line.startswith("=")]  # gdb may add remarks of its own
+        if not answers:
+            raise Refused("gdb gave no answer.", detail=printed)
+        return json.loads(answers[-1])
 
     def resume(self, line: str, seconds: float) -> Record:
         """Let the program run, and say why it stopped. After `seconds` it is interrupted, with the reason `late`."""

@@ -97,7 +97,8 @@ def compared(hearing: Hearing, name: str, runs: Sequence[Run]) -> Gate | None:
     for before, after in zip(baseline.runs([run.data for run in runs]), runs, strict=True):
         hearing.target.learn(after)
         tally.compared += 1
-        if baseline.is_ordinary(before) and not after.failure:
+        # A run can survive the fault itself, as it does a bad shift. Its result is meant to change.
+        if baseline.is_ordinary(before) and not hearing.signature.sibling(before) and not after.failure:
             changed = _differs(hearing, before, after)
             tally.reaching += changed or bool(hearing.target.inside(after))
             tally.changed += [(before, after)] * changed

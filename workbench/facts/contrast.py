@@ -16,6 +16,14 @@ class Variant(Struct, frozen=True, kw_only=True):
     held_out: bool = False  # kept for Verify; takes no part in making a patch
 
 
+class Yield(Struct, frozen=True):
+    """What one transformation's runs were worth."""
+
+    transformation: str
+    runs: int
+    near: int  # those that reached the trigger
+
+
 class Hit(Struct, frozen=True):
     number: int  # counted from 1; a long loop keeps its first and its last hits
     values: tuple[int | None, ...]  # one for each of the site's expressions; None could not be read
@@ -42,6 +50,7 @@ class Site(Struct, frozen=True, kw_only=True):
 class Contrast(Struct, frozen=True, kw_only=True):
     variants: tuple[Variant, ...] = ()
     batches: int = 0
+    yields: tuple[Yield, ...] = ()  # of the first batch
     crashing: int | None = None  # the pair on show, as indices into `variants`
     twin: int | None = None
     sites: tuple[Site, ...] = ()  # empty until the probes have run

@@ -95,6 +95,7 @@ def _mutation_skill(state: State) -> Learned | None:
     family, apart = input_family(crashing.data), distance(crashing.data, twin.data)
     facts: Facts = {"family": family, "suffix": PurePath(state.job.input_name).suffix, "transformation": best}
     facts |= {"twin_distance": apart, "outcomes": outcomes}
+    facts["yields"] = {one.transformation: [one.near, one.runs] for one in contrast.yields}
     rows = [
         f"- {code(name)}: " + "{fails} fail, {passes} pass, {other} fail otherwise".format(**outcomes[name])
         for name in ranked

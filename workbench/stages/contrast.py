@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 from msgspec.structs import replace
 
-from workbench.facts.contrast import Contrast, Variant
+from workbench.facts.contrast import Contrast, Variant, Yield
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.lab.lab import Lab
@@ -14,7 +14,7 @@ from workbench.lab.run import Run
 from workbench.mutate import distance
 from workbench.stages.baseline import baseline_of
 from workbench.stages.focus import focus_of
-from workbench.stages.recall import transformations
+from workbench.stages.recall import shares, transformations
 from workbench.stages.samples import known_inputs
 from workbench.stages.search import Search, Target, new_search
 from workbench.stages.trigger_gates import differential
@@ -86,6 +86,9 @@ def _batch(state: State, lab: Lab, runs: int) -> State:
         search.favour(state.reproduction.input, favoured, focus_of(state, lab))
     else:
         _resume(state, lab, search)
+    if state.contrast.batches < BATCHES:  # a side that is still thin after these gets every variant
+        search.shares = shares(state, lab)
+    ran, reaching = Counter[str](), Counter[str]()
     known, pools = {variant.data for variant in variants}, {side: list[tuple[bool, Variant]]() for side in KEPT}
     for origin, run, is_new in search.run(runs, BATCH_SECONDS):
         if run.data not in known and not baseline.was_cut_short(run):
@@ -101,6 +104,8 @@ def _batch(state: State, lab: Lab, runs: int) -> State:
                 else "far"
             )
             pools[side].append((is_new or (side == "other" and baseline.signature.sibling(run) is not None), variant))
+            reaching[origin] += variant.near
+        ran[origin] += 1
         if search.runs % 100 == 0:
             lab.progress(f"Running variants: {search.runs} runs, {len(pools['fails'])} fail")
     rng, room = random.Random(state.job.seed), KEPT_BYTES // max(len(state.reproduction.input), 1) // len(KEPT)
@@ -111,9 +116,13 @@ def _batch(state: State, lab: Lab, runs: int) -> State:
     note = f"Ran {search.runs} variants; kept {counts['fails']} that fail and {counts['passes']} that pass."
     if used := [name for name in favoured if any(one.origin == name for one in variants)]:
         note += f" Skills put these first: {', '.join(used)}."
+    if search.spared:
+        note += f" Skills spared {search.spared} that were unlikely to reach the trigger."
     if others := {variant.detail for variant in variants if variant.outcome == "other"}:
         note += f" {len(others)} other failure{'s' * (len(others) > 1)} seen, such as {min(others)}."
-    return replace(state, contrast=Contrast(variants=tuple(variants), batches=state.contrast.batches + 1), note=note)
+    yields = state.contrast.yields or tuple(Yield(name, count, reaching[name]) for name, count in sorted(ran.items()))
+    found = Contrast(variants=tuple(variants), batches=state.contrast.batches + 1, yields=yields)
+    return replace(state, contrast=found, note=note)
 
 
 def _trigger_edges(state: State, lab: Lab) -> list[int]:

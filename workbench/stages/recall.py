@@ -1,9 +1,12 @@
 """What earlier sessions learned, as changes to this one's proposals. A skill can reorder and add; never accept."""
 
+import contextlib
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace as changed
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from workbench.code.patterns import fillings, matched
@@ -18,6 +21,7 @@ from workbench.languages.c.shapes.brief import Brief, Candidate
 from workbench.mutate.likeness import input_family
 from workbench.skills.bank import Bank, Hit, open_bank
 from workbench.skills.lesson import Lesson
+from workbench.skills.record import Skill
 from workbench.stages.lessons import role_of
 from workbench.stages.signature import family
 
@@ -25,6 +29,8 @@ FAVOUR = 3.0  # the factor on a proposal's rank, for a skill of quality 1
 BOOST = 0.3
 RESTATED_SPECS, CONDITIONS, FREE_NAMES = 6, 8, 3
 TRANSFORMATIONS = 3
+LEAST_SHARE = 0.25  # what was useless for other programs may be just what this one needs
+JUDGED_RUNS = 10
 
 
 def recalled(state: State, lab: Lab, store: str) -> list[Hit]:
@@ -61,10 +67,26 @@ def steered(state: State, lab: Lab, nodes: Iterable[Node]) -> Iterator[Node]:
 
 def transformations(state: State, lab: Lab) -> dict[str, str]:
     """Those that have given good pairs for this family of inputs, each with its skill."""
+    return {str(one.header.facts.get("transformation")): one.name for one in _fitting(state, lab)[:TRANSFORMATIONS]}
+
+
+def shares(state: State, lab: Lab) -> dict[str, float]:
+    """How much of each transformation to run: as much as has reached the trigger in inputs of this family."""
+    runs, near = Counter[str](), Counter[str]()
+    for skill in _fitting(state, lab):
+        with contextlib.suppress(msgspec.ValidationError):  # a hand edit
+            for name, counts in msgspec.convert(
+                skill.header.facts.get("yields", {}), dict[str, tuple[int, int]]
+            ).items():
+                near[name] += counts[0]
+                runs[name] += counts[1]
+    return {name: max(LEAST_SHARE, near[name] / count) for name, count in runs.items() if count >= JUDGED_RUNS}
+
+
+def _fitting(state: State, lab: Lab) -> list[Skill]:
     kind = input_family(state.reproduction.input) if state.reproduction else ""
     skills = (hit.skill for hit in recalled(state, lab, "mutations"))
-    fitting = [one for one in skills if str(one.header.facts.get("family")).split()[:1] == kind.split()[:1]]
-    return {str(one.header.facts.get("transformation")): one.name for one in fitting[:TRANSFORMATIONS]}
+    return [one for one in skills if str(one.header.facts.get("family")).split()[:1] == kind.split()[:1]]
 
 
 def restatements(state: State, lab: Lab, specs: list[RepairSpec]) -> dict[EditSpec, str]:

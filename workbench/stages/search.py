@@ -4,7 +4,7 @@ import random
 import re
 import time
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -65,7 +65,9 @@ class Search:
         self._urgent: deque[Iterator[tuple[str, bytes]]] = deque()  # few, and likely: they get half of the runs
         self._seeds: list[bytes] = []
         self._batch = 8
+        self.shares: Mapping[str, float] = {}  # of a transformation's inputs that are worth running; by default all
         self.runs = 0
+        self.spared = 0  # inputs that were made and not run
         self.last_progress = 0  # the run that last found something new inside the target
 
     def seed(self, inputs: Sequence[bytes], *, favoured: int = 0) -> list[Run]:
@@ -101,9 +103,11 @@ class Search:
 
     def run(self, runs: int, seconds: float) -> Iterator[tuple[str, Run, bool]]:
         """Each run with the mutation that made it, and whether it covered something new."""
-        end, last = time.monotonic() + seconds, self.runs + runs
-        while self.runs < last and (started := time.monotonic()) < end:
-            inputs = list(islice(self._inputs(), self._batch))
+        end, last = time.monotonic() + seconds, self.runs + self.spared + runs
+        while self.runs + self.spared < last and (started := time.monotonic()) < end:
+            made = list(islice(self._inputs(), self._batch))
+            inputs = [one for one in made if one[0] not in self.shares or self._rng.random() < self.shares[one[0]]]
+            self.spared += len(made) - len(inputs)
             results = self._program.run_all(replace(self._ask, data=data) for _, data in inputs)
             spent = time.monotonic() - started
             self._batch = max(4, min(256, self._batch * 2, int(self._batch * BATCH_SECONDS / spent)))

@@ -101,7 +101,9 @@ def _skills(parser: ArgumentParser) -> None:
 
 
 def _job(parser: ArgumentParser) -> None:
-    parser.add_argument("report", nargs="?", metavar="REPORT", help="a sanitizer's report, or - to pipe or paste one")
+    parser.add_argument(
+        "report", nargs="?", metavar="REPORT", help="a sanitizer's report or a stack trace, or - to pipe or paste one"
+    )
     parser.add_argument("--input", type=Path, metavar="FILE", help="the input that makes it fail")
     _options(parser)
 
@@ -113,6 +115,7 @@ def _options(parser: ArgumentParser) -> None:
     add("--build", metavar="CMD", help="a shell line that uses $CC $CXX $CFLAGS $CXXFLAGS $LDFLAGS")
     add("--run", metavar="CMD", help="a shell line; @@ is the input file, else it is standard input")
     add("--test", metavar="CMD", help="a shell line that runs the project's tests")
+    add("--fails-when", type=_pattern, metavar="PATTERN", help="a run whose output matches this has failed")
     add("--corpus", type=Path, metavar="DIR", help="inputs that are known to be valid")
     add = parser.add_argument_group("the search").add_argument
     add("--cc", metavar="COMPILER", help="default: the report's, else each in turn")
@@ -158,6 +161,14 @@ def _whole(text: str) -> int:
     if not re.fullmatch(r"\d{1,18}", text):
         raise ArgumentTypeError(f"{text!r} is not a whole number of at most 18 digits")
     return int(text)
+
+
+def _pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise ArgumentTypeError(f"not a regular expression: {error}") from None
+    return text
 
 
 def _sanitizers(text: str) -> str:

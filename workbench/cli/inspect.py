@@ -17,9 +17,9 @@ SHOWN_FRAMES = 30  # of each stack; --json has them all
 
 
 def inspect(arguments: Namespace) -> int:
-    failures = read_reports(report_text(arguments.report))
-    if not failures:
-        raise no_report(arguments.report)
+    text = report_text(arguments.report)
+    if not (failures := read_reports(text)):
+        raise no_report(arguments.report, text)
     failure = failures[0]
     if arguments.src:
         if not arguments.src.is_dir():
@@ -43,6 +43,7 @@ def _describe(failure: Failure) -> Iterator[str]:
         "leaked": f"{failure.leaked} allocations" if failure.leaked else "",
         "sanitizer": failure.sanitizer,
         "compiler": failure.compiler,
+        "language": failure.language,
     }
     yield from (f"  {label:11}{text}" for label, text in facts.items() if text)
     stacks = {"Stack": failure.frames, "Freed at": failure.freed_at, "Allocated at": failure.allocated_at}

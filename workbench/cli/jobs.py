@@ -17,12 +17,13 @@ from workbench.project import configured_job, propose_job
 from workbench.project.inputs import INPUT_BYTES, read_file
 from workbench.reports import read_report
 from workbench.reports.paste import REPORT_BYTES, decode_report
+from workbench.reports.traces import unsupported_language
 from workbench.settings import read_settings
 from workbench.visible import visible
 
-_COPIED = ("build", "run", "test", "cc", "sanitize", "timeout", "budget", "seed", "sandbox", "use_skills")
+_COPIED = ("build", "run", "test", "fails_when", "cc", "sanitize", "timeout", "budget", "seed", "sandbox", "use_skills")
 _OF_THE_MODEL = ("use_model", "model_first", "max_tokens", "max_cost")
-KNOWN_REPORTS = "It reads AddressSanitizer, UndefinedBehaviorSanitizer, LeakSanitizer, MemorySanitizer and libFuzzer."
+KNOWN_REPORTS = "It reads the sanitizers' and libFuzzer's reports, and stack traces of Python, Node, Go and Java."
 
 
 def jobs_from(arguments: Namespace) -> tuple[Job, Job]:
@@ -34,8 +35,8 @@ def jobs_from(arguments: Namespace) -> tuple[Job, Job]:
     given = _given(arguments)
     if not read_settings().model.name and arguments.model_first:
         raise BadInput("--model-first needs a model.", "Set WORKBENCH_MODEL.")
-    if arguments.report and not read_report(report) and "input" not in given:
-        raise no_report(arguments.report, "Or give --input and --run, and the failure is found by running.")
+    if arguments.report and not read_report(report) and ("input" not in given or unsupported_language(report)):
+        raise no_report(arguments.report, report, "Or give --input and --run, and the failure is found by running.")
     stated = configured_job(report, near, **given)
     proposed = propose_job(report, near, **given | {"src": stated.src})
     patch = None if arguments.patch is None else _patch(arguments.patch, Path(stated.src))
@@ -50,8 +51,10 @@ def report_text(name: str) -> str:
     return decode_report(read_file(Path(name), "report", REPORT_BYTES))
 
 
-def no_report(name: str, advice: str = "") -> BadInput:
+def no_report(name: str, text: str, advice: str = "") -> BadInput:
     where = "The text given" if name == "-" else name
+    if language := unsupported_language(text):
+        return BadInput(f"{where} holds a report from {language}, which is not supported.", KNOWN_REPORTS)
     return BadInput(f"{where} holds no crash report that the workbench knows.", f"{KNOWN_REPORTS} {advice}".strip())
 
 

@@ -31,7 +31,7 @@ class Piece:
     def edit(self) -> Edit:
         source, node = self.function.source, self.node
         if self.how in ("expression", "text"):
-            return node.start_byte, node.end_byte, _encoded(self.text, source)
+            return node.start_byte, node.end_byte, encoded(self.text, source)
         layout, margin = layout_of(self.function), indentation(source, node.start_byte)
         lines = layout.lines(self.text)
         if not in_block(node) and (self.how != "statement" or not lines or len(lines) > 1):
@@ -40,14 +40,14 @@ class Piece:
         if self.how == "statement" and not lines:
             return start, end, b""
         if self.how == "statement":
-            return node.start_byte, node.end_byte, _encoded(f"\n{margin}".join(lines), source)
+            return node.start_byte, node.end_byte, encoded(f"\n{margin}".join(lines), source)
         if (start, end) == (node.start_byte, node.end_byte):  # it shares its line
             one_line = " ".join(line.strip() for line in lines)
             at, new = (start, f"{one_line} ") if self.how == "before" else (end, f" {one_line}")
-            return at, at, _encoded(new, source)
+            return at, at, encoded(new, source)
         at = end if self.how == "after" else _above_comments(source, node, start)
         spaced = self.how == "before" and len(lines) > 1 and source.data[:at].endswith((b"\n\n", b"\n\r\n"))
-        return at, at, _encoded("".join(f"{margin}{line}\n" for line in lines) + "\n" * spaced, source)
+        return at, at, encoded("".join(f"{margin}{line}\n" for line in lines) + "\n" * spaced, source)
 
     def _braced(self, layout: "Layout", lines: list[str]) -> Edit:
         """The body of an `if` or a loop needs braces once it is more than one statement."""
@@ -60,7 +60,7 @@ class Piece:
         start = before.end_byte if before and before.type != "comment" else node.start_byte
         opening = f"\n{margin}{{" if layout.brace_below else " {"
         body = "".join(f"\n{margin}{layout.unit}{line}" for line in inside)
-        return start, node.end_byte, _encoded(f"{opening}{body}\n{margin}}}", source)
+        return start, node.end_byte, encoded(f"{opening}{body}\n{margin}}}", source)
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ def include(source: Source, header: str) -> list[Edit]:
     head = source.data[: source.functions[0].node.start_byte]
     plain = [one for one in _INCLUDE.finditer(head) if _depth(head[: one.start()]) <= (not source.file.endswith(".c"))]
     at = ([one for one in plain if b"<" in one[0]] or plain)[-1].end() if plain else 0
-    return [(at, at, _encoded(f"#include <{header}>\n", source))]
+    return [(at, at, encoded(f"#include <{header}>\n", source))]
 
 
 def indentation(source: Source, at: int) -> str:
@@ -156,7 +156,7 @@ def _depth(head: bytes) -> int:
     return len(re.findall(rb"(?m)^\s*#\s*if", head)) - len(re.findall(rb"(?m)^\s*#\s*endif", head))
 
 
-def _encoded(code: str, source: Source) -> bytes:
+def encoded(code: str, source: Source) -> bytes:
     crlf = source.data.count(b"\r\n") * 2 > source.data.count(b"\n")
     return re.sub(r"\r?\n", "\r\n" if crlf else "\n", code).encode("latin-1", "replace")
 

@@ -9,8 +9,12 @@ from tree_sitter import Node
 
 from workbench.code.source import Function
 from workbench.code.syntax import (
+    CALLS,
+    ELEMENTS,
+    FUNCTIONS,
     JUMPS,
     LOOPS,
+    MEMBERS,
     ancestors,
     arguments,
     bare,
@@ -19,6 +23,7 @@ from workbench.code.syntax import (
     condition,
     declared_name,
     expression,
+    holder,
     index_of,
     operator,
     own_parts,
@@ -27,7 +32,25 @@ from workbench.code.syntax import (
     walk,
 )
 
-_NOT_VALUES = ("sizeof_expression", "type_descriptor", "lambda_expression", "string_literal", "concatenated_string")
+BOUND_NAME = re.compile(r"(?i)len|size|end|count|max|cap|limit|num|last|avail|left|remain|total|alloc|used|^n$|cnt|nr")
+_NOT_VALUES = (
+    "sizeof_expression",
+    "type_descriptor",
+    "lambda_expression",
+    "string_literal",
+    "concatenated_string",
+    "lambda",
+    *FUNCTIONS,
+)
+_ASSIGNMENTS = (
+    "assignment",
+    "augmented_assignment",
+    "augmented_assignment_expression",
+    "assignment_statement",
+    "short_var_declaration",
+    "range_clause",
+    "for_in_statement",
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +69,10 @@ def path(node: Node | None) -> str:
     inner = part(node, "argument")
     if node.type in ("identifier", "this", "qualified_identifier"):
         return text(node)
+    if not inner and node.type in (*MEMBERS, *ELEMENTS) and (base := path(holder(node))):
+        if node.type in MEMBERS:
+            return f"{base}.{text(children(node)[-1])}"
+        return f"{base}[{index}]" if (index := pure(index_of(node))) else ""
     if node.type == "update_expression" and inner and inner.start_byte == node.start_byte:
         return path(inner)
     base = path(inner) if node.type in ("field_expression", "subscript_expression", "pointer_expression") else ""
@@ -61,13 +88,13 @@ def path(node: Node | None) -> str:
 
 def pure(node: Node | None) -> str:
     """The node's value as an expression with no side effects and no calls; or nothing."""
-    if node is None or any(walk(node, "assignment_expression", "call_expression", "new_expression")):
+    if node is None or any(walk(node, "assignment_expression", "new_expression", "named_expression", *CALLS)):
         return ""
     result = text(node)
     for update in walk(node, "update_expression"):
-        operand = part(update, "argument")
-        before = operand is not None and operand.start_byte != update.start_byte
-        stepped = f"{text(operand)} {operator(update)[0]} 1"
+        operand = children(update)[0]
+        before = operand.start_byte != update.start_byte
+        stepped = f"{text(operand)} {'+' if '++' in text(update) else '-'} 1"
         result = result.replace(
             text(update), (stepped if update == node else f"({stepped})") if before else text(operand)
         )
@@ -81,15 +108,16 @@ def variables(nodes: Iterable[Node | None]) -> list[str]:
     for node in waiting:
         if node.type in _NOT_VALUES:
             continue
-        if node.type == "call_expression":
-            called = part(node, "function")
-            waiting += [*arguments(node), *filter(None, [part(called, "argument")])]
+        if node.type in CALLS:
+            waiting += [*arguments(node), *filter(None, [holder(node)])]
+        elif node.type == "keyword_argument":
+            waiting += children(node)[1:]
         elif node.type.endswith("declarator"):
             waiting += filter(None, [part(node, "value"), declared_name(node)])
         else:
-            if (name := path(node)) and name != "this" and not is_constant(name):
+            if (name := path(node)) and name not in ("this", "self") and not is_constant(name):
                 found[name] = None
-            waiting += children(node)
+            waiting += children(node)[:1] if node.type in MEMBERS else children(node)
     return list(found)
 
 
@@ -104,7 +132,7 @@ def variables_used(function: Function) -> frozenset[str]:
 
 
 def is_constant(name: str) -> bool:
-    return re.fullmatch(r"[A-Z_][A-Z0-9_]+|nullptr|true|false", name) is not None
+    return re.fullmatch(r"[A-Z_][A-Z0-9_]+|nullptr|true|false|undefined", name) is not None
 
 
 def root(variable: str) -> str:
@@ -123,14 +151,32 @@ def owner(variable: str) -> str:
 
 
 def writes(nodes: Iterable[Node]) -> Iterator[Write]:
-    kinds = ("assignment_expression", "update_expression", "init_declarator", "call_expression")
+    steps, declarators = (
+        ("update_expression", "inc_statement", "dec_statement"),
+        ("init_declarator", "variable_declarator"),
+    )
+    kinds = (
+        "assignment_expression",
+        "call_expression",
+        "named_expression",
+        "var_spec",
+        *steps,
+        *declarators,
+        *_ASSIGNMENTS,
+    )
     for node in (found for top in nodes for found in walk(top, *kinds)):
         if node.type == "assignment_expression":
-            yield Write(path(part(node, "left")), part(node, "right"), node, plain=operator(node) == "=")
-        elif node.type == "update_expression":
-            yield Write(path(part(node, "argument")), None, node)
-        elif node.type == "init_declarator":
+            yield Write(path(part(node, "left")), part(node, "right"), node, plain=operator(node) in ("=", ""))
+        elif node.type in _ASSIGNMENTS:
+            left = part(node, "left")
+            targets = children(left) if left and re.search("list|pattern", left.type) else [left]
+            yield from (Write(path(one), part(node, "right"), node, operator(node) in ("=", "")) for one in targets)
+        elif node.type in steps:
+            yield Write(path(children(node)[0]), None, node)
+        elif node.type in declarators:
             yield Write(text(declared_name(node)), part(node, "value"), node, plain=True)
+        elif node.type != "call_expression":
+            yield Write(text(part(node, "name")), part(node, "value"), node, plain=True)
         else:
             addresses = (one for one in map(bare, arguments(node)) if operator(one) == "&")
             yield from (Write(path(part(one, "argument")), None, node) for one in addresses)
@@ -160,7 +206,7 @@ def controls(statement: Node) -> list[Node]:
     for node in (statement, *ancestors(statement)):
         if node != statement and node.type in ("if_statement", "switch_statement", *LOOPS):
             found.append(node)
-        earlier = node.prev_named_sibling if node.parent and node.parent.type != "function_definition" else None
+        earlier = node.prev_named_sibling if node.parent and node.parent.type not in FUNCTIONS else None
         while earlier:
             if leaves(earlier):
                 found.append(earlier)

@@ -8,14 +8,17 @@ from pathlib import Path, PurePosixPath
 
 from workbench.code.source import Function, Source, short_name
 from workbench.code.syntax import arguments, bracketed, callee, expression, text, walk
-from workbench.facts.failure import Place
+from workbench.facts.failure import Failure, Place
 
 SUFFIXES = (".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp")
 SOURCE_BYTES = 16 << 20  # above the largest amalgamations
-_HARNESS_PATH = re.compile(r"(?i)(?<![a-z])(tests?|testsuite|fuzz\w*|harness|repro\w*|poc|driver|examples?)(?![a-z])")
+HARNESS_PATH = re.compile(r"(?i)(?<![a-z])(tests?|testsuite|fuzz\w*|harness|repro\w*|poc|driver|examples?)(?![a-z])")
 
 
 class Code:
+    suffixes: tuple[str, ...] = SUFFIXES
+    skipped: tuple[str, ...] = ()  # folders that hold other people's code
+
     def __init__(self, root: Path, read: Callable[[str], bytes]) -> None:
         self._root, self._read = root, read
         self._sources: dict[str, Source] = {}
@@ -25,18 +28,21 @@ class Code:
     def source(self, file: str) -> Source:
         if file not in self._sources:
             data = self._read(file)
-            self._sources[file] = Source(file, data if len(data) <= SOURCE_BYTES else b"")
+            self._sources[file] = self.parsed(file, data if len(data) <= SOURCE_BYTES else b"")
         return self._sources[file]
 
+    def parsed(self, file: str, data: bytes) -> Source:
+        return Source(file, data)
+
     def function(self, place: Place) -> Function | None:
-        return self.source(place.file).function_at(place.line) if place.file.endswith(SUFFIXES) else None
+        return self.source(place.file).function_at(place.line) if place.file.endswith(self.suffixes) else None
 
     @cached_property
     def files(self) -> list[str]:
         found = []
         for folder, folders, names in os.walk(self._root):
-            folders[:] = [name for name in folders if not name.startswith(".")]
-            paths = (Path(folder, name) for name in names if name.endswith(SUFFIXES))
+            folders[:] = [name for name in folders if not name.startswith(".") and name not in self.skipped]
+            paths = (Path(folder, name) for name in names if name.endswith(self.suffixes))
             found += [str(path.relative_to(self._root)) for path in paths if path.is_file() and not path.is_symlink()]
         return sorted(found)
 
@@ -80,6 +86,10 @@ class Code:
                     return self.expanded(source.replace(text(call), bracketed(body)), near, depth - 1)
         return source
 
+    def named(self, failure: Failure) -> Failure:
+        """With its functions called what they are called here."""
+        return failure
+
     def is_harness(self, file: str) -> bool:
         """Whether a file drives or tests the code, so that no fix belongs in it."""
         if file not in self._harness:
@@ -92,7 +102,7 @@ class Code:
             return True
         has_main = re.search(rb"\bmain\s*\(", data) is not None
         in_tests = any(part.lower() in ("test", "tests", "testsuite", "fuzz") for part in path.parts[:-1])
-        return in_tests or (has_main and _HARNESS_PATH.search(file) is not None)
+        return in_tests or (has_main and HARNESS_PATH.search(file) is not None)
 
 
 def substituted(source: str, values: dict[str, str]) -> str:

@@ -104,7 +104,7 @@ class Function:
 
 
 def short_name(function: str) -> str:
-    return function.rpartition("::")[2]
+    return function.rpartition("::")[2].rpartition(".")[2]
 
 
 def _header(definition: Node) -> Node | None:

@@ -1,4 +1,4 @@
-"""Parsing C and C++ with tree-sitter, and small questions about its nodes.
+"""Parsing C and C++ with tree-sitter, and small questions about the nodes of any language's tree.
 
 Text is Latin-1 throughout, which maps each byte to itself: no edit can change a byte that it did not mean to.
 """
@@ -11,11 +11,71 @@ import tree_sitter_c
 import tree_sitter_cpp
 from tree_sitter import Language, Node, Parser
 
-LOOPS = ("while_statement", "for_statement", "do_statement", "for_range_loop")
-BLOCKS = ("compound_statement", "case_statement")
-JUMPS = ("return_statement", "goto_statement", "break_statement", "continue_statement", "throw_statement")
-SIMPLE = ("expression_statement", "declaration", *JUMPS)
-STATEMENTS = (*SIMPLE, *LOOPS, "if_statement", "switch_statement")
+# The grammars give no name two meanings that matter here, so one list serves them all.
+LOOPS = (
+    "while_statement",
+    "for_statement",
+    "do_statement",
+    "for_range_loop",
+    "for_in_statement",
+    "enhanced_for_statement",
+)
+BRACES = ("compound_statement", "block", "statement_block", "constructor_body")
+BLOCKS = (
+    *BRACES,
+    "case_statement",
+    "statement_list",
+    "switch_case",
+    "switch_default",
+    "switch_block_statement_group",
+    "module",
+    "program",
+)
+RAISES = ("throw_statement", "raise_statement")
+JUMPS = ("return_statement", "goto_statement", "break_statement", "continue_statement", *RAISES)
+DECLARATIONS = (
+    "lexical_declaration",
+    "variable_declaration",
+    "local_variable_declaration",
+    "short_var_declaration",
+    "var_declaration",
+)
+SIMPLE = (
+    "expression_statement",
+    "declaration",
+    "assignment_statement",
+    "inc_statement",
+    "dec_statement",
+    "assert_statement",
+    "delete_statement",
+    *DECLARATIONS,
+    *JUMPS,
+)
+STATEMENTS = (
+    *SIMPLE,
+    *LOOPS,
+    "if_statement",
+    "switch_statement",
+    "switch_expression",
+    "expression_switch_statement",
+    "with_statement",
+    "try_with_resources_statement",
+)
+CALLS = ("call_expression", "call", "method_invocation", "object_creation_expression")
+MEMBERS = ("attribute", "member_expression", "selector_expression", "field_access")
+ELEMENTS = ("subscript", "subscript_expression", "index_expression", "array_access")
+FUNCTIONS = (
+    "function_definition",
+    "function_declaration",
+    "function_expression",
+    "arrow_function",
+    "method_definition",
+    "generator_function",
+    "generator_function_declaration",
+    "method_declaration",
+    "constructor_declaration",
+    "func_literal",
+)
 COMPARISONS = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}  # each with its opposite
 _DIRECTIVE = re.compile(rb"(?m)^[ \t]*#[ \t]*(\w*)((?:\\\r?\n|/\*(?s:.*?)\*/|.)*)")
 _COMMENT_OR_LITERAL = re.compile(rb"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL)
@@ -86,7 +146,7 @@ def walk(node: Node | None, *types: str) -> Iterator[Node]:
 
 def ancestors(node: Node, *types: str) -> Iterator[Node]:
     parent = node.parent
-    while parent and parent.type != "function_definition":
+    while parent and parent.type not in FUNCTIONS:
         if not types or parent.type in types:
             yield parent
         parent = parent.parent
@@ -105,6 +165,8 @@ def bare(node: Node | None) -> Node | None:
 
 def condition(statement: Node) -> Node | None:
     found = part(statement, "condition")
+    if found is None and statement.type == "for_statement" and (clause := _go_clause(statement)):
+        return part(clause, "condition") if clause.type.endswith("clause") else clause
     if found and found.type in ("parenthesized_expression", "condition_clause") and statement.type != "for_statement":
         return next(reversed(children(found)), None)
     return found
@@ -114,18 +176,39 @@ def own_parts(statement: Node) -> list[Node]:
     """What a statement evaluates itself, leaving out the statements inside it."""
     if statement.type in SIMPLE:
         return [statement]
-    return [found for name in ("initializer", "condition", "update") if (found := part(statement, name))]
+    found = [part(statement, name) for name in ("initializer", "init", "condition", "update", "increment", "resources")]
+    if statement.type == "for_statement" and (clause := _go_clause(statement)):
+        return [clause]
+    if not part(statement, "condition") and statement.type != "for_range_loop":
+        found += [part(statement, name) for name in ("left", "right", "value")]
+    found += [part(one, "condition") for one in children(statement) if one.type == "elif_clause"]
+    return [one for one in found if one] + [one for one in children(statement) if one.type == "with_clause"]
+
+
+def _go_clause(loop: Node) -> Node | None:
+    """Go's grammar leaves a loop's head without a name."""
+    head = loop.child(1)
+    return head if head and head.is_named and not loop.field_name_for_child(1) and head.type != "comment" else None
 
 
 def body_of(statement: Node | None) -> list[Node]:
     if statement and statement.type == "else_clause":
         statement = children(statement)[0]
-    return children(statement) if statement and statement.type == "compound_statement" else [*filter(None, [statement])]
+    inside = children(statement) if statement and statement.type in BRACES else [*filter(None, [statement])]
+    return children(inside[0]) if inside and inside[0].type == "statement_list" else inside
 
 
 def callee(call: Node) -> str:
     """The last part of the name that is called."""
-    return re.split(r"->|::|\.", re.sub(r"<.*>$", "", text(part(call, "function"))))[-1]
+    called = part(call, "function") or part(call, "name") or part(call, "type") or part(call, "constructor")
+    return re.split(r"->|::|\.", re.sub(r"<.*>$", "", text(called)))[-1]
+
+
+def holder(node: Node | None) -> Node | None:
+    """What a member, an element or a called method belongs to."""
+    if node and node.type in CALLS and not part(node, "object"):
+        node = part(node, "function")
+    return next(filter(None, (part(node, name) for name in ("argument", "object", "operand", "value", "array"))), None)
 
 
 def arguments(call: Node) -> list[Node]:
@@ -133,12 +216,18 @@ def arguments(call: Node) -> list[Node]:
 
 
 def index_of(subscript: Node) -> Node | None:
-    return part(subscript, "index") or next(iter(children(part(subscript, "indices"))), None)
+    return (
+        part(subscript, "index")
+        or part(subscript, "subscript")
+        or next(iter(children(part(subscript, "indices"))), None)
+    )
 
 
 def declared_name(declarator: Node | None) -> Node | None:
     while declarator and declarator.type.endswith("declarator"):
-        declarator = part(declarator, "declarator") or next(reversed(children(declarator)), None)
+        declarator = (
+            part(declarator, "declarator") or part(declarator, "name") or next(reversed(children(declarator)), None)
+        )
     return declarator
 
 

@@ -27,6 +27,13 @@ class Yield(Struct, frozen=True):
 class Hit(Struct, frozen=True):
     number: int  # counted from 1; a long loop keeps its first and its last hits
     values: tuple[int | None, ...]  # one for each of the site's expressions; None could not be read
+    texts: tuple[str, ...] = ()  # as the language prints them, where a number does not say it
+
+    def text(self, index: int) -> str:
+        return self.texts[index] if self.texts else ""
+
+    def shown(self, index: int) -> str:
+        return self.text(index) or str(self.values[index])
 
 
 class Spread(Struct, frozen=True):

@@ -39,7 +39,8 @@ class Access(Struct, frozen=True, kw_only=True):
 class Failure(Struct, frozen=True, kw_only=True):
     # AddressSanitizer's own label (heap-buffer-overflow, heap-use-after-free, double-free, stack-overflow, ...),
     # or: null-dereference, wild-access, bad-free, memory-leak, division-by-zero, integer-overflow, invalid-shift,
-    # index-out-of-bounds, undefined-behavior, uninitialized-value, out-of-memory, assertion-failure, abort, hang.
+    # index-out-of-bounds, undefined-behavior, uninitialized-value, out-of-memory, assertion-failure, abort, hang,
+    # failed-check, or for any other exception its name after "uncaught", such as uncaught-value-error.
     kind: str
     message: str = ""  # the report's own headline
     frames: tuple[Frame, ...] = ()  # innermost first; for a leak, the allocation of the first direct leak
@@ -49,6 +50,8 @@ class Failure(Struct, frozen=True, kw_only=True):
     leaked: int = 0  # allocations
     sanitizer: str = ""  # the -fsanitize= name that shows this failure, such as address or shift-exponent
     compiler: str = ""  # gcc or clang, if the report gives it away
+    language: str = ""  # python, javascript, go or java; empty for C and C++
+    error: str = ""  # the class of an exception
 
     @property
     def own_frames(self) -> tuple[Frame, ...]:

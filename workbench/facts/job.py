@@ -15,6 +15,7 @@ class Job(Struct, frozen=True, kw_only=True):
     run: str = ""
     test: str = ""
     corpus: str = ""  # absolute path of a folder of known-valid inputs
+    fails_when: str = ""  # a regular expression; a run whose output matches it has failed
     cc: str = ""  # empty: inferred from the report, or tried in turn
     sanitize: str = ""  # likewise
     timeout: float | None = None  # seconds for one run

@@ -13,8 +13,11 @@ from workbench.facts.stage import Stage
 
 
 class Toolchain(Struct, frozen=True):
-    compiler: str
-    sanitize: str
+    compiler: str  # or interpreter
+    sanitize: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.compiler} and {self.sanitize}" if self.sanitize else self.compiler
 
 
 class Reproduction(Struct, frozen=True, kw_only=True):

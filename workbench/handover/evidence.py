@@ -21,7 +21,9 @@ def failure_section(state: State, failure: Failure) -> Iterator[Block]:
     seen = "as reported, not reproduced"
     if state.reproduction:
         toolchain = state.reproduction.toolchain
-        seen = f"reproduced with {toolchain.compiler} and `-fsanitize={toolchain.sanitize}`"
+        seen = f"reproduced with {toolchain.compiler}" + f" and `-fsanitize={toolchain.sanitize}`" * bool(
+            toolchain.sanitize
+        )
     yield Paragraph((Code(failure.kind), f" ({weakness[0]}, {weakness[1]})" if weakness else "", f", {seen}."))
     if trigger := state.exploration.trigger:
         yield Paragraph(("The trigger is in ", Code(trigger.function), " at ", Code(trigger), ":"))
@@ -103,7 +105,7 @@ def _last(site: Site, hits: tuple[Hit, ...], index: int) -> str:
     value = hits[-1].values[index]
     if value is None:
         return "unreadable"
-    return (f"{value:#x}" if value else "NULL") if _is_pointer(site, index) else str(value)
+    return (f"{value:#x}" if value else "NULL") if _is_pointer(site, index) else hits[-1].shown(index)
 
 
 def _is_pointer(site: Site, index: int) -> bool:

@@ -7,9 +7,16 @@ from workbench.facts.state import State
 
 PATCH = "fix.patch"
 RESULT = "result.json"
-TEST = "regression-test.sh"
+TESTS = {
+    "c": "regression-test.sh",
+    "python": "test_workbench_regression.py",
+    "javascript": "workbench-regression.test.mjs",
+    "go": "workbench_regression_test.go",
+    "java": "WorkbenchRegressionTest.java",
+}
+RUN_SECONDS = 10  # for a regression test, when the job names no time-out
 TEST_INPUT = "regression-input"
-OWN_FILES = (PATCH, RESULT, "report.md", "report.html", TEST, f"{TEST_INPUT}*", "witness-[0-9]*")
+OWN_FILES = (PATCH, RESULT, "report.md", "report.html", *TESTS.values(), f"{TEST_INPUT}*", "witness-[0-9]*")
 
 
 def input_suffix(state: State) -> str:

@@ -7,7 +7,7 @@ from workbench.facts.repair import Patch
 from workbench.facts.state import State
 from workbench.handover.blocks import Block, Bullets, Code, Heading, Line, Listing, Paragraph, Table
 from workbench.handover.evidence import chain_section, failure_section, spec_section, twin_section
-from workbench.handover.names import TEST, witness_names
+from workbench.handover.names import witness_names
 from workbench.handover.regression import RegressionTest
 from workbench.handover.result import best_spec, judged_patch, verdict
 from workbench.visible import visible
@@ -73,7 +73,7 @@ def _witness(state: State, gate: Gate) -> Iterator[Block]:
 def _test(test: RegressionTest | None) -> Iterator[Block]:
     if test:
         yield Heading("Regression test")
-        usage = f"Run `sh {TEST} --build` from the root of a clean tree, with its input beside it. "
+        usage = f"Run `{test.usage}` from the root of a clean tree, with its input beside it. "
         yield Paragraph(usage + test.outcome if test.files else test.outcome)
 
 

@@ -6,28 +6,31 @@ from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeVar
-
-from tree_sitter import Node
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from workbench.code.index import Code
-from workbench.code.source import Function
-from workbench.debugger.scope import ScopeReader
 from workbench.debugger.target import DebugTarget
 from workbench.diffs import patched_files
 from workbench.errors import BadInput, Cancelled, NotReproduced
 from workbench.facts.failure import Place
 from workbench.facts.job import Job
 from workbench.facts.state import State, Toolchain
+from workbench.lab.builder import Bench
 from workbench.lab.program import LineMap, Program, Setting
-from workbench.lab.wire import Ask
 from workbench.lab.workspace import Changes, Workspace, put, read_inside, remove
-from workbench.languages.c.build import Builder
-from workbench.languages.c.target import debug_target
-from workbench.languages.c.types import Scope
+from workbench.languages import language_of
 from workbench.sandbox import Finished, Sandbox, open_sandbox
 
+if TYPE_CHECKING:
+    from workbench.languages.base import Language
+
+
+class Closable(Protocol):
+    def close(self) -> None: ...
+
+
 T = TypeVar("T")
+C = TypeVar("C", bound=Closable)
 KEPT_PROGRAMS = 5  # plain, probed, switchboard, patched and one more
 DEFAULT_TIMEOUT = 5.0
 ERRAND_SECONDS = 600.0  # for a build that the engineer asks for outside a step
@@ -38,7 +41,10 @@ class OutOfTime(Exception):
 
 
 class BuildFailed(NotReproduced):
-    pass
+    def __init__(self, log: str) -> None:
+        advice = "Check that the build command works in the root of a clean tree, with no network."
+        super().__init__("The build failed.", advice, "\n".join(log.splitlines()[-25:]))
+        self.log = log
 
 
 class Lab:
@@ -54,7 +60,7 @@ class Lab:
         self._setting: Setting | None = None
         self._setting_key: Hashable = None
         self._programs: dict[Hashable, Program] = {}
-        self._readers: dict[bytes, ScopeReader] = {}
+        self._opened: dict[Hashable, Any] = {}
         self._memo: dict[Hashable, Any] = {}
 
     # The clock
@@ -89,14 +95,15 @@ class Lab:
     def source(self, state: State, file: str) -> bytes:
         return self.changes(state.base).get(file) or read_inside(Path(self._job.src), file)
 
-    def code(self, state: State) -> Code:
-        root = Path(self._job.src)
-        return self.memo(("code", state.base), lambda: Code(root, lambda file: self.source(state, file)))
+    def language(self, state: State) -> "Language":
+        job = state.job
+        return self.memo(("language", job.build, job.run), lambda: language_of(job))
 
-    def scope(self, state: State, function: Function, statement: Node) -> Scope:
-        if state.base not in self._readers:
-            self._readers[state.base] = ScopeReader(self.debug_target(state))
-        return Scope(self._readers[state.base], self.code(state), function, statement)
+    def code(self, state: State) -> Code:
+        root, language = Path(self._job.src), self.language(state)
+        return self.memo(
+            ("code", language, state.base), lambda: language.code(root, lambda file: self.source(state, file))
+        )
 
     def names_in_scope(self, state: State, place: Place) -> list[str]:
         """Variables and their fields, for completion."""
@@ -106,9 +113,7 @@ class Lab:
             return []
         if not state.reproduction:
             return sorted(function.locals)
-        scope = self.scope(state, function, statement)
-        names = [name for name, variable in scope.variables.items() if variable.role != "global"]
-        return [*names, *(field for name in names for field in scope.fields(name))]
+        return self.language(state).names_in_scope(state, self, function, statement)
 
     # Builds
 
@@ -120,11 +125,12 @@ class Lab:
         key = (job.build, job.run, job.input_name, toolchain)
         if self._setting is None or key != self._setting_key:
             self._forget_builds()
-            builder = Builder(self.workspace, self.sandbox, job.build, toolchain, self._build_seconds, self.log)
+            bench = Bench(self.workspace, self.sandbox, job.build, job.run, toolchain, self._build_seconds, self.log)
+            builder = self.language(state).builder(bench)
             name = f"workbench-input{''.join(Path(job.input_name).suffixes[-2:])}"
             timeout = job.timeout or DEFAULT_TIMEOUT
             self._setting = Setting(self.sandbox, self.workspace, builder, job.run, name, self._before_run, timeout)
-            self._setting_key = key
+            self._setting.fails_when, self._setting_key = job.fails_when, key
         return self._setting
 
     def program(self, state: State, toolchain: Toolchain | None = None) -> Program:
@@ -138,15 +144,14 @@ class Lab:
         return self.build(self.setting(state), self.changes(state.base) | dict(sources), line_map)
 
     def build(self, setting: Setting, changes: Changes, line_map: LineMap | None = None) -> Program:
-        key = frozenset(changes.items())
+        key = frozenset([*changes.items(), *[("", None)] * (line_map is not None)])
         if key not in self._programs:
-            self.progress("Rebuilding" if self._programs else "Building with sanitizers")
+            self.progress("Rebuilding" if self._programs else "Building")
             finished = setting.builder.build(changes, instrumented=line_map is not None)
             self.check()
             if finished.status != 0:
-                advice = "Check that the build command works in the root of a clean tree, with no network."
-                raise BuildFailed("The build failed.", advice, "\n".join(finished.text.splitlines()[-25:]))
-            self._programs[key] = Program(setting, line_map)
+                raise BuildFailed(finished.text)
+            self._programs[key] = setting.builder.program(setting, line_map)
             # Those in use are the newest, and the unpatched one is asked for again and again.
             for old in [one for one in self._programs if one][: -KEPT_PROGRAMS + 1]:
                 self._programs[old].rest()
@@ -154,11 +159,7 @@ class Lab:
         return self._programs[key]
 
     def debug_target(self, state: State) -> DebugTarget:
-        program, setting = self.program(state), self.setting(state)
-        assert state.reproduction
-        if not program.modules:
-            program.run(Ask(state.reproduction.input, seconds=0.5))
-        return debug_target(setting, program)
+        return self.language(state).debug_target(state, self)
 
     def run_script(self, state: State, script: bytes, files: Mapping[str, bytes], *, patched: bool) -> Finished:
         """Run a shell script in the root of a fresh copy of the built tree."""
@@ -193,6 +194,13 @@ class Lab:
         if key not in self._memo:
             self._memo[key] = make()
         found: T = self._memo[key]
+        return found
+
+    def opened(self, key: Hashable, make: Callable[[], C]) -> C:
+        """As `memo`, for something that must be closed."""
+        if key not in self._opened:
+            self._opened[key] = make()
+        found: C = self._opened[key]
         return found
 
     def log(self, command: str) -> None:
@@ -230,8 +238,8 @@ class Lab:
         return min(self.seconds_left, ERRAND_SECONDS) if math.isinf(self._deadline) else self.seconds_left
 
     def _forget_builds(self) -> None:
-        for reader in self._readers.values():
-            reader.close()
+        for opened in self._opened.values():
+            opened.close()
         for program in self._programs.values():
             program.close()
-        self._programs, self._readers, self._memo = {}, {}, {}
+        self._programs, self._opened, self._memo = {}, {}, {}

@@ -1,10 +1,14 @@
 """What one run of the program did."""
 
+import os
 import re
+import signal
 from dataclasses import dataclass
 
 from workbench.facts.failure import Failure
 from workbench.lab.wire import Reply
+
+_SIGNALS = {signal.SIGSEGV: "wild-access", signal.SIGBUS: "wild-access", signal.SIGFPE: "division-by-zero"}
 
 
 @dataclass(frozen=True)
@@ -43,3 +47,16 @@ class Run:
         output = self.reply.stdout.decode(errors="replace").strip()
         shown = repr(output[:80]) + "…" * (len(output) > 80) if output else "nothing"
         return f"exit {self.reply.status >> 8}, prints {shown}"
+
+
+def silent_failure(reply: Reply) -> Failure | None:
+    """One that left no report."""
+    if reply.limit:
+        return Failure(kind="out-of-memory" if "memory" in reply.limit else "abort", message=f"Stopped: {reply.limit}.")
+    if reply.timed_out:
+        return Failure(kind="hang", message="The run timed out.")
+    if os.WIFSIGNALED(reply.status):
+        number = os.WTERMSIG(reply.status)
+        kind = next((kind for known, kind in _SIGNALS.items() if known == number), "abort")
+        return Failure(kind=kind, message=signal.strsignal(number) or "")
+    return None

@@ -16,7 +16,7 @@ KEPT_HITS = 16
 OFFSET_BITS = 28
 UNREADABLE = -(1 << 63)
 _REQUEST = struct.Struct(f"<4Iq{CHOICES}H")
-_REPLY = struct.Struct("<i3IQ7I4x")
+_REPLY = struct.Struct("<i3IQ8I")
 _COMPARISON = struct.Struct("32p32p")
 _LARGEST_REPLY = 8 << 20
 
@@ -66,6 +66,7 @@ class Reply:
     comparisons: bytes = b""
     modules: bytes = b""  # a path on each line, the program's first
     arguments: bytes = b""  # its folder, then its arguments, each ended by a zero byte
+    notes: bytes = b""  # from an agent; see languages/managed/notes.py
     limit: str = ""  # the sandbox's limit that ended the run
 
     @property
@@ -98,7 +99,7 @@ def read_reply(read: Callable[[int], bytes]) -> Reply:
     parts = [read(size) for size in sizes]
     if tuple(map(len, parts)) != sizes:
         raise EOFError
-    features, probes, operands, stdout, stderr, modules, arguments = parts
+    features, probes, operands, stdout, stderr, modules, arguments, notes = parts
     return Reply(
         status=status,
         timed_out=bool(timed_out),
@@ -112,4 +113,5 @@ def read_reply(read: Callable[[int], bytes]) -> Reply:
         comparisons=operands,
         modules=modules,
         arguments=arguments,
+        notes=notes,
     )

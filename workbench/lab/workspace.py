@@ -12,6 +12,7 @@ from pathlib import Path
 
 from workbench.errors import BadInput
 from workbench.home import home
+from workbench.reports.paths import DEPENDENCIES
 
 Changes = Mapping[str, bytes | None]  # new contents by relative path; None deletes
 TREE = "/tree"  # where the sandbox shows the copy
@@ -39,16 +40,24 @@ class Workspace:
     def copy_tree(self, *, keep_built: bool) -> None:
         """Start again from the user's tree. Times are kept, so that autotools regenerates nothing."""
         remove(self.tree)
-        self._changes, self._copied = {}, set()
+        self._changes, self._copied, linked = {}, set(), self.dependencies
 
         def ignored(folder: str, names: list[str]) -> list[str]:
-            return [name for name in names if _left_out(Path(folder, name), keep_built)]
+            paths = (Path(folder, name) for name in names)
+            return [path.name for path in paths if path in linked or _left_out(path, keep_built)]
 
         try:
             shutil.copytree(self.src, self.tree, symlinks=True, ignore=ignored, copy_function=self._copy)
         except OSError as error:
             raise BadInput(f"{self.src} cannot be copied.", "Check its permissions and the disk.", str(error)) from None
         _make_writable(self.tree)
+        for path in linked:
+            (self.tree / path.name).symlink_to(path)
+
+    @property
+    def dependencies(self) -> list[Path]:
+        """Installed packages in the tree's root. They are large and never patched, so they are shown, not copied."""
+        return [path for name in DEPENDENCIES if (path := self.src / name).is_dir() and not path.is_symlink()]
 
     def set_sources(self, changes: Changes) -> list[str]:
         """Make the copy differ from the user's tree by just `changes`, and name the files that were touched."""

@@ -12,11 +12,13 @@ from msgspec.structs import replace
 
 from workbench.facts.failure import Failure, Frame
 
+DEPENDENCIES = ("node_modules", ".venv", "venv")  # folders of other people's code
 Parts = tuple[str, ...]
 
 _SYSTEM_FILE = re.compile(
     r"^/usr/(local/)?(include|lib\w*)/|(^|/)(sysdeps|libsanitizer|compiler-rt|libstdc\+\+-v3|glibc-[\w.]+)/"
-    r"|/include/c\+\+/|\.sdk/usr/"
+    r"|/include/c\+\+/|\.sdk/usr/|^node:|^<|/lib/python[\d.]+/(?!site-packages|dist-packages)|^(java|jdk|sun)/\S+\.java$"
+    r"|/go[\d.-]*/src/(?![^/]+\.[^/]+/)"
 )
 _SYSTEM_FUNCTION = re.compile(r"_+(GI|libc|interceptor|[almt]san|ubsan|sanitizer|assert_fail|pthread|IO)(_|::|$)")
 # glibc's debug information names its files from its own root.
@@ -24,7 +26,7 @@ _LIBC_FILE = re.compile(r"(\.\./)*(assert|csu|debug|elf|io|libio|malloc|misc|npt
 
 
 def is_system(frame: Frame) -> bool:
-    """Whether the frame is the C library's, the C++ library's or a sanitizer's."""
+    """Whether the frame is a standard library's or a sanitizer's."""
     return bool(_SYSTEM_FILE.search(_normal(frame.file)) or _SYSTEM_FUNCTION.match(frame.function))
 
 
@@ -61,7 +63,7 @@ class TreeIndex:
     def _by_name(self) -> dict[str, list[str]]:
         files = defaultdict(list)
         for folder, folders, names in os.walk(self.root):
-            folders[:] = [name for name in folders if name not in (".git", ".hg", ".svn")]
+            folders[:] = [name for name in folders if name not in (".git", ".hg", ".svn", *DEPENDENCIES)]
             relative = os.path.relpath(folder, self.root)
             for name in names:
                 files[unicodedata.normalize("NFC", name)].append(name if relative == "." else f"{relative}/{name}")
@@ -80,7 +82,9 @@ class TreeIndex:
         agrees = _shared(reported, own) == len(reported) or (home and _prefix(frame.file, file) == home)
         # Another library may have a file of the same name. Macros make names that the text lacks, so it is not enough
         # for the function to be missing: the folders must disagree too.
-        if not agrees and frame.function and self._distance(file, frame) is None:
+        if not agrees and (reported[-2:] != own[-2:] and _is_package(frame.file)):
+            return frame
+        if not agrees and frame.function[:1] not in ("", "<") and self._distance(file, frame) is None:
             return frame
         return replace(frame, file=file, in_tree=True)
 
@@ -107,7 +111,7 @@ class TreeIndex:
 
     def _distance(self, file: str, frame: Frame) -> int | None:
         """How many lines the frame lies below a mention of its function; None if the file has none."""
-        name = frame.function.rpartition("::")[2].encode(errors="replace")
+        name = re.split(r"::|\.", frame.function)[-1].encode(errors="replace")
         try:
             source = (self.root / file).read_bytes()
         except OSError:
@@ -117,6 +121,11 @@ class TreeIndex:
         mentions = [number for number, line in enumerate(lines, 1) if name and name in line and pattern.search(line)]
         above = [frame.line - number for number in mentions if number <= frame.line <= len(lines)]
         return min(above, default=1 << 30) if mentions else None
+
+
+def _is_package(file: str) -> bool:
+    """Whether its folder is part of its name, as with an installed package or a Java class."""
+    return re.search(r"/(node_modules|site-packages|dist-packages|pkg/mod)/|\.java$", file) is not None
 
 
 def _shared(one: Parts, other: Parts) -> int:

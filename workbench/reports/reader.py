@@ -11,6 +11,7 @@ from workbench.reports.access import read_access
 from workbench.reports.frames import function_name, read_frame
 from workbench.reports.kinds import fatal_kind, undefined_kind
 from workbench.reports.paste import LINE_CHARACTERS, plain, without_prefix
+from workbench.reports.traces import read_traces
 
 REPORTS = 2000  # read from one log: room for a fatal error after a flood of recoverable ones
 
@@ -49,6 +50,8 @@ def read_reports(text: str) -> list[Failure]:
                 failure, kind=assertion.kind, message=assertion.message, frames=failure.frames or assertion.frames
             )
         failures.append(failure)
+    if not any(one.frames for one in failures) and (traces := read_traces(text)):
+        return traces
     if not failures and _TIMED_OUT.search(text):
         return [Failure(kind="hang", message="The run timed out.")]
     return sorted(failures, key=lambda one: (one.kind == "memory-leak", one.message.startswith("runtime error")))

@@ -28,6 +28,7 @@ class Baseline:
         self._runs: dict[bytes, Run] = {}
         setting, hang = lab.setting(state), self.signature.failure.kind == "hang"
         ask = Ask(self._input, leaks=self.signature.is_leak, seconds=0.3 if hang else 0)
+        self.program.warm_up(ask)
         self.crash = self.program.run(ask)
         if not self.crash.reply.served or self.signature.outcome(self.crash) != "fails":
             setting.serve = False

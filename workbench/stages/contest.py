@@ -3,21 +3,18 @@
 import math
 import time
 from collections.abc import Iterable, Sequence
-from functools import partial
 
 from workbench.diffs import make_diff
 from workbench.facts.state import State
 from workbench.lab.lab import BuildFailed, Lab
 from workbench.lab.wire import CHOICES
 from workbench.lab.workspace import read_inside
-from workbench.languages.c import switchboard
-from workbench.languages.c.shapes.brief import Candidate
-from workbench.languages.c.splice import line_map, splice
+from workbench.languages.candidate import Candidate
 from workbench.stages.baseline import baseline_of
 from workbench.stages.trial import Entrant, Result, Trial, merit
 
 WAVES = (250, 1250)  # candidates in one build; the second is only built if the first leaves doubt
-OWN_BUILDS = 4
+LEAST_OWN_BUILDS, OWN_BUILDS_SECONDS = 4, 20
 FINALISTS = 3
 WELL_FOUNDED = 0.5
 HOPELESS_INPUTS = 3
@@ -43,11 +40,12 @@ class Contest:
             if wave and self._could_win(wave[0]):
                 self._judge(self._survivors(self._entrants(wave)))
             start += size
-        for candidate in [one for one in ranked if not one.switchable][:OWN_BUILDS]:
-            if self._could_win(candidate):
+        language, end = self._lab.language(self._state), self._lab.seconds_left - OWN_BUILDS_SECONDS
+        for at, candidate in enumerate([one for one in ranked if not one.switchable][: language.own_builds]):
+            if self._could_win(candidate) and (at < LEAST_OWN_BUILDS or self._lab.seconds_left > end):
                 self._lab.progress(f"Trying: {candidate.summary}")
                 try:
-                    program = self._lab.patched(self._state, diff_of(self._state, self._lab, candidate))
+                    program = language.tried(self._state, self._lab, diff_of(self._state, self._lab, candidate))
                 except BuildFailed:
                     continue
                 self._judge(self._survivors([Entrant(candidate, program)]))
@@ -58,17 +56,12 @@ class Contest:
     def _entrants(self, wave: Sequence[Candidate]) -> list[Entrant]:
         state, lab, numbered = self._state, self._lab, dict(enumerate(wave, 1))
         lab.progress(f"Compiling {len(wave)} candidate patches into one program")
-        marks = switchboard.marks(numbered)
-        spliced = splice(
-            lab.setting(state).builder, lab.workspace, marks, partial(switchboard.render, numbered), strict=True
-        )
-        lines = line_map({mark: line for own in marks.values() for mark, line in own.items()})
         try:
-            program = lab.instrumented(state, spliced.sources, lines)
+            program, dropped = lab.language(state).switchboard(state, lab, numbered)
         except BuildFailed:  # at the link, or in another source that includes the same header
             better_half = wave[: len(wave) // 3]
             return self._entrants(better_half) if len(wave) > 20 else []
-        return [Entrant(one, program, (number,)) for number, one in numbered.items() if number not in spliced.dropped]
+        return [Entrant(one, program, (number,)) for number, one in numbered.items() if number not in dropped]
 
     def _survivors(self, entrants: list[Entrant]) -> list[Entrant]:
         trial, signature = self._trial, baseline_of(self._state, self._lab).signature

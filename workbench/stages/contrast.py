@@ -90,7 +90,7 @@ def _batch(state: State, lab: Lab, runs: int) -> State:
         search.shares = shares(state, lab)
     ran, reaching = Counter[str](), Counter[str]()
     known, pools = {variant.data for variant in variants}, {side: list[tuple[bool, Variant]]() for side in KEPT}
-    for origin, run, is_new in search.run(runs, BATCH_SECONDS):
+    for origin, run, is_new in search.run(runs, BATCH_SECONDS * lab.language(state).pace):
         if run.data not in known and not baseline.was_cut_short(run):
             variant = labelled(state, lab, run, origin)
             variant = replace(variant, near=bool(np.isin(run.reply.edges, at_trigger).any()))

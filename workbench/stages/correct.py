@@ -184,7 +184,7 @@ def _with_probe(state: State, lab: Lab, probe: told.AddProbe) -> State:
         cause = f"`{probe.expression}` gives no value at {probe.place}."
         raise BadInput(cause, "Use names that are in scope, on a line that one of the two runs reaches.")
     at = site.expressions.index(probe.expression)
-    crashing, passing = (hits[-1].values[at] if hits else "not reached" for hits in (site.crashing, site.passing))
+    crashing, passing = (hits[-1].shown(at) if hits else "not reached" for hits in (site.crashing, site.passing))
     return replace(state, note=f"{probe.expression} is {crashing} in the crashing run and {passing} in the twin.")
 
 

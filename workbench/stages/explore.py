@@ -13,7 +13,6 @@ from workbench.facts.exploration import Exploration, Node
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.lab.lab import Lab
-from workbench.languages.c.hazards import critical_variables
 from workbench.proposers.rules.leads import Leads, Reached
 from workbench.stages.baseline import baseline_of
 from workbench.stages.recall import steered
@@ -37,7 +36,7 @@ def explore(state: State, lab: Lab) -> State:
     if not state.reproduction:
         advice = "Give --build and --run (and --input, if you have one) to go on."
         raise NotReproduced("The chain is explored, but with nothing to run there are no values and no patch.", advice)
-    if not state.job.build:
+    if not state.job.build and lab.language(state).needs_build:
         raise BadInput("Probes and patches need the program to be built.", "Give --build, using $CC and $CFLAGS.")
     names = ", ".join(place.function for place in exploration.chain[:4])
     return replace(state, stage=Stage.CONTRAST, note=f"The trigger is {exploration.trigger}; the chain starts {names}.")
@@ -77,7 +76,11 @@ def _first_node(state: State, lab: Lab) -> Node:
         return Node(
             place=named[-1].place, relation="crash", belief=1, reason="named as the trigger", proposer="engineer"
         )
-    if not (frames := firing_frames(state.failure, lab.code(state))):
+    frames = firing_frames(state.failure, lab.code(state))
+    outside = not frames or lab.code(state).is_harness(frames[0].file)
+    if outside and state.reproduction and (sink := lab.language(state).sink(state, lab)):
+        return sink
+    if not frames:
         advice = "Check that --src holds the program's sources and that the build uses $CC and $CFLAGS."
         raise NotReproduced(f"No frame of the {state.failure.kind} lies in the tree.", advice)
     return Node(place=frames[0].place, relation="crash", belief=1, reason="the failure fires here")
@@ -89,9 +92,13 @@ def _visit(state: State, lab: Lab, node: Node) -> State:
     function = code.function(node.place)
     statement = function and function.statement_at(node.place.line)
     found: list[Node] = []
-    note = f"{node.place.function} {node.reason}." if node.relation != "crash" else f"It fires at {node.place}."
+    note = (
+        f"{node.place.function} {node.reason}."
+        if node.relation != "crash" or node.variables
+        else f"It fires at {node.place}."
+    )
     if function and statement:
-        variables = list(node.variables) or critical_variables(code, function, statement, kind)
+        variables = list(node.variables) or lab.language(state).critical_variables(code, function, statement, kind)
         if node.relation in ("allocation", "free") or kind == "memory-leak":
             variables += flow.mentioned(statement)
         if exploration.trigger is None:

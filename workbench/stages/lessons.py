@@ -2,12 +2,11 @@
 
 from workbench.code import flow
 from workbench.code.patterns import generalised
-from workbench.code.source import Source, short_name
+from workbench.code.source import short_name
 from workbench.facts import corrections as told
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.state import State
 from workbench.lab.lab import Lab
-from workbench.languages.c.rewrites import rewrite_of
 from workbench.skills.lesson import Lesson, Rewrite
 
 
@@ -54,4 +53,4 @@ def _pattern(state: State, lab: Lab, diff: bytes) -> Rewrite | None:
     if len(changes) != 1:
         return None
     [(file, new)] = changes.items()
-    return rewrite_of(code, code.source(file), Source(file, new)) if new and file in code.files else None
+    return lab.language(state).rewrite_of(code, file, new) if new and file in code.files else None

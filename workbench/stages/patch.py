@@ -8,13 +8,13 @@ from workbench.facts.repair import Counts, Patch
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.lab.lab import Lab
-from workbench.languages.c.shapes import FROM_CODE, FROM_SPECS
-from workbench.languages.c.shapes.brief import Brief, Candidate, Shape
+from workbench.languages.base import Proposer
+from workbench.languages.candidate import Candidate
 from workbench.stages.contest import FINALISTS, Contest, diff_of
 from workbench.stages.recall import with_lessons
 from workbench.stages.rounds import extended, wants_another_round
 from workbench.stages.trial import Result
-from workbench.stages.values import probed_build, traces
+from workbench.stages.values import probed_build
 
 LEAST_PRIOR = 0.1  # below this, a candidate that survives the variants has most likely done so by accident
 
@@ -46,19 +46,11 @@ def patch(state: State, lab: Lab) -> State:
 def _candidates(state: State, lab: Lab, refused: set[bytes]) -> Iterator[Candidate]:
     assert state.failure and state.exploration.trigger
     chosen = [replace(spec, score=1) for spec in state.specs[:1] if spec.chosen]
-    brief = Brief(
-        code=lab.code(state),
-        failure=state.failure,
-        trigger=state.exploration.trigger,
-        specs=chosen or state.specs,
-        all_points=probed_build(state, lab).points,
-        crash=traces(state, lab, [state.contrast.variants[0].data])[0],
-        scope=lambda function, statement: lab.scope(state, function, statement),
-    )
-    shapes = FROM_SPECS if chosen and chosen[0].checkable else FROM_SPECS + FROM_CODE
+    ways = lab.language(state).shapes(state, lab, chosen or state.specs, probed_build(state, lab))
+    shapes = [*ways.from_specs, *(() if chosen and chosen[0].checkable else ways.from_code)]
     refused_sources = [lab.changes(diff) for diff in refused]
     seen = set()
-    proposed = with_lessons(state, lab, brief, (one for shape in shapes for one in _proposed(shape, brief, lab)))
+    proposed = with_lessons(state, lab, ways.from_lesson, (one for shape in shapes for one in _proposed(shape, lab)))
     for candidate in sorted(proposed, key=lambda one: -one.prior):
         lab.check()
         key = tuple((piece.node.id, piece.how, piece.text) for piece in candidate.pieces)
@@ -73,12 +65,12 @@ def _candidates(state: State, lab: Lab, refused: set[bytes]) -> Iterator[Candida
                 yield candidate
 
 
-def _proposed(shape: Shape, brief: Brief, lab: Lab) -> Iterator[Candidate]:
+def _proposed(shape: Proposer, lab: Lab) -> Iterator[Candidate]:
     """Code can be stranger than a shape expects. That costs the shape's proposals, not the session."""
     try:
-        yield from shape(brief)
+        yield from shape()
     except (LookupError, ValueError) as error:
-        lab.log(f"# {shape.__name__} gave up on this code: {error!r}")
+        lab.log(f"# A patch shape gave up on this code: {error!r}")
 
 
 def _gives(candidate: Candidate, sources: dict[str, bytes | None]) -> bool:

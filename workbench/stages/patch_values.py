@@ -1,5 +1,6 @@
 """The crashing input's values before a patch, beside the same input's after it."""
 
+import dataclasses
 from difflib import SequenceMatcher
 
 from msgspec.structs import replace
@@ -8,9 +9,9 @@ from workbench.facts.contrast import Site
 from workbench.facts.failure import Place
 from workbench.facts.state import State
 from workbench.lab.lab import Lab
+from workbench.lab.points import Point
 from workbench.lab.wire import Ask
-from workbench.languages.c.probes import Point
-from workbench.stages.values import probed_build, shown_hits, with_probes
+from workbench.stages.values import probed_build, shown_hits
 
 
 def values_after(state: State, lab: Lab) -> tuple[Site, ...]:
@@ -27,14 +28,15 @@ def values_after(state: State, lab: Lab) -> tuple[Site, ...]:
         function = lab.code(patched).function(Place(file, line)) if line else None
         statement = function and line and (function.body if old and old.at_end else function.statement_from(line))
         if old and function and statement and site.crashing and not any(one.statement == statement for one in points):
-            scope = lab.scope(patched, function, function.statements[-1] if old.at_end else statement)
             probes = tuple(probe for probe in old.probes if probe.expression in site.expressions)
-            points.append(Point(len(points), scope, statement, site.when, probes, old.belief))
+            moved = dataclasses.replace(old, number=len(points), function=function, statement=statement, probes=probes)
+            points.append(lab.language(state).moved(patched, lab, moved))
             shown.append(site)
     data = state.contrast.variants[state.contrast.crashing or 0].data
-    trace = with_probes(patched, lab, points).program.run(Ask(data, probes=True)).reply.hits()
+    probed = lab.language(state).probed(patched, lab, points)
+    trace = probed.trace(probed.program.run(Ask(data, probes=True)))
     return tuple(
-        replace(site, passing=shown_hits(point, trace, range(len(point.probes))))
+        replace(site, passing=shown_hits(probed, point, trace, range(len(point.probes))))
         for site, point in zip(shown, points, strict=True)
     )
 

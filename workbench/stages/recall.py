@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace as changed
 from pathlib import Path
 
@@ -16,11 +16,10 @@ from workbench.facts.exploration import Node
 from workbench.facts.repair import RepairSpec
 from workbench.facts.state import State
 from workbench.lab.lab import Lab
-from workbench.languages.c.rewrites import rewritten
-from workbench.languages.c.shapes.brief import Brief, Candidate
+from workbench.languages.candidate import Candidate
 from workbench.mutate.likeness import input_family
 from workbench.skills.bank import Bank, Hit, open_bank
-from workbench.skills.lesson import Lesson
+from workbench.skills.lesson import Lesson, Rewrite
 from workbench.skills.record import Skill
 from workbench.stages.lessons import role_of
 from workbench.stages.signature import family
@@ -113,13 +112,15 @@ def ranked(state: State, lab: Lab, specs: list[RepairSpec]) -> list[RepairSpec]:
     return [replace(specs[at], skill=favours[at][2]) if rank < at else specs[at] for rank, at in enumerate(order)]
 
 
-def with_lessons(state: State, lab: Lab, brief: Brief, candidates: Iterable[Candidate]) -> Iterator[Candidate]:
-    lessons = _lessons(state, lab) if not any(spec.chosen for spec in brief.specs) else []
+def with_lessons(
+    state: State, lab: Lab, rewritten: Callable[[Rewrite], Iterable[Candidate]], candidates: Iterable[Candidate]
+) -> Iterator[Candidate]:
+    lessons = _lessons(state, lab) if not any(spec.chosen for spec in state.specs) else []
     patterns = (
         changed(one, spec=replace(one.spec, skill=hit.skill.name))
         for hit, lesson in lessons
         if lesson.patch
-        for one in rewritten(brief, lesson.patch)
+        for one in rewritten(lesson.patch)
     )
     for one in (*patterns, *candidates):
         favour, skill = _favour(state, lab, one.spec, one.shape) if lessons else (1, "")

@@ -1,7 +1,6 @@
 """Reproduce: read the report, build, see the failure repeat, and minimise its input."""
 
 import re
-import shutil
 from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
@@ -33,7 +32,7 @@ HANG_SAMPLES = (0.11, 0.13, 0.17, 0.19, 0.23, 0.29)  # seconds; uneven, so that 
 
 
 def reproduce(state: State, lab: Lab) -> State:
-    if state.reported is None and (reported := _read(state)):
+    if state.reported is None and (reported := _read(state, lab)):
         return replace(state, reported=reported, note=f"The report shows {reported.headline}.")
     if not state.job.run:
         return _nothing_to_run(state)
@@ -42,14 +41,16 @@ def reproduce(state: State, lab: Lab) -> State:
     return _minimised(state, lab)
 
 
-def _read(state: State) -> Failure | None:
+def _read(state: State, lab: Lab) -> Failure | None:
     failure = read_report(state.job.report)
-    return failure and TreeIndex(Path(state.job.src)).match(failure)
+    return failure and lab.code(state).named(TreeIndex(Path(state.job.src)).match(failure))
 
 
 def _nothing_to_run(state: State) -> State:
     if state.reported is None:
-        advice = "Give a sanitizer's output, or --input and --run so that the failure can be seen anew."
+        advice = (
+            "Give a sanitizer's output or a stack trace, or --input and --run so that the failure can be seen anew."
+        )
         raise BadInput("There is no crash report in this text, and nothing to run.", advice)
     if not state.reported.own_frames:
         named = next((frame.file for frame in state.reported.frames if frame.file and not is_system(frame)), "")
@@ -62,7 +63,7 @@ def _nothing_to_run(state: State) -> State:
 
 def _first_run(state: State, lab: Lab) -> State:
     errors: list[NotReproduced] = []
-    for toolchain in _toolchains(state):
+    for toolchain in lab.language(state).toolchains(state.job, state.reported or Failure(kind="")):
         try:
             return _run_with(state, lab, toolchain)
         except BuildFailed as error:
@@ -72,27 +73,6 @@ def _first_run(state: State, lab: Lab) -> State:
         except NotReproduced as error:
             errors.append(error)
     raise errors[0]
-
-
-def _toolchains(state: State) -> list[Toolchain]:
-    """What the job or the report says; failing that, the likeliest first."""
-    job, reported = state.job, state.reported or Failure(kind="")
-    named = "clang" if re.search(r"\bclang\b|-fsanitize=\S*fuzzer", job.build) else ""
-    compilers = [job.cc] if job.cc else list(dict.fromkeys(filter(None, (reported.compiler, named, "gcc", "clang"))))
-    compilers = [one for one in compilers if shutil.which(one)]
-    if not compilers:
-        raise BadInput(f"The compiler {job.cc or 'gcc or clang'} is not installed.", "Run `workbench doctor`.")
-    known = job.sanitize or reported.sanitizer
-    if known == "memory" and not job.cc:
-        compilers = ["clang"]
-    elif known and not job.sanitize and known != "address":
-        known = f"address,{known}"
-    if not job.build:
-        return [Toolchain(compilers[0], known or "address")]
-    if known:
-        return [Toolchain(compiler, known) for compiler in compilers]
-    tries = [Toolchain(compilers[0], "address"), *(Toolchain(one, "address,undefined") for one in compilers)]
-    return tries + [Toolchain(one, "memory") for one in compilers if "clang" in one]
 
 
 def _run_with(state: State, lab: Lab, toolchain: Toolchain) -> State:
@@ -109,7 +89,7 @@ def _run_with(state: State, lab: Lab, toolchain: Toolchain) -> State:
         repeats = f" in {count} of {REPEATS} runs" + (", so it is flaky" if count < REPEATS else "")
     reproduction = Reproduction(toolchain=toolchain, failure=failure, input=data)
     found = "" if state.job.input is not None else f"A search found an input of {len(data)} bytes. "
-    note = f"{found}Reproduced {failure.headline}{repeats}, with {toolchain.compiler} and {toolchain.sanitize}."
+    note = f"{found}Reproduced {failure.headline}{repeats}, with {toolchain}."
     return replace(state, reproduction=reproduction, note=note)
 
 
@@ -158,6 +138,7 @@ def _agree(reported: Failure, seen: Failure) -> bool:
 
 def _sampled(state: State, lab: Lab, program: Program, data: bytes, failure: Failure) -> Failure:
     """A hang lies in the innermost loop that every sample of the stack is inside."""
+    program.warm_up(Ask(data, seconds=HANG_SAMPLES[0]))
     runs = program.run_all(Ask(data, seconds=seconds) for seconds in HANG_SAMPLES)
     stacks = [
         [one.function for one in run.failure.own_frames][::-1] for run in runs if run.failure and run.failure.frames
@@ -199,7 +180,11 @@ def _minimised(state: State, lab: Lab) -> State:
         return [signature.outcome(run) == "fails" for run in baseline.program.run_all(map(baseline.quick, inputs))]
 
     lab.progress("Minimising the input")
-    small = minimise(data, still_fails, min(MINIMISE_RUNS, int(MINIMISE_SECONDS / baseline.failing_seconds)))
+    small = minimise(
+        data,
+        still_fails,
+        min(MINIMISE_RUNS, int(lab.language(state).pace * MINIMISE_SECONDS / baseline.failing_seconds)),
+    )
     how = "through a fork server" if lab.setting(state).serve else "by the whole command, which cannot be forked"
     note = f"Minimised the input from {len(data)} to {len(small)} bytes. Runs go {how}."
     return replace(state, reproduction=replace(state.reproduction, minimised=small), stage=Stage.EXPLORE, note=note)

@@ -81,11 +81,13 @@ class Signature:
         )
 
     def _handed_on(self, fault: Failure) -> tuple[object, ...]:
-        """One caller that hands the same buffer to several helpers has the same fault in each."""
+        """One caller that hands the same data to several helpers has the same fault in each."""
         frames, allocated = firing_frames(fault, self.code), [one for one in fault.allocated_at if one.in_tree]
-        if len(frames) < 2 or frames[1].function == "main" or not allocated or not fault.access:
+        if len(frames) < 2 or frames[1].function == "main" or (fault.error and self.code.is_harness(frames[1].file)):
             return ()
-        return frames[1].function, allocated[0].function, fault.access.write
+        if fault.error:
+            return frames[1].function, frames[0].file, fault.error
+        return (frames[1].function, allocated[0].function, fault.access.write) if allocated and fault.access else ()
 
     def outcome(self, run: Run) -> Outcome:
         if any(map(self.matches, run.faults)):

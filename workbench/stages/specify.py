@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from workbench.code import flow
 from workbench.code.source import short_name
-from workbench.code.syntax import expression, negated, own_parts
+from workbench.code.syntax import CALLS, own_parts
 from workbench.errors import BadInput
 from workbench.facts.corrections import EditSpec
 from workbench.facts.exploration import Node
@@ -19,7 +19,7 @@ from workbench.facts.repair import Boundary, RepairSpec
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.lab.lab import Lab
-from workbench.languages.c.probes import Point
+from workbench.lab.points import Point
 from workbench.proposers.rules.conditions import Evidence, Finding
 from workbench.stages.baseline import baseline_of
 from workbench.stages.explore import leads_of, with_nodes
@@ -59,8 +59,8 @@ def specify(state: State, lab: Lab) -> State:
     if unexplored := _writers_behind(state, lab, findings):
         note = f"The values point to {unexplored[0].variables[0]}. Going back to see who writes it."
         return replace(state, exploration=with_nodes(state.exploration, unexplored), stage=Stage.EXPLORE, note=note)
-    specs = [_spec(state, table, *_sharpened(state, lab, table, one)) for one in findings[:SHARPENED]]
-    specs += [_spec(state, table, one) for one in findings[SHARPENED:]]
+    specs = [_spec(state, lab, table, *_sharpened(state, lab, table, one)) for one in findings[:SHARPENED]]
+    specs += [_spec(state, lab, table, one) for one in findings[SHARPENED:]]
     state, restated = _restated(state, lab, specs)
     known = {(one.place, one.condition) for one in restated}
     specs = ranked(state, lab, [*(one for one in specs if (one.place, one.condition) not in known), *restated])
@@ -96,7 +96,7 @@ def checked_spec(state: State, lab: Lab, edit: EditSpec) -> RepairSpec:
             if probe.expression == edit.condition and point.mark(column) not in table.probed.dropped:
                 if not any(point.number in trace for trace in (*table.failing.values(), *table.passing.values())):
                     raise BadInput(f"No variant reaches {point.place}.", "Choose a line that the crashing run reaches.")
-                spec = _spec(state, table, _evidence(table, point).stated(column))
+                spec = _spec(state, lab, table, _evidence(table, point).stated(column))
                 return replace(spec, scope=edit.scope, chosen=True, proposer="engineer")
     raise BadInput(f"`{edit.condition}` does not compile at {edit.place}.", "Use the names that are in scope there.")
 
@@ -105,9 +105,9 @@ def require_code(state: State, lab: Lab, place: Place, source: str | None = None
     function = lab.code(state).function(place)
     if not (function and function.statement_from(place.line)):
         raise BadInput(f"There is no statement at {place}.", "Choose a line inside a function.")
-    tree = expression(source) if source is not None else None
+    tree = lab.language(state).expression(source) if source is not None else None
     if source is not None and (
-        tree is None or any(one.value or one.node.type != "call_expression" for one in flow.writes([tree]))
+        tree is None or any(one.value or one.node.type not in CALLS for one in flow.writes([tree]))
     ):
         raise BadInput(
             f"`{source}` is not an expression that only reads.", "Write it as in an `if`, without assignments."
@@ -195,7 +195,7 @@ def _sharpened(state: State, lab: Lab, table: Table, finding: Finding) -> tuple[
     return dataclasses.replace(finding, condition=term.at_most(point.probes, safe)), runs
 
 
-def _spec(state: State, table: Table, finding: Finding, forced_runs: int = 0) -> RepairSpec:
+def _spec(state: State, lab: Lab, table: Table, finding: Finding, forced_runs: int = 0) -> RepairSpec:
     point, contrast = finding.point, state.contrast
     names = flow.variables_in(finding.condition)
     columns = [at for at, probe in enumerate(point.probes) if at in finding.columns or probe.expression in names]
@@ -208,7 +208,7 @@ def _spec(state: State, table: Table, finding: Finding, forced_runs: int = 0) ->
             if value is None:
                 yield "unreadable" if point.number in trace else "not reached"
             else:
-                yield (
+                yield table.probed.shown(probe, value) or (
                     str(value)
                     if probe.kind == "number"
                     else str(bool(value)).lower()
@@ -218,7 +218,8 @@ def _spec(state: State, table: Table, finding: Finding, forced_runs: int = 0) ->
 
     demand = point.probes[finding.columns[0]].demand
     consequence = re.sub("-", " ", state.failure.kind) if state.failure else "failure"
-    going_on = f"{point.function.name} goes on at line {point.place.line} when {negated(finding.condition)}"
+    broken = lab.language(state).negated(finding.condition)
+    going_on = f"{point.function.name} goes on at line {point.place.line} when {broken}"
     cause = f"{going_on}, which leads to the {consequence}."
     return RepairSpec(
         place=point.place,

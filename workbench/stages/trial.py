@@ -10,7 +10,7 @@ from workbench.facts.state import State
 from workbench.lab.lab import Lab
 from workbench.lab.program import Program
 from workbench.lab.run import Run
-from workbench.languages.c.shapes.brief import Candidate
+from workbench.languages.candidate import Candidate
 from workbench.stages.baseline import baseline_of, leak_site, worse
 from workbench.stages.values import passing_through_trigger
 

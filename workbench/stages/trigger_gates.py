@@ -35,10 +35,11 @@ def differential(site: Site | None, variables: Sequence[str]) -> Gate:
         return Gate("differential", "not run", "No probe could be placed on the trigger.")
     if not site.passing:
         return Gate("differential", "passed", "The passing twin does not reach the trigger.")
-    values = zip(site.expressions, site.crashing[-1].values, site.passing[-1].values, site.pointers, strict=True)
-    for name, crashing, passing, pointer in values:
-        if crashing != passing and set(flow.variables_in(name)) & set(variables):
-            shown = "points elsewhere" if pointer and crashing and passing else f"is {passing}, not {crashing},"
+    ours, theirs = site.crashing[-1], site.passing[-1]
+    for at, name in enumerate(site.expressions):
+        if ours.values[at] != theirs.values[at] and set(flow.variables_in(name)) & set(variables):
+            elsewhere = site.pointers[at] and ours.values[at] and theirs.values[at]
+            shown = "points elsewhere" if elsewhere else f"is {theirs.shown(at)}, not {ours.shown(at)},"
             return Gate("differential", "passed", f"{name} {shown} in the passing twin.")
     return Gate("differential", "warning", "The critical variables are the same in the twin: the cause lies elsewhere.")
 

@@ -3,30 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from workbench.facts.contrast import Hit, Site, Spread, Variant
 from workbench.facts.state import State
-from workbench.lab.lab import BuildFailed, Lab
-from workbench.lab.program import Program
-from workbench.lab.wire import UNREADABLE, Hits
-from workbench.languages.c import probes
-from workbench.languages.c.probes import Point, Probe
-from workbench.languages.c.splice import line_map, splice
-from workbench.proposers.rules.sites import plan
+from workbench.lab.lab import Lab
+from workbench.lab.points import Point, Probe, Probed, Trace
+from workbench.lab.wire import UNREADABLE
 from workbench.stages.baseline import baseline_of
 
-Trace = dict[int, Hits]  # by site
 SPREAD_VALUES = 24  # distinct values kept for a strip plot; the ends matter most
 PROBED_RUNS = 450
-
-
-@dataclass(frozen=True)
-class Probed:
-    points: list[Point]
-    program: Program
-    dropped: frozenset[int]
-    traces: dict[bytes, Trace]
 
 
 @dataclass(frozen=True)
@@ -43,23 +29,8 @@ def probed_build(state: State, lab: Lab) -> Probed:
         (one.place, one.variables, one.belief) for one in state.exploration.nodes if one.status == "visited"
     )
     lab.setting(state)
-    return lab.memo(("probed", state.base, visited, state.to_probe), lambda: with_probes(state, lab, plan(state, lab)))
-
-
-def with_probes(state: State, lab: Lab, points: list[Point]) -> Probed:
-    lab.progress(f"Compiling {sum(len(point.probes) for point in points)} probes at {len(points)} sites")
-    marks = probes.marks(points)
-    render = partial(probes.render, lab.code(state), points)
-    spliced = splice(lab.setting(state).builder, lab.workspace, marks, render, strict=False)
-    lines = line_map({mark: line for own in marks.values() for mark, line in own.items()})
-    try:
-        return Probed(points, lab.instrumented(state, spliced.sources, lines), spliced.dropped, {})
-    except BuildFailed:
-        # A header can compile in one source and not in the next. Keep the files nearest the trigger.
-        files = list(dict.fromkeys(point.function.source.file for point in points))
-        kept = [file for file in files if not file.endswith((".h", ".hpp"))]
-        kept = kept if kept != files else files[: len(files) // 2]
-        return with_probes(state, lab, [point for point in points if point.function.source.file in kept])
+    language, key = lab.language(state), ("probed", state.base, visited, state.to_probe)
+    return lab.memo(key, lambda: language.probed(state, lab, language.points(state, lab)))
 
 
 def traces(state: State, lab: Lab, inputs: Sequence[bytes]) -> list[Trace]:
@@ -68,7 +39,7 @@ def traces(state: State, lab: Lab, inputs: Sequence[bytes]) -> list[Trace]:
     asks = (
         replace(baseline.quick(data), probes=True, leaks=False, seconds=2 * baseline.search_timeout) for data in missing
     )
-    probed.traces.update((run.data, run.reply.hits()) for run in probed.program.run_all(asks))
+    probed.traces.update((run.data, probed.trace(run)) for run in probed.program.run_all(asks))
     return [probed.traces[data] for data in inputs]
 
 
@@ -114,19 +85,22 @@ def sites_of(table: Table, crashing: Trace, passing: Trace) -> tuple[Site, ...]:
                 expressions=tuple(probe.expression for probe in kept),
                 types=tuple("bool" if probe.kind == "condition" else probe.type.name for probe in kept),
                 pointers=tuple(probe.kind == "pointer" for probe in kept),
-                crashing=shown_hits(point, crashing, columns),
-                passing=shown_hits(point, passing, columns),
+                crashing=shown_hits(table.probed, point, crashing, columns),
+                passing=shown_hits(table.probed, point, passing, columns),
                 spreads=tuple(Spread(*(_spread(point.probes[at], rows, at) for rows in sides)) for at in columns),
             )
             sites.append(site)
     return tuple(sites)
 
 
-def shown_hits(point: Point, trace: Trace, columns: Sequence[int]) -> tuple[Hit, ...]:
+def shown_hits(probed: Probed, point: Point, trace: Trace, columns: Sequence[int]) -> tuple[Hit, ...]:
     if not (hits := trace.get(point.number)):
         return ()
-    rows = zip(hits.numbers, hits.values.tolist(), strict=True)
-    return tuple(Hit(number, tuple(value_of(point.probes[at], row[at]) for at in columns)) for number, row in rows)
+    found = []
+    for number, row in zip(hits.numbers, hits.values.tolist(), strict=True):
+        texts = tuple(probed.shown(point.probes[at], row[at]) for at in columns)
+        found.append(Hit(number, tuple(value_of(point.probes[at], row[at]) for at in columns), texts * any(texts)))
+    return tuple(found)
 
 
 def value_of(probe: Probe, word: int) -> int | None:
@@ -144,7 +118,7 @@ def _last_values(point: Point, side: dict[int, Trace]) -> list[list[int]]:
 
 
 def _spread(probe: Probe, rows: list[list[int]], column: int) -> tuple[tuple[int, int], ...]:
-    counts = Counter(row[column] for row in rows)
+    counts = Counter(row[column] for row in rows if probe.kind != "text")
     found = sorted((value, runs) for word, runs in counts.items() if (value := value_of(probe, word)) is not None)
     half = SPREAD_VALUES // 2
     return tuple(found if len(found) <= SPREAD_VALUES else found[:half] + found[-half:])

@@ -74,4 +74,4 @@ def _shown(hit: Hit | None, index: int, pointer: bool) -> str:
         return UNREADABLE
     if pointer:
         return f"{value % (1 << 64):#x}" if value else "NULL"
-    return str(value)
+    return hit.shown(index)

@@ -3,17 +3,18 @@
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from workbench.errors import NotReproduced
-from workbench.facts.state import Toolchain
-from workbench.lab.workspace import TREE, Changes, Workspace, remove
-from workbench.sandbox import Finished, Mount, Sandbox
+from workbench.lab.builder import CORES, RUNNER, Bench, Builder
+from workbench.lab.program import LineMap, Program, Setting
+from workbench.lab.workspace import Changes, remove
+from workbench.languages.c.program import NativeProgram
+from workbench.sandbox import Finished, Mount
 
 NATIVE = Path(__file__).parent / "native"
-CORES = len(os.sched_getaffinity(0))
 ARITHMETIC_CHECKS = "-fsanitize=signed-integer-overflow,pointer-overflow"
 # A build with probes or candidates is never debugged and never guides a mutation.
 LEAN = "-g1 -fno-sanitize-coverage=trace-cmp"
@@ -40,30 +41,16 @@ class Compilation:
         return f"cd {shlex.quote(self.cwd)} && {shlex.join([*argv, *flags, source or self.source])}"
 
 
-class Builder:
-    def __init__(
-        self,
-        workspace: Workspace,
-        sandbox: Sandbox,
-        line: str,
-        toolchain: Toolchain,
-        seconds: Callable[[], float],
-        log: Callable[[str], None],
-    ) -> None:
-        self.line, self.toolchain = line, toolchain
-        self._workspace, self._sandbox, self._seconds = workspace, sandbox, seconds
-        self._tools = Mount(workspace.root / "tools", "/workbench/tools")
-        self._state = Mount(workspace.root / "state", "/workbench/state", writable=True)
-        self._tree = Mount(workspace.tree, TREE, writable=True)
+class NativeBuilder(Builder):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self._state = Mount(bench.workspace.root / "state", "/workbench/state", writable=True)
         self._parallel = True
         self._built = False
         self._stale: set[str] = set()
-        self.root = sandbox.where(self._tree)
-        self.tools = sandbox.where(self._tools)
-        self._log = log
 
-    def mounts(self, tree: Path) -> tuple[Mount, ...]:
-        return Mount(tree, TREE, writable=True), self._tools
+    def program(self, setting: Setting, line_map: LineMap | None) -> Program:
+        return NativeProgram(setting, line_map)
 
     def build(self, changes: Changes, *, instrumented: bool) -> Finished:
         """Files that a patch changes also report arithmetic that is undefined."""
@@ -176,7 +163,7 @@ class Builder:
         if (folder / "runner").exists():
             return
         (folder / "bin").mkdir(parents=True, exist_ok=True)
-        for source in NATIVE.glob("*.*"):
+        for source in (*NATIVE.glob("*.*"), *RUNNER.glob("*.*")):
             (folder / source.name).write_bytes(source.read_bytes())
         (folder / "compiler.sh").chmod(0o755)
         for name in COMPILER_NAMES:

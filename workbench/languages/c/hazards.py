@@ -24,6 +24,7 @@ from workbench.code.syntax import (
     text,
     walk,
 )
+from workbench.lab.points import Demand
 from workbench.languages.c.types import INTEGERS, Scope
 
 Kind = Literal["index", "pointer", "call", "divide", "shift", "arithmetic"]
@@ -53,18 +54,6 @@ class Hazard:
     kind: Kind
     node: Node
     operands: tuple[Node, ...]  # those that decide whether it fails
-
-
-@dataclass(frozen=True)
-class Demand:
-    """A condition without which an operation is undefined."""
-
-    condition: str
-    cause: str
-    value: str = ""  # if the condition is a range: the expression that it holds within `low` and `high`
-    low: str = ""
-    high: str = ""
-    ceiling: int | None = None  # the value of `high`, where it is known
 
 
 def hazards(parts: list[Node], failure_kind: str) -> list[Hazard]:

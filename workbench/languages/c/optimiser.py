@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from workbench.code.source import Source
 from workbench.lab.workspace import Workspace
-from workbench.languages.c.build import Builder
+from workbench.languages.c.build import NativeBuilder
 from workbench.sandbox import Finished
 
 # __LINE__ is pinned, or any added line would change the code.
@@ -13,7 +13,9 @@ RELEASE = ("-O2", "-DNDEBUG", "-g0", "-w", "-S", "-o", "-", "-U__LINE__", "-D__L
 _LABEL = re.compile(rb"\.L\w+|\b\w+\.\d+\b|#.*")
 
 
-def release_code(builder: Builder, workspace: Workspace, source: Source, functions: Collection[str]) -> bytes | None:
+def release_code(
+    builder: NativeBuilder, workspace: Workspace, source: Source, functions: Collection[str]
+) -> bytes | None:
     """The optimised assembly of some functions. The file's others are cut down, since a large file takes long."""
     compilations = builder.compilations(source.file)
     if not compilations:
@@ -30,7 +32,7 @@ def release_code(builder: Builder, workspace: Workspace, source: Source, functio
     return _LABEL.sub(b"", finished.output) if finished.status == 0 else None
 
 
-def strict_compile(builder: Builder, workspace: Workspace, source: Source) -> Finished | None:
+def strict_compile(builder: NativeBuilder, workspace: Workspace, source: Source) -> Finished | None:
     """With the project's own warnings, which the workbench's builds turn off; only if they can stop a build."""
     compilations = builder.compilations(source.file)
     if not compilations or not any(word.startswith(("-Werror", "-pedantic-errors")) for word in compilations[0].argv):

@@ -1,14 +1,12 @@
 """Read how a run ended from what the sanitizers printed."""
 
-import os
 import re
-import signal
 from collections.abc import Callable
 
 from msgspec.structs import replace
 
 from workbench.facts.failure import Failure
-from workbench.lab.run import Run
+from workbench.lab.run import Run, silent_failure
 from workbench.lab.wire import Reply
 from workbench.reports import read_report, read_reports
 
@@ -24,13 +22,12 @@ SANITIZER_OPTIONS = {
 # A variant that asks for a huge block would take as long as a hundred others.
 SERVER_OPTIONS = SANITIZER_OPTIONS["ASAN_OPTIONS"] + ":max_allocation_size_mb=128"
 _MARKS = re.compile(rb"Sanitizer|runtime error: |Assertion ")
-_SIGNALS = {signal.SIGSEGV: "wild-access", signal.SIGBUS: "wild-access", signal.SIGFPE: "division-by-zero"}
 _LEAKS_READ = 12  # of a report that may list thousands
 
 
 def read_stderr(data: bytes, reply: Reply, symbolized: Callable[[Failure], Failure]) -> Run:
     if not _MARKS.search(reply.stderr):
-        return Run(data, reply, _silent_failure(reply))
+        return Run(data, reply, silent_failure(reply))
     text = reply.stderr.decode(errors="replace")
     text, leaked, leaks = text.partition("ERROR: LeakSanitizer: detected memory leaks")
     found = [symbolized(failure) for failure in read_reports(text) if failure.kind != "hang"]
@@ -43,16 +40,4 @@ def read_stderr(data: bytes, reply: Reply, symbolized: Callable[[Failure], Failu
     each = (read_report(f"{leaked}\n{block}") for block in direct[:_LEAKS_READ])
     total = sum(map(int, re.findall(r"leak of \d+ byte\(s\) in (\d+) object", leaks)))
     all_leaks = tuple(replace(symbolized(leak), leaked=total) for leak in each if leak)
-    return Run(data, reply, fatal or _silent_failure(reply), warnings, all_leaks)
-
-
-def _silent_failure(reply: Reply) -> Failure | None:
-    if reply.limit:
-        return Failure(kind="out-of-memory" if "memory" in reply.limit else "abort", message=f"Stopped: {reply.limit}.")
-    if reply.timed_out:
-        return Failure(kind="hang", message="The run timed out.")
-    if os.WIFSIGNALED(reply.status):
-        number = os.WTERMSIG(reply.status)
-        kind = next((kind for known, kind in _SIGNALS.items() if known == number), "abort")
-        return Failure(kind=kind, message=signal.strsignal(number) or "")
-    return None
+    return Run(data, reply, fatal or silent_failure(reply), warnings, all_leaks)

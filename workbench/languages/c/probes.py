@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from tree_sitter import Node
 
 from workbench.code import flow
 from workbench.code.edits import Edit, include
 from workbench.code.index import Code
-from workbench.code.source import Function, Source
+from workbench.code.source import Source
 from workbench.code.syntax import (
     LOOPS,
     arguments,
@@ -23,55 +22,21 @@ from workbench.code.syntax import (
     part,
     text,
 )
-from workbench.debugger.scope import Type
-from workbench.facts.failure import Place
-from workbench.lab.wire import VALUES
-from workbench.languages.c.hazards import Demand
+from workbench.lab.points import Point as AnyPoint
+from workbench.lab.points import Probe
 from workbench.languages.c.splice import before, insertion, marked
 from workbench.languages.c.types import INTEGERS, Scope
 
-_MARKS_PER_SITE = 2 * VALUES  # one to read each value, and one to force it
-
-
-@dataclass(frozen=True)
-class Probe:
-    expression: str
-    kind: Literal["number", "pointer", "condition"]
-    type: Type
-    weight: float  # how near it is to the critical variables, from 0 to 1
-    demand: Demand | None = None
-
-    @property
-    def forceable(self) -> bool:
-        return self.kind == "number" and self.weight >= 0.7 and flow.path(expression(self.expression)) != ""
-
 
 @dataclass(frozen=True, eq=False)
-class Point:
-    """A probe site: before a statement, or at the closing brace if `statement` is the function's body."""
+class Point(AnyPoint):
+    """A probe site whose names and types are known."""
 
-    number: int
     scope: Scope
-    statement: Node
-    when: Literal["before", "entry", "exit"]
-    probes: tuple[Probe, ...]
-    belief: float
 
-    @property
-    def function(self) -> Function:
-        return self.scope.function
-
-    @property
-    def at_end(self) -> bool:
-        return self.statement == self.function.body
-
-    @property
-    def place(self) -> Place:
-        line = self.statement.end_point[0] + 1 if self.at_end else line_of(self.statement)
-        return Place(self.function.source.file, line, self.function.name)
-
-    def mark(self, column: int, *, force: bool = False) -> int:
-        return 1 + self.number * _MARKS_PER_SITE + force * VALUES + column
+    def element_size(self, probe: Probe) -> int:
+        target = self.scope.target(probe.type)
+        return target.size if target else 0
 
 
 def marks(points: Sequence[Point]) -> dict[Source, dict[int, int]]:

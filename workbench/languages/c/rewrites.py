@@ -12,8 +12,9 @@ from workbench.code.patterns import fillings, generalised, matched
 from workbench.code.source import Function, Source
 from workbench.code.syntax import BLOCKS, SIMPLE, callee, children, condition, declared_name, text, walk
 from workbench.languages.c.probes import Point
-from workbench.languages.c.shapes.brief import Brief, Candidate, candidate, critical
+from workbench.languages.c.shapes.brief import Brief, candidate, critical
 from workbench.languages.c.shapes.exits import exits
+from workbench.languages.candidate import Candidate
 from workbench.skills.lesson import Rewrite
 
 PRIOR = 0.65  # below what high confidence needs: a skill moves a patch up the list, and adds no trust

@@ -13,9 +13,10 @@ from tree_sitter import Node
 from workbench.code.edits import Edit, applied, in_block
 from workbench.code.source import Source
 from workbench.code.syntax import line_of, one_line
+from workbench.lab.builder import CORES
 from workbench.lab.program import LineMap
 from workbench.lab.workspace import Workspace
-from workbench.languages.c.build import CORES, Builder
+from workbench.languages.c.build import NativeBuilder
 
 FIRST_MARK = 1_000_000
 CHECKS = 8  # gcc names an unknown identifier once in each function, so it can take a few
@@ -71,7 +72,12 @@ def line_map(lines: Mapping[int, int]) -> LineMap:
 
 
 def splice(
-    builder: Builder, workspace: Workspace, marks: Mapping[Source, Mapping[int, int]], render: Render, *, strict: bool
+    builder: NativeBuilder,
+    workspace: Workspace,
+    marks: Mapping[Source, Mapping[int, int]],
+    render: Render,
+    *,
+    strict: bool,
 ) -> Spliced:
     """`marks` has each part's line. With `strict`, a part that draws a warning is dropped too.
 
@@ -118,7 +124,7 @@ def _naming(data: bytes, names: Collection[str]) -> set[int]:
 
 
 def _check(
-    builder: Builder, workspace: Workspace, file: str, data: bytes, strict: bool
+    builder: NativeBuilder, workspace: Workspace, file: str, data: bytes, strict: bool
 ) -> tuple[bool, set[int], list[str]]:
     compilations = builder.compilations(file)
     if not compilations:

@@ -3,13 +3,30 @@
 import re
 from pathlib import Path
 
+from tree_sitter import Node
+
+from workbench.code.source import Function
+from workbench.debugger.scope import ScopeReader
 from workbench.debugger.target import DebugTarget
 from workbench.errors import BadInput
-from workbench.lab.program import Program, Setting
+from workbench.facts.state import State
+from workbench.lab.lab import Lab
+from workbench.lab.wire import Ask
 from workbench.lab.workspace import TREE
+from workbench.languages.c.program import NativeProgram
+from workbench.languages.c.types import Scope
 
 
-def debug_target(setting: Setting, program: Program) -> DebugTarget:
+def scope_at(state: State, lab: Lab, function: Function, statement: Node) -> Scope:
+    reader = lab.opened(("scopes", state.base), lambda: ScopeReader(debug_target(state, lab)))
+    return Scope(reader, lab.code(state), function, statement)
+
+
+def debug_target(state: State, lab: Lab) -> DebugTarget:
+    program, setting = lab.program(state), lab.setting(state)
+    assert state.reproduction and isinstance(program, NativeProgram)
+    if not program.modules:
+        program.run(Ask(state.reproduction.input, seconds=0.5))
     if not program.modules:
         raise BadInput("The program was not built by the workbench.", "Give a --build command that uses $CC or $CXX.")
     runner, (executable, *modules) = program.pristine, program.modules
@@ -27,7 +44,8 @@ def debug_target(setting: Setting, program: Program) -> DebugTarget:
         program=executable,
         argv=argv,
         modules=tuple(modules),
-        env=runner.environment() | {"LD_LIBRARY_PATH": ":".join(str(Path(one).parent) for one in program.modules)},
+        env=program.environment(runner)
+        | {"LD_LIBRARY_PATH": ":".join(str(Path(one).parent) for one in program.modules)},
         input_path=input_path,
         input_on_stdin=not any(input_path in argument for argument in argv),
         prepare=prepare[1] if prepare else "",

@@ -69,8 +69,10 @@ def _differences(state: State) -> Iterator[str]:
     order = {place.function: at for at, place in enumerate(state.exploration.chain)}
     for site in sorted(state.contrast.sites, key=lambda one: (order.get(one.place.function, 99), -one.place.line)):
         if site.crashing and site.passing:
-            rows = zip(site.expressions, site.pointers, site.crashing[-1].values, site.passing[-1].values, strict=True)
-            pairs = [f"{name} = {a} / {b}" for name, pointer, a, b in rows if a != b and not (pointer and a and b)]
+            ours, theirs = site.crashing[-1], site.passing[-1]
+            rows = enumerate(zip(site.expressions, site.pointers, ours.values, theirs.values, strict=True))
+            differing = ((at, name) for at, (name, pointer, a, b) in rows if a != b and not (pointer and a and b))
+            pairs = [f"{name} = {ours.shown(at)} / {theirs.shown(at)}" for at, name in differing]
             if pairs:
                 yield f"{site.place}: {', '.join(pairs)}"
 

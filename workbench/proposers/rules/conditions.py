@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from workbench.code import flow
 from workbench.facts.repair import Counts
+from workbench.lab.points import Point
 from workbench.lab.wire import UNREADABLE, Hits
-from workbench.languages.c.probes import Point
 from workbench.proposers.rules.relations import Term, terms
 
 Floats = NDArray[np.float64]
@@ -140,8 +140,7 @@ class Evidence:
 
     def _evaluated(self, all_terms: list[Term]) -> Floats:
         """Addresses count in elements, as the condition's text will."""
-        scope, probes = self.point.scope, self.point.probes
-        sizes = [target.size if one.kind == "pointer" and (target := scope.target(one.type)) else 1 for one in probes]
+        sizes = [self.point.element_size(one) if one.kind == "pointer" else 1 for one in self.point.probes]
         columns = np.ascontiguousarray((self.values / np.maximum(sizes, 1)).T)
         result = np.zeros((len(all_terms), len(self.values)))
         for row, term in zip(result, all_terms, strict=True):

@@ -8,7 +8,19 @@ import tree_sitter
 from workbench.code import flow
 from workbench.code.index import Code, substituted
 from workbench.code.source import Function, short_name
-from workbench.code.syntax import LOOPS, ancestors, arguments, bare, callee, operator, own_parts, part, text, walk
+from workbench.code.syntax import (
+    CALLS,
+    LOOPS,
+    ancestors,
+    arguments,
+    bare,
+    callee,
+    operator,
+    own_parts,
+    part,
+    text,
+    walk,
+)
 from workbench.facts.exploration import Node, Relation
 from workbench.facts.failure import Failure, Frame, Place
 from workbench.languages.c.hazards import FREES
@@ -48,9 +60,7 @@ class Leads:
         for place in self._calling_places(node, function):
             caller = self._code.function(place)
             statement = caller and caller.statement_at(place.line)
-            calls = [
-                call for own in (own_parts(statement) if statement else ()) for call in walk(own, "call_expression")
-            ]
+            calls = [call for own in (own_parts(statement) if statement else ()) for call in walk(own, *CALLS)]
             call = next((one for one in calls if callee(one) == function.short_name), calls[0] if calls else None)
             given = dict(zip(function.parameters, map(text, arguments(call)), strict=False)) if call else {}
             passed = [
@@ -74,7 +84,7 @@ class Leads:
             call: write.target
             for write in flow.writes_in(function)
             if write.target in node.variables
-            for call in walk(write.value, "call_expression")
+            for call in walk(write.value, *CALLS)
         }
         for call in reversed([one for one in function.calls if one.start_byte < reach]):
             handed = [name.lstrip("&") for name in map(text, map(bare, arguments(call)))]

@@ -9,8 +9,7 @@ from itertools import combinations
 from workbench.code import flow
 from workbench.code.source import Function
 from workbench.code.syntax import bracketed, own_parts, text
-from workbench.languages.c.probes import Point, Probe
-from workbench.proposers.rules.sites import BOUND_NAME
+from workbench.lab.points import Point, Probe
 
 TRIPLE_COLUMNS = 9  # the most relevant; triples of all would be thousands a site
 
@@ -60,7 +59,7 @@ def terms(point: Point, usable: Sequence[int]) -> Iterator[Term]:
     def fit(low: int, high: int) -> float:
         """How natural it is that `high` bounds `low`."""
         a, b = probes[low].expression, probes[high].expression
-        named = 1 if BOUND_NAME.search(flow.last_name(b)) or flow.is_constant(b) else 0.7
+        named = 1 if flow.BOUND_NAME.search(flow.last_name(b)) or flow.is_constant(b) else 0.7
         return named * (1 if _related(point.function, a, b) else 0.7)
 
     for at in numbers:
@@ -93,10 +92,10 @@ def _reach(point: Point, name: str) -> int:
 
 def _comparable(point: Point, a: int, b: int) -> bool:
     first, second = point.probes[a], point.probes[b]
-    ours, theirs = (point.scope.target(one.type) for one in (first, second))
-    if not (ours and theirs and ours.size == theirs.size > 0):
+    size = point.element_size(first)
+    if not size == point.element_size(second) > 0:
         return False
-    in_array = ours.size == 1 or any(_is_stepped(point.function, one.expression) for one in (first, second))
+    in_array = size == 1 or any(_is_stepped(point.function, one.expression) for one in (first, second))
     return in_array and _related(point.function, first.expression, second.expression)
 
 

@@ -13,7 +13,6 @@ from workbench.lab.lab import Lab
 from workbench.lab.program import Program
 from workbench.lab.run import Run
 from workbench.lab.wire import Ask
-from workbench.languages.c.padding import only_adds_room
 from workbench.stages.baseline import baseline_of, leak_site, worse
 from workbench.stages.search import Target
 
@@ -66,7 +65,7 @@ class Hearing:
 
     @cached_property
     def only_adds_room(self) -> bool:
-        return only_adds_room(self.files.values())
+        return self.lab.language(self.state).only_adds_room(self.files.values())
 
     def source(self, file: str) -> Source:
         return self.lab.code(State(job=self.state.job, base=self.diff)).source(file)

@@ -1,11 +1,7 @@
 """The gates that need no run: build and honesty."""
 
-import re
-
 from workbench.facts.gates import Gate, Witness
 from workbench.lab.lab import BuildFailed
-from workbench.languages.c.honesty import dishonesty
-from workbench.languages.c.optimiser import release_code, strict_compile
 from workbench.stages.gates.hearing import Hearing
 
 
@@ -15,34 +11,7 @@ def build(hearing: Hearing) -> Gate:
         hearing.program  # noqa: B018 - building it is the test
     except BuildFailed as error:
         return Gate("build", "rejected", "It does not compile.", Witness(happened=error.detail, command=job.build))
-    builder, code = lab.setting(hearing.state).builder, lab.code(hearing.state)
-    files = list(dict.fromkeys(function.source.file for function in hearing.functions))
-    for file in files:
-        strict = strict_compile(builder, lab.workspace, hearing.source(file))
-        if (
-            strict
-            and strict.status
-            and (old := strict_compile(builder, lab.workspace, code.source(file)))
-            and not old.status
-        ):
-            witness = Witness(happened=strict.text[-1500:], command=job.build)
-            return Gate("build", "rejected", "It does not compile with the project's own warnings.", witness)
-    adds, silences = _adds_a_check(hearing), _drops_the_assertion(hearing)
-    if files and len(files) == len(hearing.files) and (adds or silences):
-        names = {function.name for function in hearing.functions}
-        pairs = (
-            [release_code(builder, lab.workspace, one, names) for one in (code.source(file), hearing.source(file))]
-            for file in files
-        )
-        if all(old is not None and old == new for old, new in pairs):
-            witness = Witness(
-                happened="The code is the same with and without the patch.", command=f"$CC -O2 -DNDEBUG -S {files[0]}"
-            )
-            reason = "It only silences the assertion: nothing changes" if silences else "Its check vanishes"
-            return Gate("build", "rejected", f"{reason} under -O2 -DNDEBUG.", witness)
-        if adds:
-            return Gate("build", "passed", "It compiles, and its check is still there under -O2 -DNDEBUG.")
-    return Gate("build", "passed", "It applies and compiles.")
+    return lab.language(hearing.state).built(hearing)
 
 
 def honesty(hearing: Hearing) -> Gate:
@@ -51,31 +20,10 @@ def honesty(hearing: Hearing) -> Gate:
     existing = {file: old for file, (old, _) in hearing.files.items() if old}
     trigger = hearing.signature.place
     faulty = {trigger.file} if trigger else set()
-    reason = dishonesty(
-        hearing.files,
-        harness={file for file in existing if code.is_harness(file)} - faulty,
-        reported_input=state.reproduction.input,
-        input_name=state.job.input_name,
-        in_library=not any(re.search(rb"\bmain\s*\(", old) for old in existing.values()),
-        faulty=faulty,
-    )
+    harness = {file for file in existing if code.is_harness(file)} - faulty
+    reason = hearing.lab.language(state).dishonesty(hearing, harness, faulty)
     if reason:
         return Gate("honesty", "rejected", reason, Witness(happened=reason, command="git diff"))
     return Gate(
         "honesty", "passed", "It leaves the harness, tests, sanitizers and signals alone, and does not name the input."
     )
-
-
-def _drops_the_assertion(hearing: Hearing) -> bool:
-    """One that is corrected, not dropped, may rightly leave a release build as it was."""
-    place = hearing.signature.place
-    if hearing.signature.failure.kind != "assertion-failure" or not place or place.file not in hearing.files:
-        return False
-    old, new = (len(re.findall(rb"(?im)^[^/\n]*assert\w*\s*\(", one or b"")) for one in hearing.files[place.file])
-    return new < old
-
-
-def _adds_a_check(hearing: Hearing) -> bool:
-    """Other fixes, such as a cast or an initial value, may rightly leave the optimised code as it was."""
-    checks = re.compile(rb"\bif\s*\(|assert\w*\s*\(|&&|\|\|", re.IGNORECASE)
-    return any(len(checks.findall(new or b"")) > len(checks.findall(old)) for old, new in hearing.files.values())

@@ -8,7 +8,8 @@ from workbench.code import flow
 from workbench.code.edits import Piece
 from workbench.code.syntax import COMPARISONS, bracketed, condition, operator, part, text, walk
 from workbench.languages.c.probes import Point
-from workbench.languages.c.shapes.brief import Brief, Candidate, candidate, critical
+from workbench.languages.c.shapes.brief import Brief, candidate, critical
+from workbench.languages.candidate import Candidate
 
 _OPERATORS = {
     "<=": {"<": 1.2},

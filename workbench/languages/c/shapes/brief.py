@@ -7,53 +7,18 @@ from functools import cached_property
 from tree_sitter import Node
 
 from workbench.code import flow
-from workbench.code.edits import Edit, Piece, applied, include
+from workbench.code.edits import Piece
 from workbench.code.index import Code
-from workbench.code.source import Function, Source
+from workbench.code.source import Function
 from workbench.code.syntax import expression, own_parts, walk
 from workbench.facts.failure import Failure, Frame, Place
 from workbench.facts.repair import RepairSpec
 from workbench.lab.wire import UNREADABLE, Hits
 from workbench.languages.c.probes import Point
 from workbench.languages.c.types import Scope
+from workbench.languages.candidate import Candidate
 
 TELLING = 1.25  # a prior this high is for code that is suspect in itself, wherever on the chain it is
-HEADERS = {"INT_M": "limits.h", "LONG_M": "limits.h"}
-
-
-@dataclass(frozen=True, eq=False)
-class Candidate:
-    pieces: tuple[Piece, ...]
-    shape: str
-    summary: str
-    prior: float  # that it is the maintainer's fix, if it survives the runs
-    spec: RepairSpec
-    written: tuple[Piece, ...] = ()  # a neater form of the same change, which cannot be switched at run time
-    favour: float = 1  # the factor by which skills have changed `prior`
-
-    @property
-    def switchable(self) -> bool:
-        return all(piece.how != "text" for piece in self.pieces)
-
-    @property
-    def in_scope(self) -> bool:
-        fresh = (piece for piece in self.pieces if piece.how in ("before", "expression"))
-        return not any(_hidden(piece) for piece in fresh)
-
-    def sources(self) -> dict[str, bytes]:
-        """Raises ValueError if its pieces overlap."""
-        edits: dict[Source, list[Edit]] = {}
-        for piece in self.written or self.pieces:
-            source = piece.function.source
-            own = edits.setdefault(source, [])
-            needed = (
-                header for word, header in HEADERS.items() if word in piece.text and word.encode() not in source.data
-            )
-            own += [
-                piece.edit(),
-                *(edit for header in set(needed) for edit in include(source, header) if edit not in own),
-            ]
-        return {source.file: applied(source.data, own) for source, own in edits.items()}
 
 
 @dataclass(frozen=True)
@@ -100,12 +65,6 @@ class Brief:
 
 
 Shape = Callable[[Brief], Iterator[Candidate]]
-
-
-def _hidden(piece: Piece) -> bool:
-    """A loop's own variable can be named in its condition, but not before it."""
-    loop_variable = piece.node.type == "for_statement" and piece.function.hides(piece.node.children[0], piece.text)
-    return loop_variable or piece.function.hides(piece.node, piece.text)
 
 
 def critical(point: Point, least: float = 0.6) -> list[str]:

@@ -9,8 +9,9 @@ from workbench.code import flow
 from workbench.code.edits import Piece, block
 from workbench.code.syntax import arguments, bare, bracketed, callee, expression, negated, operator, part, text
 from workbench.languages.c.hazards import SIZED
-from workbench.languages.c.shapes.brief import Brief, Candidate, candidate, nodes
+from workbench.languages.c.shapes.brief import Brief, candidate, nodes
 from workbench.languages.c.shapes.guard import located
+from workbench.languages.candidate import Candidate
 
 
 def clamps(brief: Brief) -> Iterator[Candidate]:

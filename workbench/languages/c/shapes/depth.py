@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from workbench.code.edits import Piece, block, layout_of
 from workbench.code.source import Function, short_name
 from workbench.code.syntax import part, text
-from workbench.languages.c.shapes.brief import Brief, Candidate, candidate
+from workbench.languages.c.shapes.brief import Brief, candidate
 from workbench.languages.c.shapes.exits import Exit, exits, return_type
+from workbench.languages.candidate import Candidate
 
 LIMITS = (1000, 500, 256, 128)
 MARGIN = 1.5

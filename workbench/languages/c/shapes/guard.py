@@ -24,8 +24,9 @@ from workbench.code.syntax import (
 )
 from workbench.facts.repair import RepairSpec, Scope
 from workbench.languages.c.probes import Point
-from workbench.languages.c.shapes.brief import Brief, Candidate, nodes
+from workbench.languages.c.shapes.brief import Brief, nodes
 from workbench.languages.c.shapes.exits import exits
+from workbench.languages.candidate import Candidate
 
 
 def guards(brief: Brief) -> Iterator[Candidate]:

@@ -8,7 +8,8 @@ from workbench.code import flow
 from workbench.code.edits import Piece
 from workbench.code.syntax import arguments, callee, declared_name, line_of, text
 from workbench.languages.c.probes import Point
-from workbench.languages.c.shapes.brief import Brief, Candidate, candidate, critical, nodes
+from workbench.languages.c.shapes.brief import Brief, candidate, critical, nodes
+from workbench.languages.candidate import Candidate
 
 
 def initial_values(brief: Brief) -> Iterator[Candidate]:

@@ -10,7 +10,8 @@ from workbench.code.syntax import JUMPS, callee, text
 from workbench.debugger.scope import Type
 from workbench.languages.c.hazards import FREES
 from workbench.languages.c.probes import Point
-from workbench.languages.c.shapes.brief import Brief, Candidate, candidate, nodes
+from workbench.languages.c.shapes.brief import Brief, candidate, nodes
+from workbench.languages.candidate import Candidate
 
 HELD_PER_SITE = 24
 

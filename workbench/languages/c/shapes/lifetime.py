@@ -8,7 +8,8 @@ from workbench.code.edits import Piece, block, neutral
 from workbench.code.syntax import arguments, bare, callee, text
 from workbench.languages.c.hazards import FREES
 from workbench.languages.c.probes import Point
-from workbench.languages.c.shapes.brief import Brief, Candidate, candidate, nodes
+from workbench.languages.c.shapes.brief import Brief, candidate, nodes
+from workbench.languages.candidate import Candidate
 
 
 def forgotten_pointers(brief: Brief) -> Iterator[Candidate]:

@@ -10,7 +10,8 @@ from workbench.code.edits import Piece, neutral
 from workbench.code.syntax import JUMPS, STATEMENTS, ancestors, body_of, children, line_of, part, text
 from workbench.languages.c.hazards import FREES
 from workbench.languages.c.probes import Point
-from workbench.languages.c.shapes.brief import Brief, Candidate, candidate, critical
+from workbench.languages.c.shapes.brief import Brief, candidate, critical
+from workbench.languages.candidate import Candidate
 
 REACH = 8  # statements
 

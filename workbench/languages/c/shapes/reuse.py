@@ -11,7 +11,8 @@ from workbench.code.index import Code
 from workbench.code.syntax import LOOPS, ancestors, callee, children, text
 from workbench.languages.c.hazards import value_of
 from workbench.languages.c.probes import Point
-from workbench.languages.c.shapes.brief import Brief, Candidate, candidate, critical
+from workbench.languages.c.shapes.brief import Brief, candidate, critical
+from workbench.languages.candidate import Candidate
 
 _GROWS = re.compile(r"(?i)realloc|reserve|resize|grow|ensure|expand")
 

@@ -10,7 +10,8 @@ from workbench.code.edits import Piece
 from workbench.code.syntax import arguments, bracketed, callee, declared_name, part, text, walk
 from workbench.languages.c.hazards import ALLOCATES
 from workbench.languages.c.probes import Point
-from workbench.languages.c.shapes.brief import Brief, Candidate, candidate, critical, nodes
+from workbench.languages.c.shapes.brief import Brief, candidate, critical, nodes
+from workbench.languages.candidate import Candidate
 
 
 def allocations(brief: Brief) -> Iterator[Candidate]:

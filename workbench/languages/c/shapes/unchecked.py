@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from workbench.code.edits import Piece, block
 from workbench.code.syntax import bare, callee, children, text
-from workbench.languages.c.shapes.brief import Brief, Candidate, candidate
+from workbench.languages.c.shapes.brief import Brief, candidate
 from workbench.languages.c.shapes.exits import exits
+from workbench.languages.candidate import Candidate
 
 
 def checked_calls(brief: Brief) -> Iterator[Candidate]:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from workbench.code import flow
 from workbench.code.edits import Piece
 from workbench.code.syntax import bracketed, declared_name, index_of, operator, part, text
-from workbench.languages.c.shapes.brief import Brief, Candidate, candidate, critical, nodes
+from workbench.languages.c.shapes.brief import Brief, candidate, critical, nodes
+from workbench.languages.candidate import Candidate
 
 DECLARATIONS = 4  # each needs a build of its own
 

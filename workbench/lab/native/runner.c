@@ -1,5 +1,6 @@
 /* Lives in the sandbox and runs the program once for each request on standard input.
  * Usage: runner 'SHELL LINE', with WB_INPUT (the input's path) and WB_FOLDER (a private folder).
+ * With WB_AGENT, an agent inside the program keeps its time, and leaves coverage and probes in the file "notes".
  * Everything crosses the pipe, so the workbench never opens a file that the program could have replaced. */
 #define _GNU_SOURCE
 #include <fcntl.h>
@@ -19,18 +20,20 @@
 
 #include "shared.h"
 
-enum { KEPT_STDOUT = 4096, KEPT_STDERR = 1 << 17, FILE_LIMIT = 64 << 20, REPORT_MS = 1000, START_MS = 10000 };
+enum { KEPT_STDOUT = 4096, AGENT_STDOUT = 1 << 16, KEPT_NOTES = 4 << 20, KEPT_STDERR = 1 << 17 };
+enum { FILE_LIMIT = 64 << 20, REPORT_MS = 1000, START_MS = 10000, AGENT_GRACE_MS = 3000 };
 
 struct reply {
     int32_t status;
     uint32_t timed_out, served, microseconds;
     uint64_t stdout_digest;
-    uint32_t stdout_size, stderr_size, edge_count, comparison_count, probe_words, modules_size, arguments_size, unused;
+    uint32_t stdout_size, stderr_size, edge_count, comparison_count, probe_words, modules_size, arguments_size,
+        notes_size;
 };
 
 static struct shared *shared;
 static const char *line, *input_path;
-static int out, err, orders = -1, replies = -1, cannot_serve;
+static int out, err, notes = -1, orders = -1, replies = -1, cannot_serve;
 static pid_t server_shell;
 static cpu_set_t all_cores;
 
@@ -52,7 +55,6 @@ static void keep_to_core(int core)
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET(core, &one);
-    sched_getaffinity(0, sizeof all_cores, &all_cores);
     sched_setaffinity(0, sizeof one, &one);
 }
 
@@ -71,7 +73,8 @@ static pid_t start_shell(int server_orders, int server_replies)
         dup2(server_orders, ORDERS_FD);
         dup2(server_replies, REPLIES_FD);
         setenv("WB_SERVE", "1", 1);
-        setenv("ASAN_OPTIONS", getenv("WB_SERVER_OPTIONS"), 1);
+        if (notes < 0)
+            setenv("ASAN_OPTIONS", getenv("WB_SERVER_OPTIONS"), 1);
         setenv("LD_BIND_NOW", "1", 1); /* or every child would resolve the same symbols again */
     } else
         sched_setaffinity(0, sizeof all_cores, &all_cores);
@@ -182,6 +185,8 @@ static void lay_out(const struct request *request, const char *input)
     if (pwrite(fd, input, request->input_size, 0) != request->input_size || ftruncate(fd, request->input_size)
         || ftruncate(out, 0) || ftruncate(err, 0))
         exit(1);
+    if (notes >= 0 && ftruncate(notes, 0))
+        exit(1);
     for (uint32_t i = 0; i < shared->edge_count && i < EDGES; i++)
         memset(&shared->edges[shared->order[i] % EDGE_SLOTS], 0, sizeof shared->edges[0]);
     memset(shared->sites, 0, sizeof shared->sites);
@@ -232,12 +237,13 @@ static uint64_t digest(int fd)
 
 static void answer(struct reply *reply)
 {
-    static char stdout_start[KEPT_STDOUT], stderr_end[KEPT_STDERR], modules[sizeof shared->modules];
+    static char stdout_start[AGENT_STDOUT], stderr_end[KEPT_STDERR], modules[sizeof shared->modules], noted[KEPT_NOTES];
     static uint64_t edges[EDGES];
     static int64_t probes[SITES * (4 + KEPT_HITS * VALUES)];
     off_t printed = lseek(err, 0, SEEK_END);
     reply->stdout_digest = digest(out);
-    reply->stdout_size = pread(out, stdout_start, KEPT_STDOUT, 0);
+    reply->stdout_size = pread(out, stdout_start, notes < 0 ? KEPT_STDOUT : AGENT_STDOUT, 0);
+    reply->notes_size = notes < 0 ? 0 : pread(notes, noted, KEPT_NOTES, 0);
     reply->stderr_size = pread(err, stderr_end, KEPT_STDERR, printed - at_most(printed, KEPT_STDERR));
     reply->edge_count = gather_edges(edges);
     reply->comparison_count = at_most(shared->comparison_count, COMPARISONS);
@@ -253,6 +259,7 @@ static void answer(struct reply *reply)
     fwrite(stderr_end, 1, reply->stderr_size, stdout);
     fwrite(modules, 1, reply->modules_size, stdout);
     fwrite(shared->arguments, 1, reply->arguments_size, stdout);
+    fwrite(noted, 1, reply->notes_size, stdout);
     fflush(stdout);
 }
 
@@ -263,11 +270,15 @@ int main(int argc, char **argv)
     mkdir(getenv("WB_FOLDER"), 0700);
     out = create("stdout", O_APPEND);
     err = create("stderr", O_APPEND);
+    if (getenv("WB_AGENT"))
+        notes = create("notes", O_APPEND);
     int memory = create("shared", 0);
     if (ftruncate(memory, sizeof *shared))
         return 1;
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
-    keep_to_core(atoi(getenv("WB_CORE")));
+    sched_getaffinity(0, sizeof all_cores, &all_cores);
+    if (notes < 0) /* a virtual machine compiles and collects on other threads */
+        keep_to_core(atoi(getenv("WB_CORE")));
     personality(ADDR_NO_RANDOMIZE); /* so that pointers can be compared between runs */
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){FILE_LIMIT, FILE_LIMIT});
     setvbuf(stdout, NULL, _IOFBF, 1 << 16);
@@ -290,6 +301,7 @@ int main(int argc, char **argv)
         lay_out(&request, input);
         double started = now();
         int wall = request.milliseconds * (request.milliseconds < SHORT_MS && shared->arguments_size ? WALL_FACTOR : 1);
+        wall += notes < 0 ? 0 : AGENT_GRACE_MS;
         if (!serve || cannot_serve || !run_served(&reply, wall)) {
             lay_out(&request, input);
             run_whole_line(&reply, wall);

@@ -1,0 +1,102 @@
+"""Build with the project's own line, then compile rewritten copies of its classes for the agent to load."""
+
+import os
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import count
+from pathlib import Path, PurePosixPath
+
+from workbench.lab.workspace import Changes
+from workbench.languages.managed.build import SYSTEM_PATH, ManagedBuilder, located
+from workbench.sandbox import Finished
+
+# These JVMs live for seconds, and would spend them on the optimising compiler and on starting collector threads.
+QUICK = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xshare:auto"
+COMPILES = 3  # each leaves out the files that the one before found fault with
+_JAR = re.compile(r"""[^\s:'"=]+(?:\.jar|/\*)(?![\w.])""")
+
+
+class JavaBuilder(ManagedBuilder):
+    agent = Path(__file__).parent / "agent"
+    agent_build = (
+        "javac -nowarn -d . Agent.java Notes.java && echo 'Premain-Class: workbench.Agent' > manifest"
+        " && echo 'Boot-Class-Path: agent.jar' >> manifest && jar cfm agent.jar manifest workbench"
+    )
+    _base = ""  # the folder of the rewritten classes of the unpatched program
+    _folders = count()
+
+    def installed(self) -> Sequence[Path]:
+        """Debian's JDK keeps its configuration in /etc."""
+        named = (Path(jar.removesuffix("*")) for jar in self._named_jars if jar.startswith("/"))
+        jars = (path for path in named if path.suffix == ".jar" and path.resolve().suffix == ".jar")
+        return [located("java").parent.parent, *Path("/etc").glob("java*"), Path("/etc/maven"), _repository(), *jars]
+
+    def variables(self, root: str) -> dict[str, str]:
+        return {
+            "PATH": f"{located('java').parent}:{SYSTEM_PATH}",
+            "JAVA_TOOL_OPTIONS": QUICK,
+            "MAVEN_OPTS": f"-Dmaven.repo.local={_repository()}",
+            "LC_ALL": "C.UTF-8",
+        }
+
+    def _build(self, changes: Changes, *, instrumented: bool) -> Finished:
+        """Probes and candidates skip the project's build, since the agent loads their classes over the built ones."""
+        if not (instrumented and self._base) and (finished := self._own_build()).status:
+            return finished
+        self._base = self._base or self._first_overlay()
+        own = self._rewritten([file for file, data in changes.items() if data and file.endswith(".java")], changes)
+        folder, finished = self._compiled(own) if own else (self._base, Finished(0, b""))
+        agent = f"'-javaagent:{self.tools}/workbench_agent/agent.jar' -XX:-OmitStackTraceInFastThrow"
+        self._agent_variables = {"WB_OVERLAY": f"{folder}:{self._base}", "JAVA_TOOL_OPTIONS": f"{QUICK} {agent}"}
+        return finished
+
+    def _adapted(self, text: bytes) -> bytes:
+        return re.sub(rb"(?<![\w.])System\.exit\(", b"workbench.Agent.exit(", text)
+
+    def _first_overlay(self) -> str:
+        files = self._rewritten(self._built_sources, {})
+        for _ in range(COMPILES):
+            folder, finished = self._compiled(files)
+            if not finished.status:
+                break
+            files = {file: path for file, path in files.items() if f"{path}:" not in finished.text}
+        return folder
+
+    def _compiled(self, files: Mapping[str, str]) -> tuple[str, Finished]:
+        folder = f"{self.cache}/classes-{next(self._folders)}"
+        encoding = re.search(r"-encoding[ =]+([\w-]+)", self.line)
+        path = [f"{self.tools}/workbench_agent/agent.jar", *dict.fromkeys(self._built_sources.values()), *self._jars]
+        listed = self._kept("sources", "\n".join(f'"{one}"' for one in files.values()).encode(errors="surrogateescape"))
+        options = ["-g", "-nowarn", "-proc:none", "-implicit:none", "-encoding", encoding[1] if encoding else "UTF-8"]
+        return folder, self.shell(shlex.join(["javac", *options, "-cp", ":".join(path), "-d", folder, f"@{listed}"]))
+
+    @cached_property
+    def _built_sources(self) -> dict[str, str]:
+        """The sources that the build has compiled, each with the root of its classes."""
+        tree, by_name, found = self._workspace.tree, dict[str, list[str]](), {}
+        for file in self.files:
+            by_name.setdefault(PurePosixPath(file).stem, []).append(file)
+        for built in (path.relative_to(tree) for path in tree.rglob("*.class")):
+            for file in by_name.get(built.stem, ()):
+                package = re.search(rb"(?m)^\s*package\s+([\w.]+)\s*;", self._unchanged.source(file).data)
+                folders = tuple(package[1].decode().split(".")) if package else ()
+                root = built.parts[: -len(folders) - 1]
+                if built.parts == (*root, *folders, built.name) and file not in found:
+                    found[file] = "/".join((".", *root))
+                    break
+        return found
+
+    @property
+    def _named_jars(self) -> list[str]:
+        return _JAR.findall(f"{self.line} {self.run_line}")
+
+    @cached_property
+    def _jars(self) -> list[str]:
+        tree = self._workspace.tree
+        return list(dict.fromkeys([*self._named_jars, *(os.path.relpath(one, tree) for one in tree.rglob("*.jar"))]))
+
+
+def _repository() -> Path:
+    return Path.home() / ".m2/repository"

@@ -1,0 +1,1 @@
+"""JavaScript on Node: rewritten at load, as CommonJS and as ES modules."""

@@ -1,0 +1,134 @@
+"""Build the copy with the engineer's own line, and lay what the agent needs beside it."""
+
+import hashlib
+import json
+import os
+import shutil
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from workbench.errors import NotReproduced
+from workbench.lab.builder import RUNNER, Bench, Builder
+from workbench.lab.program import LineMap, Program, Setting
+from workbench.lab.workspace import Changes, put, read_inside
+from workbench.languages.managed.dialect import Dialect
+from workbench.languages.managed.program import ManagedProgram
+from workbench.languages.managed.rewrite import covered
+from workbench.languages.managed.source import Module, Tree
+from workbench.sandbox import Finished, Mount
+from workbench.sandbox.bubblewrap import SYSTEM
+
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+COVERED_BYTES = 6 << 20  # of source; rewriting more would take longer than the repair
+COVERED_FILE_BYTES = 1 << 20
+
+
+class ManagedBuilder(Builder):
+    agent: Path  # the folder that is copied to `workbench_agent` among the tools
+    agent_build = "true"  # a shell line that builds it there
+
+    def __init__(self, bench: Bench, dialect: Dialect) -> None:
+        super().__init__(bench)
+        self.dialect, self.run_line = dialect, bench.run_line
+        self._cache = Mount(bench.workspace.root / "cache", "/workbench/cache", writable=True)
+        self.cache = bench.sandbox.where(self._cache)
+        self._unchanged = Tree(bench.workspace.src, lambda file: read_inside(bench.workspace.src, file), dialect)
+        self.files = self._unchanged.files
+        self._numbers = {file: number for number, file in enumerate(self.files, 1)}
+        self._covered: dict[tuple[str, bytes], str] = {}
+        self._changes: Changes | None = None
+        self._agent_variables: dict[str, str] = {}
+
+    @abstractmethod
+    def installed(self) -> Sequence[Path]:
+        """The toolchain's and the project's dependencies, to be shown read-only."""
+
+    @abstractmethod
+    def variables(self, root: str) -> dict[str, str]:
+        """For every command, in a tree that is seen at `root`."""
+
+    @abstractmethod
+    def _build(self, changes: Changes, *, instrumented: bool) -> Finished:
+        """Also sets `_agent_variables`, which the runs of this build get."""
+
+    def build(self, changes: Changes, *, instrumented: bool) -> Finished:
+        if self._changes is None:
+            self._make_tools()
+            self._workspace.copy_tree(keep_built=True)
+        self._workspace.set_sources(changes)
+        self._changes = changes
+        return self._build(changes, instrumented=instrumented)
+
+    def mounts(self, tree: Path) -> tuple[Mount, ...]:
+        return *super().mounts(tree), self._cache, *self._shown
+
+    def shell(self, line: str, tree: Path | None = None, variables: Mapping[str, str] | None = None) -> Finished:
+        mounts = self.mounts(tree or self._workspace.tree)
+        root = self._sandbox.where(mounts[0])
+        return self._sandbox.run(
+            line, mounts, root, self.variables(root) | dict(variables or {}), seconds=self._seconds()
+        )
+
+    def program(self, setting: Setting, line_map: LineMap | None) -> Program:
+        changes, agent = dict(self._changes or {}), dict(self._agent_variables)
+
+        def module(file: str) -> Module:
+            return Module(file, changes[file] or b"", self.dialect) if file in changes else self._unchanged.module(file)
+
+        return ManagedProgram(setting, self.dialect.name, self.files, module, lambda root: self.variables(root) | agent)
+
+    def _own_build(self, variables: Mapping[str, str] | None = None) -> Finished:
+        if not self.line:
+            return Finished(0, b"")
+        self._log(self.line)
+        return self.shell(self.line, variables=variables)
+
+    def _rewritten(self, files: Iterable[str], changes: Changes) -> dict[str, str]:
+        """Where the sandbox finds each file with its coverage. Changed files come first, in case not all fit."""
+        found, room = {}, COVERED_BYTES
+        for file in sorted(files, key=lambda one: (one not in changes, one.count("/"))):
+            data = (changes[file] if file in changes else self._unchanged.source(file).data) or b""
+            if data and (file in changes or len(data) <= min(room, COVERED_FILE_BYTES)):
+                if (file, data) not in self._covered:
+                    module = Module(file, data, self.dialect)
+                    text = covered(module, self._numbers.get(file, 0), self.dialect.edge_call)
+                    self._covered[file, data] = self._kept(file, self._adapted(text))
+                found[file], room = self._covered[file, data], room - len(data)
+        return found
+
+    def _adapted(self, text: bytes) -> bytes:
+        return text
+
+    def _kept(self, name: str, data: bytes) -> str:
+        """A file among the tools, which no command can write to."""
+        file = f"rewritten/{hashlib.sha256(data).hexdigest()[:16]}/{name}"
+        put(self._tools.source, file, data)
+        return f"{self.tools}/{file}"
+
+    def _kept_json(self, value: object) -> str:
+        return self._kept("list.json", json.dumps(value).encode())
+
+    @cached_property
+    def _shown(self) -> tuple[Mount, ...]:
+        outside = (path for path in dict.fromkeys(self.installed()) if not any(map(path.is_relative_to, SYSTEM)))
+        return tuple(
+            Mount(path, str(path)) for path in outside if path.exists() and not Path.home().is_relative_to(path)
+        )
+
+    def _make_tools(self) -> None:
+        folder = self._tools.source
+        self._cache.source.mkdir(exist_ok=True)
+        shutil.copytree(RUNNER, folder, dirs_exist_ok=True)
+        shutil.copytree(self.agent, folder / "workbench_agent", dirs_exist_ok=True)
+        line = f"cc -O1 -w runner.c -o runner & (cd workbench_agent && {self.agent_build}) && wait $!"
+        mounts = [Mount(folder, self._tools.target, writable=True), *self._shown]
+        finished = self._sandbox.run(line, mounts, self.tools, self.variables(self.root), seconds=self._seconds())
+        if finished.status != 0:
+            raise NotReproduced("The workbench's own tools do not build.", "Run `workbench doctor`.", finished.text)
+
+
+def located(program: str) -> Path:
+    """Where a program on the engineer's own path really is."""
+    return Path(os.path.realpath(shutil.which(program) or f"/usr/bin/{program}"))

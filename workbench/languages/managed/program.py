@@ -1,0 +1,92 @@
+"""A program with an agent in it: its coverage comes as notes, and its failure as the language prints it."""
+
+import dataclasses
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+from msgspec.structs import replace
+
+from workbench.facts.failure import Failure, Frame, Place
+from workbench.lab.builder import CORES
+from workbench.lab.program import Program, Runner, Setting
+from workbench.lab.run import Run, silent_failure
+from workbench.lab.wire import Ask, Reply
+from workbench.languages.managed.notes import LINE_BITS, features
+from workbench.languages.managed.source import Module
+from workbench.reports.paste import plain
+from workbench.reports.traces import read_traces
+
+WARM_UP_RUNS = 4  # on each core
+
+
+class ManagedProgram(Program):
+    def __init__(
+        self,
+        setting: Setting,
+        language: str,
+        files: Sequence[str],
+        module: Callable[[str], Module],
+        variables: Callable[[str], dict[str, str]],
+    ) -> None:
+        super().__init__(setting)
+        self._language, self._files, self._read_module, self._variables = language, files, module, variables
+        self._modules: dict[str, Module] = {}
+        self._places: dict[tuple[str, int], Place] = {}
+        self._by_name: dict[str, list[str]] = {}
+        for file in files:
+            self._by_name.setdefault(file.rpartition("/")[2], []).append(file)
+
+    def warm_up(self, ask: Ask) -> None:
+        if self._setting.serve and not self._runners[1:]:
+            self.run_all([dataclasses.replace(ask, seconds=min(ask.seconds, 0.05))] * WARM_UP_RUNS * CORES)
+
+    def environment(self, runner: Runner) -> dict[str, str]:
+        return self._variables(runner.root) | {"WB_AGENT": "1", "WB_ROOT": runner.root}
+
+    def places(self, edges: Iterable[int]) -> dict[int, Place]:
+        own = (edge for edge in edges if 0 < edge >> LINE_BITS <= len(self._files))
+        return {edge: self._place(self._files[(edge >> LINE_BITS) - 1], edge % (1 << LINE_BITS)) for edge in own}
+
+    def _read(self, ask: Ask, reply: Reply, runner: Runner) -> Run:
+        failure = self._failure(reply, runner) or silent_failure(reply)
+        timed_out = failure is not None and failure.kind == "hang"
+        notes = reply.notes if ask.probes else b""
+        return Run(
+            ask.data,
+            dataclasses.replace(reply, features=features(reply.notes), notes=notes, timed_out=timed_out),
+            failure,
+        )
+
+    def _failure(self, reply: Reply, runner: Runner) -> Failure | None:
+        """A trace that the program only logged is none, unless the command may have hidden its exit status."""
+        if not reply.status and not re.search(r"[;|\n]", self._setting.line):
+            return None
+        outputs = (plain(output.decode(errors="replace")) for output in (reply.stderr, reply.stdout) if output)
+        found = [one for output in outputs for one in read_traces(output) if one.language == self._language]
+        failure = next((one for one in found if one.kind == "hang"), found[0] if found else None)
+        if not failure:
+            return None
+        if failure.frames not in runner.stacks:
+            runner.stacks[failure.frames] = tuple(self._frame(frame, runner.root) for frame in failure.frames)
+        message = "The run timed out." if failure.kind == "hang" else failure.message
+        return replace(failure, frames=runner.stacks[failure.frames], message=message)
+
+    def _frame(self, frame: Frame, root: str) -> Frame:
+        """A Go program names the tree where it was built, and a Java class only its package."""
+        path = os.path.normpath(frame.file).removeprefix(f"{root}/").removeprefix(f"{self._setting.builder.root}/")
+        alike = self._by_name.get(path.rpartition("/")[2], ())
+        file = path if path in alike else next((one for one in alike if one.endswith(f"/{path}")), "")
+        if not file:
+            return frame
+        return replace(
+            frame, file=file, function=self._place(file, frame.line).function or frame.function, column=0, in_tree=True
+        )
+
+    def _place(self, file: str, line: int) -> Place:
+        if (file, line) not in self._places:
+            if file not in self._modules:
+                self._modules[file] = self._read_module(file)
+            function = self._modules[file].function_at(line)
+            self._places[file, line] = Place(file, line, function.name if function else "")
+        return self._places[file, line]

@@ -1,0 +1,18 @@
+"""Patch shapes. Each is a function from a Brief to candidates; a new one is a new file and a line here."""
+
+from workbench.languages.managed.shapes import depth, guard, injection, keys, limits, paths, translate
+from workbench.languages.managed.shapes.brief import Shape
+
+FROM_SPECS: tuple[Shape, ...] = (guard.guards, guard.conditions, guard.clamps)
+FROM_CODE: tuple[Shape, ...] = (
+    translate.own_errors,
+    limits.earlier_checks,
+    limits.size_limits,
+    depth.depth_limits,
+    paths.whole_prefixes,
+    paths.contained_joins,
+    injection.escapes,
+    injection.bound_parameters,
+    injection.one_line_headers,
+    keys.refused_keys,
+)

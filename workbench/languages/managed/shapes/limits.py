@@ -1,0 +1,94 @@
+"""Bound a loop or a size."""
+
+import contextlib
+import math
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from workbench.code import flow
+from workbench.code.syntax import LOOPS, ancestors, body_of, condition, contains, operator, part, text
+from workbench.languages.candidate import Candidate
+from workbench.languages.managed.layout import before, declared, neutral
+from workbench.languages.managed.shapes.brief import LIKELY, Brief, candidate
+from workbench.languages.managed.shapes.exits import exits
+from workbench.languages.managed.source import Module
+
+LARGE = 1 << 20
+SIZE_LIMITS = (1 << 24, 1 << 20)
+_OWN_LIMIT = re.compile(
+    rb"\b(\w*MAX\w*(?:SIZE|LEN|BYTES)\w*|max\w*(?:Size|Len|Bytes)\w*)\s*=\s*(\d[\d +*<]{2,30})\s*[;\n]"
+)
+
+
+def earlier_checks(brief: Brief) -> Iterator[Candidate]:
+    """A loop that refuses too many rounds, but only on a branch that an endless input never takes."""
+    for routine, statement in brief.stack[:2] if brief.failure.kind in ("hang", "out-of-memory") else ():
+        loops = [statement] * (statement.type in LOOPS) + list(ancestors(statement, *LOOPS))
+        for loop in loops[:2]:
+            stepped = {write.target for write in flow.writes([loop]) if not write.plain}
+            for check in (one for one in routine.statements if flow.leaves(one) and one.start_byte > loop.start_byte):
+                top = next((one for one in body_of(part(loop, "body")) if contains(one, check)), None)
+                way_out = "\n".join(neutral(routine, one) for one in body_of(part(check, "consequence")))
+                for bound in _bounds(check, stepped) if top != check else ():
+                    with contextlib.suppress(ValueError, IndexError):
+                        piece = before(
+                            routine, top or body_of(part(loop, "body"))[0], brief.dialect.check(bound, way_out)
+                        )
+                        holds = brief.dialect.negated(bound)
+                        yield candidate(
+                            "guard", f"Check {holds} in every round", f"{holds} in every round", LIKELY, piece
+                        )
+
+
+def size_limits(brief: Brief) -> Iterator[Candidate]:
+    """Refuse a size that the input declares before room is made for it. The project's own limit is the likeliest."""
+    if brief.failure.kind != "out-of-memory":
+        return
+    dialect = brief.dialect
+    known = {value for routine, _ in brief.stack for value in _own_limits(routine.source)}
+    limits = [*((value, 1.0) for value in sorted(known)[:2]), *((value, 0.85) for value in SIZE_LIMITS)]
+    for distance, (routine, statement) in enumerate(brief.stack[:3]):
+        watch = next((one for one in brief.watches if one.statement == statement), None)
+        numbers, used = brief.numbers(watch) if watch else {}, flow.mentioned(statement)
+        for size in (name for name in used if numbers.get(name, 0) > LARGE):
+            name = dialect.constant_name(f"max {flow.last_name(size)}")
+            for rank, (limit, fit) in enumerate(one for one in limits if one[0] < numbers[size]):
+                for way in exits(brief, routine, statement, "The declared size is too large")[:2]:
+                    with contextlib.suppress(ValueError):
+                        check = before(routine, statement, dialect.check(f"{size} > {name}", way.code))
+                        prior = LIKELY * fit * way.prior * 0.9**distance * 0.97**rank
+                        pieces = check, declared(routine, dialect.constant.format(name, limit))
+                        yield candidate(
+                            "limit",
+                            f"Limit {size} to {limit}",
+                            f"{size} has a limit",
+                            prior,
+                            *pieces,
+                            imports=way.imports,
+                        )
+
+
+def _own_limits(module: Module) -> Iterator[int]:
+    for found in _OWN_LIMIT.finditer(module.data):
+        with contextlib.suppress(ValueError):
+            value, _, shift = found[2].partition(b"<<")
+            total = sum(math.prod(map(int, term.split(b"*"))) for term in value.split(b"+"))
+            yield from [total << min(int(shift or 0), 40)] * (total >= 1024 or bool(shift))
+
+
+def _bounds(check: Node, stepped: set[str]) -> Iterator[str]:
+    """The alternatives of its condition that hold once a counter is past a constant."""
+    waiting = [condition(check)]
+    for node in waiting:
+        sides = node.named_children if node else []
+        if operator(node) in ("||", "or"):
+            waiting += sides
+        elif (
+            len(sides) == 2
+            and text(sides[0]) in stepped
+            and re.search(r" >=? ", text(node))
+            and not flow.variables(sides[1:])
+        ):
+            yield text(node)

@@ -1,0 +1,1 @@
+"""Python: rewritten at import, under a fork server, in the project's own interpreter."""

@@ -131,6 +131,8 @@ def _agree(reported: Failure, seen: Failure) -> bool:
     alike = family(reported.kind) == family(seen.kind)
     if not theirs or not ours or not theirs[0] or seen.kind in ("stack-overflow", "hang"):
         return alike
+    if seen.error == reported.error != "" and ours[0] in theirs:  # the tree also has the source of a library it uses
+        return True
     if theirs[0] == ours[0]:
         return alike or (not {reported.kind, seen.kind} & {"memory-leak", "hang"} and seen.sanitizer == "address")
     return alike and theirs[0] in ours[:3] and reported.own_frames[0].line in [one.line for one in seen.own_frames[:3]]

@@ -161,7 +161,8 @@ class Trial:
     def _may_refuse_more(self, candidate: Candidate) -> bool:
         """The program itself, or an engineer before, has called such inputs bad. The gates still weigh the change."""
         passes_an_error_up = candidate.shape == "error" and bool(self._valid & self._through)
-        return passes_an_error_up or (candidate.spec.proposer == "skill" and candidate.shape == "guard")
+        taught = candidate.spec.proposer == "skill" and candidate.shape == "guard"
+        return passes_an_error_up or taught or candidate.shape == "limit"
 
     def _plain(self, entrant: Entrant, data: bytes) -> Run | None:
         """The same input in the same build, with no candidate switched on."""

@@ -15,6 +15,7 @@ _NOT_BUILT = re.compile(rb'(?m)^//\s*(?:go:|\+)build .*\bignore\b|^import "C"')
 
 class GoBuilder(ManagedBuilder):
     agent = Path(__file__).parent / "agent"
+    serves = False  # a Go program cannot fork, and starts in a millisecond
 
     def installed(self) -> Sequence[Path]:
         return [located("go").parent.parent, _modules()]
@@ -37,7 +38,7 @@ class GoBuilder(ManagedBuilder):
             own = agent.replace(b"package agent", b"package " + name)
             stand_ins[str(folder / "workbench_agent.go")] = self._kept("workbench_agent.go", own)
         overlay = self._kept_json({"Replace": {f"{self.root}/{file}": path for file, path in stand_ins.items()}})
-        self._agent_variables = {"GOFLAGS": f"-buildvcs=false '-overlay={overlay}'"}
+        self._agent_variables = {"GOFLAGS": f"-buildvcs=false -overlay={overlay}"}
         if not self.line and changes:  # the run command builds, as `go test` does
             return self.shell("go build ./...", variables=self._agent_variables)
         finished = self._own_build(self._agent_variables)

@@ -46,11 +46,15 @@ class JavaBuilder(ManagedBuilder):
         if not (instrumented and self._base) and (finished := self._own_build()).status:
             return finished
         self._base = self._base or self._first_overlay()
-        own = self._rewritten([file for file, data in changes.items() if data and file.endswith(".java")], changes)
+        own = self._rewritten([file for file in changes if file in self._built_sources], changes)
         folder, finished = self._compiled(own) if own else (self._base, Finished(0, b""))
         agent = f"'-javaagent:{self.tools}/workbench_agent/agent.jar' -XX:-OmitStackTraceInFastThrow"
         self._agent_variables = {"WB_OVERLAY": f"{folder}:{self._base}", "JAVA_TOOL_OPTIONS": f"{QUICK} {agent}"}
         return finished
+
+    def is_running(self, file: str) -> bool:
+        """A tree may hold the source of a class that the run takes from a jar. No patch to that has any effect."""
+        return file in self._built_sources
 
     def _adapted(self, text: bytes) -> bytes:
         return re.sub(rb"(?<![\w.])System\.exit\(", b"workbench.Agent.exit(", text)

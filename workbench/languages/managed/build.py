@@ -28,6 +28,7 @@ COVERED_FILE_BYTES = 1 << 20
 class ManagedBuilder(Builder):
     agent: Path  # the folder that is copied to `workbench_agent` among the tools
     agent_build = "true"  # a shell line that builds it there
+    serves = True
 
     def __init__(self, bench: Bench, dialect: Dialect) -> None:
         super().__init__(bench)
@@ -72,12 +73,17 @@ class ManagedBuilder(Builder):
         )
 
     def program(self, setting: Setting, line_map: LineMap | None) -> Program:
+        setting.serve &= self.serves
         changes, agent = dict(self._changes or {}), dict(self._agent_variables)
 
         def module(file: str) -> Module:
             return Module(file, changes[file] or b"", self.dialect) if file in changes else self._unchanged.module(file)
 
-        return ManagedProgram(setting, self.dialect.name, self.files, module, lambda root: self.variables(root) | agent)
+        files = [file * self.is_running(file) for file in self.files]
+        return ManagedProgram(setting, self.dialect.name, files, module, lambda root: self.variables(root) | agent)
+
+    def is_running(self, file: str) -> bool:
+        return True
 
     def _own_build(self, variables: Mapping[str, str] | None = None) -> Finished:
         if not self.line:

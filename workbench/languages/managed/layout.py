@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from workbench.code.edits import Edit, Piece, encoded, indentation
-from workbench.code.syntax import BLOCKS, SIMPLE, line_of
+from workbench.code.syntax import BLOCKS, SIMPLE, body_of, line_of
 from workbench.languages.managed.source import Module, Routine
 
 _BODIES = ("module", "program", "source_file")
@@ -94,9 +94,10 @@ def _laid_out(routine: Routine, code: str, margin: str) -> str:
 
 def _unit(routine: Routine) -> str:
     for one in (routine, *routine.source.routines):
-        outer, inner = (indentation(one.source, node.start_byte) for node in (one.node, *one.statements, one.node)[:2])
-        if inner.startswith(outer) and inner != outer:
-            return inner.removeprefix(outer)
+        for first in body_of(one.body)[:1]:
+            outer, inner = (indentation(one.source, node.start_byte) for node in (one.node, first))
+            if inner.startswith(outer) and inner != outer:
+                return inner.removeprefix(outer)
     return "    "
 
 

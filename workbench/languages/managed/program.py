@@ -34,7 +34,7 @@ class ManagedProgram(Program):
         self._modules: dict[str, Module] = {}
         self._places: dict[tuple[str, int], Place] = {}
         self._by_name: dict[str, list[str]] = {}
-        for file in files:
+        for file in filter(None, files):  # one that is no part of the program only keeps its number
             self._by_name.setdefault(file.rpartition("/")[2], []).append(file)
 
     def warm_up(self, ask: Ask) -> None:

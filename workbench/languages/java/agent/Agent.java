@@ -11,6 +11,8 @@ import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.security.ProtectionDomain;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.jar.JarFile;
 
 /** Loads the rewritten classes in place of the built ones, and calls main again for each of the runner's orders. */
@@ -20,6 +22,7 @@ public final class Agent implements ClassFileTransformer {
     private static final String ORDERS = "/proc/self/fd/198", REPLIES = "/proc/self/fd/199"; // see lab/native/shared.h
     private static final int COLD_RUNS = 3, FRAMES = 64;
     private static final String[] OVERLAYS = System.getenv("WB_OVERLAY").split(":");
+    private static final Map<Integer, StackTraceElement[]> EXHAUSTED = new HashMap<>();
     private static boolean serving;
     private static Integer status;
 
@@ -106,12 +109,26 @@ public final class Agent implements ClassFileTransformer {
         Runtime.getRuntime().halt(0);
     }
 
+    /** A JVM has stacks for only its first few OutOfMemoryErrors. Later ones get that of one from the same block. */
+    private static StackTraceElement[] framesOf(Throwable error) {
+        StackTraceElement[] frames = error.getStackTrace();
+        if (!(error instanceof OutOfMemoryError) || !serving) {
+            return frames;
+        }
+        if (frames.length > 0) {
+            EXHAUSTED.put(Notes.last, frames);
+        } else if (!EXHAUSTED.containsKey(Notes.last)) {
+            Runtime.getRuntime().halt(0); // the runner repeats the run in a new JVM
+        }
+        return EXHAUSTED.get(Notes.last);
+    }
+
     private static void end(Throwable thrown) throws IOException {
         Throwable error = Notes.timedOut != null ? Notes.timedOut : thrown;
         StringBuilder text = new StringBuilder();
         for (int depth = 0; error != null && depth < 8; error = error.getCause(), depth++) {
             text.append(depth == 0 ? "\nException in thread \"main\" " : "Caused by: ").append(error).append('\n');
-            StackTraceElement[] frames = error.getStackTrace();
+            StackTraceElement[] frames = framesOf(error);
             for (int at = 0; at < Math.min(frames.length, FRAMES); at++) {
                 text.append("\tat ").append(frames[at]).append('\n');
             }

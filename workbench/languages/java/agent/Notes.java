@@ -30,6 +30,7 @@ public final class Notes {
     private static long ticks, clock, deadline;
     private static StringBuilder row;
     static WorkbenchTimeout timedOut;
+    static int last; // edge
     public static boolean probing;
 
     static synchronized void start(boolean cold) throws IOException {
@@ -69,6 +70,7 @@ public final class Notes {
             edges[order[reached++] = slot] = edge;
         }
         counts[slot]++;
+        last = edge;
         if ((++ticks & 255) == 0 && timedOut == null
                 && System.currentTimeMillis() > deadline + (ticks < BUSY_TICKS ? IDLE_MS : 0)) {
             timedOut = new WorkbenchTimeout();

@@ -12,7 +12,7 @@ from workbench.code.syntax import CALLS, arguments, body_of, callee, children, h
 from workbench.languages.candidate import Candidate
 from workbench.languages.managed.layout import before, declared, rewritten, spliced
 from workbench.languages.managed.shapes.brief import LIKELY, Brief, candidate
-from workbench.languages.managed.shapes.exits import Exit, exits
+from workbench.languages.managed.shapes.exits import Exit, complaining_first, exits
 from workbench.languages.managed.source import Routine
 
 LIMITS = (1000, 500, 256, 128, 64)
@@ -35,9 +35,10 @@ def depth_limits(brief: Brief) -> Iterator[Candidate]:
         depth = max(counted, default=0)
         limits = [limit for limit in LIMITS if limit * MARGIN <= depth or brief.dialect.name == "go"] or LIMITS[-2:]
         for rank, limit in enumerate(limits[:3]):
-            for way in exits(brief, head, head.statements[0], MESSAGE)[:3]:
+            for way in complaining_first(exits(brief, head, head.statements[0], MESSAGE))[:3]:
                 with contextlib.suppress(ValueError):
-                    name, prior = brief.dialect.constant_name("max depth"), LIKELY * way.prior * 0.8**place * 0.8**rank
+                    name = brief.dialect.constant_name("max depth")
+                    prior = LIKELY * way.prior * 0.8**place * 0.8**rank
                     is_public = brief.dialect.name == "java" and any(
                         re.search("public|protected|@Override", text(one.node.children[0])) for one in members
                     )
@@ -69,6 +70,9 @@ def _with_other_ways(brief: Brief, cycle: list[Routine]) -> list[Routine]:
 def _definitions(brief: Brief, call: Node, caller: Routine) -> list[Routine]:
     name, folder = callee(call), caller.source.file.rpartition("/")[0]
     found = brief.tree.definitions(name, caller.source.file) if name.isidentifier() else []
+    # A bundle beside the modules repeats their functions, and the run has entered only one of the two.
+    entered = {one.source for one in brief.reached}
+    found = [one for one in found if one.source in entered] or found
     own = (one for one in found if isinstance(one, Routine) and one.source.file.rpartition("/")[0] == folder)
     return [one for one in own if one.named is one and _is_call_of(call, one)]
 
@@ -92,12 +96,11 @@ def _handed_round(brief: Brief, head: Routine, members: list[Routine], limit: st
     pieces = [before(head, head.statements[0], dialect.check(f"{name} > {limit}", way.code))]
     for member in members:
         pieces.append(_appended(member, part(member.node, "parameters"), parameter))
-        for called in members:
-            for call in _calls(member, called):
-                value = f"{name} + 1" if called is head else name
-                missing = len(called.parameters) - len(arguments(call))
-                given = f"{name}={value}" if dialect.name == "python" else "undefined, " * missing + value
-                pieces.append(_appended(member, part(call, "arguments"), given))
+        for call, called in {call: one for one in members for call in _calls(member, one)}.items():
+            value = f"{name} + 1" if called is head else name
+            missing = len(called.parameters) - len(arguments(call))
+            given = f"{name}={value}" if dialect.name == "python" else "undefined, " * missing + value
+            pieces.append(_appended(member, part(call, "arguments"), given))
     for member in members if dialect.compiled else ():  # which has no default values
         folder = member.source.file.rpartition("/")[0]
         near = [file for file in brief.tree.files if file.rpartition("/")[0] == folder]

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from tree_sitter import Node
@@ -61,6 +61,12 @@ def exits(brief: Brief, routine: Routine, statement: Node, message: str) -> list
     for one in sorted(found, key=lambda one: -one.prior):
         best.setdefault(one.code, one)
     return list(best.values())[:EXITS]
+
+
+def complaining_first(ways: list[Exit]) -> list[Exit]:
+    """For a limit: a way out that says nothing passes a cut-off result off as a whole one."""
+    weighed = (one if one.raises or "errors.New(" in one.code else replace(one, prior=0.6 * one.prior) for one in ways)
+    return sorted(weighed, key=lambda one: -one.prior)
 
 
 def _returns(routine: Routine, statement: Node, literal: str) -> Iterator[Exit]:

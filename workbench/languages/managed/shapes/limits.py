@@ -12,8 +12,8 @@ from workbench.code.syntax import LOOPS, ancestors, body_of, condition, contains
 from workbench.languages.candidate import Candidate
 from workbench.languages.managed.layout import before, declared, neutral
 from workbench.languages.managed.shapes.brief import LIKELY, Brief, candidate
-from workbench.languages.managed.shapes.exits import exits
-from workbench.languages.managed.source import Module
+from workbench.languages.managed.shapes.exits import complaining_first, exits
+from workbench.languages.managed.source import Module, Routine
 
 LARGE = 1 << 20
 SIZE_LIMITS = (1 << 24, 1 << 20)
@@ -46,36 +46,42 @@ def size_limits(brief: Brief) -> Iterator[Candidate]:
     """Refuse a size that the input declares before room is made for it. The project's own limit is the likeliest."""
     if brief.failure.kind != "out-of-memory":
         return
-    dialect = brief.dialect
-    known = {value for routine, _ in brief.stack for value in _own_limits(routine.source)}
-    limits = [*((value, 1.0) for value in sorted(known)[:2]), *((value, 0.85) for value in SIZE_LIMITS)]
     for distance, (routine, statement) in enumerate(brief.stack[:3]):
         watch = next((one for one in brief.watches if one.statement == statement), None)
         numbers, used = brief.numbers(watch) if watch else {}, flow.mentioned(statement)
         for size in (name for name in used if numbers.get(name, 0) > LARGE):
-            name = dialect.constant_name(f"max {flow.last_name(size)}")
-            for rank, (limit, fit) in enumerate(one for one in limits if one[0] < numbers[size]):
-                for way in exits(brief, routine, statement, "The declared size is too large")[:2]:
-                    with contextlib.suppress(ValueError):
-                        check = before(routine, statement, dialect.check(f"{size} > {name}", way.code))
-                        prior = LIKELY * fit * way.prior * 0.9**distance * 0.97**rank
-                        pieces = check, declared(routine, dialect.constant.format(name, limit))
-                        yield candidate(
-                            "limit",
-                            f"Limit {size} to {limit}",
-                            f"{size} has a limit",
-                            prior,
-                            *pieces,
-                            imports=way.imports,
-                        )
+            own = {value for other, _ in brief.stack for value in _own_limits(other.source, size)}
+            limits = (limit for limit in (*sorted(own, reverse=True)[:2], *SIZE_LIMITS) if limit < numbers[size])
+            for rank, limit in enumerate(limits):
+                shape, fit = ("limit", 1) if limit in own else ("guard", 0.85)
+                yield from _limited(brief, routine, statement, size, limit, shape, fit * 0.9**distance * 0.97**rank)
 
 
-def _own_limits(module: Module) -> Iterator[int]:
+def _limited(
+    brief: Brief, routine: Routine, statement: Node, size: str, limit: int, shape: str, fit: float
+) -> Iterator[Candidate]:
+    dialect, summary = brief.dialect, f"Limit {size} to {limit}"
+    name = dialect.constant_name(f"max {flow.last_name(size)}")
+    for way in complaining_first(exits(brief, routine, statement, "The declared size is too large"))[:2]:
+        with contextlib.suppress(ValueError):
+            check = before(routine, statement, dialect.check(f"{size} > {name}", way.code))
+            pieces, prior = (check, declared(routine, dialect.constant.format(name, limit))), LIKELY * fit * way.prior
+            yield candidate(shape, summary, f"{size} has a limit", prior, *pieces, imports=way.imports)
+
+
+def _own_limits(module: Module, size: str) -> Iterator[int]:
+    """The constants whose names say that they bound such a size."""
     for found in _OWN_LIMIT.finditer(module.data):
         with contextlib.suppress(ValueError):
             value, _, shift = found[2].partition(b"<<")
             total = sum(math.prod(map(int, term.split(b"*"))) for term in value.split(b"+"))
-            yield from [total << min(int(shift or 0), 40)] * (total >= 1024 or bool(shift))
+            total <<= min(int(shift or 0), 40)
+            yield from [total] * (total >= 1024 and bool(_subjects(found[1].decode()) & _subjects(size)))
+
+
+def _subjects(name: str) -> set[str]:
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*", name)
+    return set(map(str.lower, words)) - {"max", "size", "len", "length", "bytes", "count", "self", "this"}
 
 
 def _bounds(check: Node, stepped: set[str]) -> Iterator[str]:

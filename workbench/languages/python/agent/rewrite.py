@@ -15,7 +15,7 @@ from types import CodeType
 
 ROOT = os.environ.get("WB_ROOT", "")
 LINE_BITS = 16
-Sites = dict[tuple[int, int], int]  # by line and column
+Sites = dict[tuple[int, int], list[int]]  # by line and column
 _COMPOUND = (ast.If, ast.For, ast.While, ast.Try, ast.With, ast.AsyncFor, ast.AsyncWith)
 
 
@@ -27,7 +27,7 @@ class Rewriter:
         self._sites: dict[str, Sites] = {}
         self.expressions: dict[int, list[str]] = {}
         for site, file, line, column, expressions in json.loads(plan.read_bytes()) if plan.exists() else ():
-            self._sites.setdefault(f"{ROOT}/{file}", {})[line, column] = site
+            self._sites.setdefault(f"{ROOT}/{file}", {}).setdefault((line, column), []).append(site)
             self.expressions[site] = expressions
         self._compiled: dict[str, CodeType] = {}
 
@@ -76,8 +76,8 @@ def _block(statements: list[ast.stmt], number: int, sites: Sites) -> list[ast.st
         if not is_text and getattr(statement, "module", "") != "__future__":  # those two must stay first
             if starts and statement.lineno < 1 << LINE_BITS:
                 result.append(_at(statement, f"_wb_edges[{number << LINE_BITS | statement.lineno}] += 1"))
-            if (site := sites.get((statement.lineno, statement.col_offset))) is not None:
-                result.append(_at(statement, f"_wb_probe({site})"))
+            own = sites.get((statement.lineno, statement.col_offset), ())
+            result += [_at(statement, f"_wb_probe({site})") for site in own]
             starts = isinstance(statement, _COMPOUND)
         result.append(statement)
     return result

@@ -55,14 +55,15 @@ def family_cpu(pid: int) -> float:
     return ticks / os.sysconf("SC_CLK_TCK") + sum(family_cpu(int(child)) for child in children)
 
 
-def probed_cpu(state: State, lab: Lab, twin: bytes) -> float:
+def probed_cpu(state: State, lab: Lab, twin: bytes, runs: int = PROBED_RUNS) -> float:
     """The workbench's own share included."""
-    program, ask = probed_build(state, lab).program, Ask(twin, probes=True)
+    probed = probed_build(state, lab)
+    program, ask = probed.program, Ask(twin, probes=True)
     program.run_all([ask] * 10)
     before = family_cpu(os.getpid())
-    for run in program.run_all([ask] * PROBED_RUNS):
-        run.reply.hits()
-    return (family_cpu(os.getpid()) - before) / PROBED_RUNS
+    for run in program.run_all([ask] * runs):
+        probed.trace(run)
+    return (family_cpu(os.getpid()) - before) / runs
 
 
 def shell_cpu(lab: Lab, tree: Path, line: str) -> float:

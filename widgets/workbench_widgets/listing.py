@@ -41,9 +41,9 @@ class Listing:
 
     def find_functions(self) -> None:
         """Slow on a long file, so it is done off the screen's thread, after the text is on show."""
-        from workbench.code.source import Source
+        from workbench.languages import source_of
 
-        found = Source(self._file, self._data).functions
+        found = source_of(self._file, self._data).functions[::-1]  # the innermost first
         self._functions = [(range(one.node.start_point[0] + 1, one.node.end_point[0] + 2), one.name) for one in found]
 
     def function_at(self, line: int) -> str:
@@ -67,6 +67,10 @@ class Listing:
         earlier = range(index - 1, max(index - LOOK_BACK, 0) - 1, -1)
         ends = (number + 1 for number in earlier if self.lines[number].startswith("}"))
         statements = (number + 1 for number in reversed(earlier) if self.lines[number].endswith(";"))
+        if self._file.endswith(".py"):  # whose only long tokens are strings
+            return next(
+                (number for number in earlier if self.lines[number].lstrip().startswith("def ")), earlier.stop + 1
+            )
         return next(ends, 0 if index <= LOOK_BACK else next(statements, index))
 
     def _lex(self, start: int) -> Iterator[list[Span]]:

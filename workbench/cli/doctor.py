@@ -21,6 +21,7 @@ from workbench.sandbox import open_sandbox
 from workbench.settings import read_settings
 
 SECONDS = 60
+LEAST_NODE = 18
 _OVERFLOW = "#include <stdlib.h>\nint main(void) { char *volatile p = (char *)malloc(1); return p[1]; }\n"
 _NAMESPACES = "It needs user namespaces: in a container, allow them; on Ubuntu, let AppArmor grant them to bwrap."
 
@@ -90,6 +91,12 @@ def _sanitizer_fault(compiler: str) -> str:
     return "its AddressSanitizer does not report an overflow here"
 
 
+def _node_fault(program: str) -> str:
+    version = subprocess.run([program, "--version"], capture_output=True, text=True, timeout=SECONDS).stdout
+    major = version.strip("v\n").partition(".")[0]
+    return "" if major.isdigit() and int(major) >= LEAST_NODE else f"it is older than version {LEAST_NODE}"
+
+
 def _home_fault() -> str:
     try:
         home().mkdir(parents=True, exist_ok=True)
@@ -108,5 +115,9 @@ _CHECKS = (
     Check("g++", "C++ with sanitizers", "g++", False, _sanitizer_fault),
     Check("clang", "failures that only clang shows", "clang libclang-rt-dev", False, _sanitizer_fault),
     Check("llvm-symbolizer", "source lines in clang's reports", "llvm"),
+    Check("python3", "failures in Python", "python3"),
+    Check("node", "failures in JavaScript", "nodejs", False, _node_fault),
+    Check("go", "failures in Go", "golang-go"),
+    Check("javac", "failures in Java", "default-jdk-headless junit4"),
     Check("git", "commits as patches, and branches", "git"),
 )

@@ -1,4 +1,4 @@
-"""Small C programs with one bug each. A demo is built, crashed and repaired like any other tree."""
+"""Small programs with one bug each. A demo is built, crashed and repaired like any other tree."""
 
 import shutil
 import tempfile
@@ -16,19 +16,22 @@ class Demo:
     name: str
     title: str
     input: bytes
+    run: str
+    build: str = ""
+    test: str = ""
 
     def job(self) -> Job:
         """On a new copy, so that the patch can be applied to it."""
         (home() / "demos").mkdir(parents=True, exist_ok=True)
         tree = Path(tempfile.mkdtemp(dir=home() / "demos", prefix=""), self.name).absolute()
-        shutil.copytree(Path(__file__).parent / self.name, tree)
+        shutil.copytree(Path(__file__).parent / self.name, tree, ignore=shutil.ignore_patterns("__pycache__"))
         return Job(
             src=str(tree),
             input=self.input,
             input_name="crash.txt",
-            build="make",
-            run=f"./{self.name} @@",
-            test="make check",
+            build=self.build,
+            run=self.run,
+            test=self.test,
             corpus=str(tree / "samples"),
             sandbox=_sandbox(),
         )
@@ -37,10 +40,29 @@ class Demo:
 def list_demos() -> tuple[Demo, ...]:
     """The default one first."""
     return (
-        Demo("query", "A URL query parser reads past the end of its text", b"user=ada&note=50%2"),
-        Demo("sprite", "A sprite renderer accepts one colour too many", b"3 2\n0 1 2\n7 8 3\n"),
-        Demo("laps", "A lap timer divides by zero", b"kestrel 61 59 63\nheron\n"),
+        _in_c("query", "a URL query parser reads past the end of its text", b"user=ada&note=50%2"),
+        _in_c("sprite", "a sprite renderer accepts one colour too many", b"3 2\n0 1 2\n7 8 3\n"),
+        _in_c("laps", "a lap timer divides by zero", b"kestrel 61 59 63\nheron\n"),
+        Demo("guests", "Python: a name becomes part of a query", b"ada\nx' or 'a'='a\n", "python3 driver.py @@"),
+        Demo(
+            "prefs",
+            "JavaScript: a merge writes to every object",
+            b'{"editor": {"tabs": 8}, "__proto__": {"admin": true}}\n',
+            "node driver.js @@",
+        ),
+        Demo("labels", "Go: a label is shorter than it says", b"3red9green\n", "./labels @@", "go build -o labels ."),
+        Demo(
+            "stock",
+            "Java: a bad number escapes as the wrong exception",
+            b"bolts, 40\nnuts, 1O\n",
+            "java -cp classes Driver @@",
+            "javac -d classes Driver.java Stock.java",
+        ),
     )
+
+
+def _in_c(name: str, title: str, data: bytes) -> Demo:
+    return Demo(name, f"C: {title}", data, f"./{name} @@", "make", "make check")
 
 
 def _sandbox() -> Literal["bubblewrap", "none"]:

@@ -21,6 +21,8 @@ class Node(Struct, frozen=True, kw_only=True):
     status: Literal["waiting", "visited", "pruned"] = "waiting"
     gates: tuple[Gate, ...] = ()
     proposer: str = "rules"
+    weakness: str = ""  # of a sink: path, markup, query, command, header or key
+    harmful: str = ""  # the characters that break out of their place in it
 
     @property
     def score(self) -> float:
@@ -39,3 +41,7 @@ class Exploration(Struct, frozen=True, kw_only=True):
     def frontier(self) -> list[Node]:
         """The waiting nodes; the first is visited next."""
         return sorted((node for node in self.nodes if node.status == "waiting"), key=lambda node: -node.score)
+
+    def is_tainted(self, data: bytes) -> bool:
+        """Such an input may pass only because the harness looks for one harm. A fix is meant to change its result."""
+        return any(letter.encode() in data for node in self.nodes[:1] for letter in node.harmful)

@@ -1,6 +1,6 @@
 """The entry of the Common Weakness Enumeration that describes a failure's symptom."""
 
-from workbench.facts.failure import Failure
+from workbench.facts.state import State
 
 _BY_KIND = {
     "heap-use-after-free": (416, "use after free"),
@@ -25,11 +25,25 @@ _BY_KIND = {
     "negative-size-param": (805, "buffer access with an incorrect length"),
     "wild-access": (119, "access outside a buffer's bounds"),
 }
+_BY_SINK = {
+    "path": (22, "path traversal"),
+    "markup": (79, "cross-site scripting"),
+    "query": (89, "SQL injection"),
+    "command": (78, "command injection"),
+    "header": (113, "header injection"),
+    "key": (1321, "prototype pollution"),
+}
 
 
-def cwe(failure: Failure) -> tuple[str, str] | None:
+def cwe(state: State) -> tuple[str, str] | None:
     """Its number and what it means."""
-    entry = _BY_KIND.get(failure.kind)
+    if not (failure := state.failure):
+        return None
+    entry = next(
+        (_BY_SINK[one.weakness] for one in state.exploration.nodes if one.weakness), _BY_KIND.get(failure.kind)
+    )
+    if not entry and failure.kind.startswith("uncaught"):
+        entry = (248, "uncaught exception")
     if not entry and failure.kind.endswith(("overflow", "underflow")):
         if not failure.access:
             entry = _BY_KIND["wild-access"]

@@ -17,7 +17,7 @@ INPUT_BYTES = 160  # shown of each input, around the first difference
 
 def failure_section(state: State, failure: Failure) -> Iterator[Block]:
     yield Heading("Failure")
-    weakness = cwe(failure)
+    weakness = cwe(state)
     seen = "as reported, not reproduced"
     if state.reproduction:
         toolchain = state.reproduction.toolchain

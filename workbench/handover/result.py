@@ -112,7 +112,7 @@ def best_spec(state: State) -> RepairSpec | None:
 def result(state: State) -> Result:
     patch, failure, names = judged_patch(state), state.failure, witness_names(state)
     confidence = state.accepted.confidence if state.accepted else None
-    weakness = cwe(failure) if failure else None
+    weakness = cwe(state)
     return Result(
         version=FORMAT_VERSION,
         status=status(state),

@@ -3,12 +3,14 @@
 import importlib
 import os
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.facts.job import Job
 from workbench.reports import read_report
 
 if TYPE_CHECKING:
+    from workbench.code.source import Source
     from workbench.languages.base import Language
 
 # A command's first word, or else the suffix of a file that it names.
@@ -19,11 +21,22 @@ _COMMANDS = {
     "javascript": r"\b(node|npm|npx|jest|yarn)(\s|$)",
     "python": r"\b(python[\d.]*|pytest)(\s|$)|\.py(\s|$)",
 }
+_SUFFIXES = {"py": "python", "js": "javascript", "mjs": "javascript", "cjs": "javascript", "go": "go", "java": "java"}
 _PROJECT_FILES = {"go.mod": "go", "pom.xml": "java", "build.gradle": "java"}
 
 
 def language_of(job: Job) -> "Language":
-    language: Language = importlib.import_module(f"workbench.languages.{language_name(job)}.language").LANGUAGE
+    return _named(language_name(job))
+
+
+def source_of(file: str, data: bytes) -> "Source":
+    """A file on its own, parsed as its suffix says."""
+    name = _SUFFIXES.get(file.rpartition(".")[2], "c")
+    return _named(name).code(Path(), lambda _: data).parsed(file, data)
+
+
+def _named(name: str) -> "Language":
+    language: Language = importlib.import_module(f"workbench.languages.{name}.language").LANGUAGE
     return language
 
 

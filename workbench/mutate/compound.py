@@ -6,13 +6,16 @@ They are the usual ways round an incomplete fix: the same thing by a detour, in 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, product
 
 from workbench.mutate import binary, text
 from workbench.mutate.change import Change, interleave, staggered
 
 WORD = re.compile(rb"[\w.-]{12,}")
 QUOTED = re.compile(rb"""(?<=["'])[^"'\n<>=]{0,40}(?=["'])""")
+CLIMBING = re.compile(rb"\.\./[\w./-]{1,200}")
+OTHER_WAYS_UP = (b"./../", b"a/../../", b"/../", b"....//", b"..\\", b"%2e%2e/", b"..%2f")
+NEXT_TOKENS = (b"a", b" ", b"0", b'"', b"\\", b",", b":", b"=")
 LONG_WORDS = 3
 RELOCATED = "relocate escape"
 
@@ -40,6 +43,23 @@ def relocations(data: bytes) -> Iterator[Change]:
                 yield Change(RELOCATED, start, right, data[end:left] + data[start:end])
 
     return staggered(moves(*span) for span in references)
+
+
+def continuations(data: bytes) -> Iterator[Change]:
+    """An input that ends too early goes on by a token or two, and so ends too early for the next step of the parser."""
+    end = len(data.rstrip(b"\r\n"))
+    for count in (1, 2):
+        for tokens in product(NEXT_TOKENS, repeat=count):
+            yield Change("continue", end, end, b"".join(tokens))
+
+
+def climbs(data: bytes) -> Iterator[Change]:
+    """A path climbs out by another spelling: everywhere, and also at its old length, as an archive needs."""
+    for path in dict.fromkeys(CLIMBING.findall(data[:1_000_000])):
+        for up in OTHER_WAYS_UP:
+            new = path.replace(b"../", up, 1)
+            for spelled in (new, new[: len(path)]):
+                yield Change("respell path", 0, len(data), data.replace(path, spelled))
 
 
 def inflations(data: bytes, room: Iterable[int]) -> Iterator[Change]:

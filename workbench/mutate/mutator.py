@@ -72,7 +72,10 @@ class Mutator:
     def ways_round(self, data: bytes, room: Iterable[int]) -> Iterator[tuple[str, bytes]]:
         """Compound changes to a failing input. `room`: the sizes of buffers that it may have to fill."""
         ways = [compound.detours(data), compound.relocations(data)] if self._is_text else []
-        yield from self._applied(data, interleave([*ways, compound.inflations(data, room)]))
+        yield from self._applied(data, interleave([*ways, compound.climbs(data), compound.inflations(data, room)]))
+
+    def continuations(self, data: bytes) -> Iterator[tuple[str, bytes]]:
+        yield from self._applied(data, compound.continuations(data) if self._is_text else ())
 
     def escalations(self, data: bytes) -> Iterator[tuple[str, bytes]]:
         yield from self._applied(data, compound.escalations(data))

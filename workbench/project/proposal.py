@@ -8,9 +8,11 @@ from msgspec.structs import replace
 from workbench.errors import BadInput
 from workbench.facts.failure import Failure
 from workbench.facts.job import Job
+from workbench.languages import language_name
 from workbench.project.commands import propose_build, propose_run
 from workbench.project.config import read_config
 from workbench.project.inputs import find_input
+from workbench.project.scripts import propose_lines
 from workbench.project.tree import find_tree
 from workbench.reports import read_report
 from workbench.reports.paths import TreeIndex, is_system
@@ -34,11 +36,11 @@ def propose_job(report: str, near: Path, **given: Any) -> Job:
         return job  # Reproduce then names the missing file, where a guessed build would fail for no clear reason
     if job.input is None and (found := find_input(report, [near, Path.cwd(), root])):
         job = replace(job, input_name=found[0], input=found[1])
-    return replace(
-        job,
-        build=job.build or propose_build(root, failure),
-        run=job.run or propose_run(root, failure, report, job.input_name),
-    )
+    if language_name(job) == "c":
+        build, run = propose_build(root, failure), propose_run(root, failure, report, job.input_name)
+    else:  # a guessed build would not make what the engineer's own run line needs
+        build, run = propose_lines(root, failure) if failure and not job.run else ("", "")
+    return replace(job, build=job.build or build, run=job.run or run)
 
 
 def _belongs_elsewhere(failure: Failure, root: Path) -> bool:

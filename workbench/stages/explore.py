@@ -81,7 +81,7 @@ def _first_node(state: State, lab: Lab) -> Node:
     if outside and state.reproduction and (sink := lab.language(state).sink(state, lab)):
         return sink
     if not frames:
-        advice = "Check that --src holds the program's sources and that the build uses $CC and $CFLAGS."
+        advice = "Check that --src holds the program's sources, and that a C or C++ build uses $CC and $CFLAGS."
         raise NotReproduced(f"No frame of the {state.failure.kind} lies in the tree.", advice)
     return Node(place=frames[0].place, relation="crash", belief=1, reason="the failure fires here")
 

@@ -97,9 +97,9 @@ class Search:
             sweep = islice(self._mutator.sweep(data, focus), SWEEP_RUNS)
             self._urgent.append(islice((one for one in sweep if one[0] in transformations), FAVOURED_RUNS))
 
-    def go_round(self, data: bytes, room: Iterable[int]) -> None:
+    def go_round(self, data: bytes, minimised: bytes, room: Iterable[int]) -> None:
         """Try the usual ways round an incomplete fix of a failing input."""
-        self._urgent.append(self._mutator.ways_round(data, room))
+        self._urgent += [self._mutator.ways_round(data, room), self._mutator.continuations(minimised)]
 
     def run(self, runs: int, seconds: float) -> Iterator[tuple[str, Run, bool]]:
         """Each run with the mutation that made it, and whether it covered something new."""

@@ -58,6 +58,7 @@ def merit(prior: float, doubt: float) -> float:
 class Trial:
     def __init__(self, state: State, lab: Lab) -> None:
         self._baseline = baseline = baseline_of(state, lab)
+        self._exploration = state.exploration
         usable = [one for one in state.contrast.variants if not one.held_out]
         usable.sort(key=lambda one: one.origin not in ("reported", "counterexample", "engineer"))
         self.reported = state.contrast.variants[0].data
@@ -154,6 +155,8 @@ class Trial:
             return 0
         if after.result == before.result or before.failure:
             return detour
+        if run.data not in self._valid and self._exploration.is_tainted(run.data):
+            return CHANGED_PATH
         if not baseline.is_ordinary(before):
             return max(detour, CHANGED_REFUSAL)
         return math.inf if run.data in self._valid else max(detour, CHANGED_ORDINARY)

@@ -78,7 +78,7 @@ class HomeScreen(Screen[None]):
 
     def _rows(self, width: int) -> Iterator[Row]:
         yield Row([Span("Your own crash", "bold")])
-        yield from paragraph([Span("  Paste a sanitizer's report here, or", "dim")], width, 2)
+        yield from paragraph([Span("  Paste a sanitizer's report or a stack trace here, or", "dim")], width, 2)
         yield Row([Span("  Open a report file…")], key=FILE, subject=FILE)
         yield from (Row(), Row([Span("Demos", "bold"), Span("  really built, crashed and repaired", "dim")]))
         for demo in list_demos():

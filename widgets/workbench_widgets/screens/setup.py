@@ -21,7 +21,7 @@ from workbench_widgets.text import counted
 
 async def from_text(report: str, near: Path) -> Job:
     if not await asyncio.to_thread(read_report, report):
-        raise BadInput("That is not a crash report.", "Give all that the sanitizer printed, from its ERROR line on.")
+        raise BadInput("That is not a crash report.", "Give a sanitizer's whole report, or a whole stack trace.")
     return await asyncio.to_thread(propose_job, report, near)
 
 
@@ -33,7 +33,9 @@ async def from_file(app: BaseApp) -> Job | None:
         jobs.append(await from_text(decode_report(read_file(path, "report", REPORT_BYTES)), path.parent))
 
     field = Field("Report", complete=paths)
-    await app.push_screen_wait(Form("Open a report", "A file with a sanitizer's output in it.", [field], take))
+    await app.push_screen_wait(
+        Form("Open a report", "A file with a sanitizer's output or a stack trace in it.", [field], take)
+    )
     return next(iter(jobs), None)
 
 

@@ -53,6 +53,10 @@ def elements(statement: Node) -> Iterator[tuple[str, str]]:
             index = arguments(node)[0] if callee(node) in ("charAt", "get") and len(arguments(node)) == 1 else None
         if index and index.type != "slice" and (whole := flow.path(holder(node))) and (spelled := flow.pure(index)):
             yield whole, spelled
+    yield from _slices(statement)
+
+
+def _slices(statement: Node) -> Iterator[tuple[str, str]]:
     for node in (found for own in own_parts(statement) for found in walk(own, "slice_expression")):
         if (whole := flow.path(holder(node))) and (spelled := flow.pure(part(node, "end") or part(node, "start"))):
             yield whole, spelled
@@ -95,7 +99,10 @@ def _demands(
         elif seen.get(whole) and seen.get(index) and seen[index][-1].kind == "int" and seen[whole][-1].kind in _SIZED:
             length, position = dialect.length(whole, seen[whole][-1]), seen[index][-1].number
             cause = f"takes element {index} of {whole}, which may be shorter"
-            if position >= 0:
+            if position >= 0 and (whole, index) in _slices(watch.statement):
+                cause = f"cuts {whole} at {index}, which may be past its end"
+                yield demanded(f"{index} <= {length}", cause, lambda a, b: a.number <= b.number, index, whole)
+            elif position >= 0:
                 yield demanded(f"{index} < {length}", cause, lambda a, b: a.number < b.number, index, whole)
             elif dialect.compiled:
                 yield demanded(

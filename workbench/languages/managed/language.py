@@ -72,7 +72,15 @@ class Managed(Language):
         for found in sinks.sightings(state, lab, self._dialect)[:1]:
             variables, reason = tuple(flow.variables([found.operand])), sinks.DOES[found.weakness]
             place = found.routine.place(found.statement)
-            return exploration.Node(place=place, relation="crash", belief=1, reason=reason, variables=variables)
+            return exploration.Node(
+                place=place,
+                relation="crash",
+                belief=1,
+                reason=reason,
+                variables=variables,
+                weakness=found.weakness,
+                harmful=found.harmful * (found.weakness != "path"),
+            )
         for routine, lines in list(sinks.reached(state, lab).items())[-1:]:
             place = Place(routine.source.file, max(lines), routine.name)
             return exploration.Node(place=place, relation="crash", belief=1, reason="is the last that the run entered")

@@ -54,7 +54,11 @@ def _aim(hearing: Hearing, search: Search, failing: list[bytes]) -> None:
     amounts = sorted({b - a for a in old - new for b in new - old if b > a} | (new - old))[:8]
     search.queue(one for data in failing[:2] for one in _stretched(data, amounts))
     access = hearing.signature.failure.access
-    search.go_round(failing[0], filter(None, [access.object_size if access else 0, *sorted(new - old)[-2:]]))
+    search.go_round(
+        failing[0],
+        min(failing[:2], key=len),
+        filter(None, [access.object_size if access else 0, *sorted(new - old)[-2:]]),
+    )
 
 
 def _numbers(lines: Iterator[str]) -> set[int]:

@@ -98,7 +98,8 @@ def compared(hearing: Hearing, name: str, runs: Sequence[Run]) -> Gate | None:
         hearing.target.learn(after)
         tally.compared += 1
         # A run can survive the fault itself, as it does a bad shift. Its result is meant to change.
-        if baseline.is_ordinary(before) and not hearing.signature.sibling(before) and not after.failure:
+        meant = hearing.signature.sibling(before) or hearing.state.exploration.is_tainted(before.data)
+        if baseline.is_ordinary(before) and not meant and not after.failure:
             changed = _differs(hearing, before, after)
             tally.reaching += changed or bool(hearing.target.inside(after))
             tally.changed += [(before, after)] * changed

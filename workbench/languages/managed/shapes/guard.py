@@ -26,7 +26,7 @@ def guards(brief: Brief) -> Iterator[Candidate]:
     for spec, watch, prior in _located(brief):
         routine, broken = watch.function, brief.dialect.negated(spec.condition)
         subject = flow.last_name(next(iter(flow.variables([brief.dialect.expression(broken)])), "input"))
-        message = "Unexpected end of input" if re.search(r">= .*len|== b?(\"\"|'')", broken) else f"Invalid {subject}"
+        message = "Unexpected end of input" if re.search(r">=? .*len|== b?(\"\"|'')", broken) else f"Invalid {subject}"
         for rank, way in enumerate(exits(brief, routine, watch.statement, message)):
             with contextlib.suppress(ValueError):
                 pieces = [before(routine, watch.statement, brief.dialect.check(broken, way.code))]

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
+from workbench.code import flow
 from workbench.code.syntax import SIMPLE
 from workbench.languages.candidate import Candidate
 from workbench.languages.managed.layout import neutral, rewritten
@@ -20,7 +21,8 @@ def own_errors(brief: Brief) -> Iterator[Candidate]:
     for distance, (routine, statement) in enumerate(brief.stack[:FRAMES] if fit and not brief.is_check else ()):
         if statement.type not in SIMPLE:
             continue
-        subject = routine.short_name.strip("_").split("_", 1)[-1].replace("_", " ")
+        written = next((flow.last_name(one.target) for one in flow.writes([statement])), "")
+        subject = (written if len(written) > 2 else routine.short_name.strip("_").partition("_")[2]).replace("_", " ")
         message = f"Invalid {subject if subject.islower() else 'input'}"
         for way in (
             one for one in exits(brief, routine, statement, message) if one.prior > 0.65 and one.scope == "function"

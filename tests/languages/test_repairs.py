@@ -1,0 +1,125 @@
+"""Faults that the demos and lessons do not show. Each patch is judged by running it, without the workbench."""
+
+import subprocess
+from textwrap import dedent
+
+import pytest
+
+from tests.engine.driving import finished
+from workbench.facts.job import Job
+from workbench.facts.stage import Stage
+from workbench.handover.cwe import cwe
+from workbench.project.proposal import propose_job
+
+pytestmark = pytest.mark.usefixtures("short_search")
+PYTHON_DRIVER = "import sys\nimport tool\nprint(tool.work(open(sys.argv[1], errors='replace', newline='').read()))\n"
+
+
+def tree_of(folder, files):
+    for file, text in files.items():
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+        (folder / file).write_text(dedent(text))
+    return folder
+
+
+def repaired(folder, data, run, **more):
+    """The finished state, and a way to run the patched tree."""
+    state = finished(Job(src=str(folder), input=data, run=run, use_skills=False, **more))
+    assert state.accepted, state.note
+    subprocess.run(["git", "apply"], input=state.accepted.diff, cwd=folder, check=True)
+
+    def output(text):
+        (folder / "given").write_text(text)
+        line = run.replace("@@", "given")
+        return subprocess.run(line, shell=True, cwd=folder, capture_output=True, text=True, timeout=60).stdout
+
+    return state, output
+
+
+def test_a_loop_that_misses_the_end_of_its_input(tmp_path):
+    tool = """\
+        import io
+
+        def work(text):
+            stream, words = io.StringIO(text), []
+            while stream.read(1) == "<":
+                word, letter = "", stream.read(1)
+                while letter != ">":
+                    word += letter
+                    letter = stream.read(1)
+                words.append(word)
+            return words
+        """
+    tree = tree_of(tmp_path, {"tool.py": tool, "driver.py": PYTHON_DRIVER})
+    state, output = repaired(tree, b"<one><two", "python3 driver.py @@", timeout=0.5)
+    assert (state.failure.kind, state.exploration.trigger.function) == ("hang", "work")
+    assert output("<a><><bc>") == "['a', '', 'bc']\n"
+    assert output("<a><").startswith("['a'")
+
+
+def test_a_pattern_in_the_output_is_the_failure(tmp_path):
+    tool = """\
+        def work(name):
+            return '<p class="greeting">Hello, %s</p>' % name
+        """
+    tree = tree_of(tmp_path, {"tool.py": tool, "driver.py": PYTHON_DRIVER})
+    state, output = repaired(tree, b"<script>x</script>", "python3 driver.py @@", fails_when="<script")
+    assert cwe(state)[0] == "CWE-79"
+    assert output("<img src=x>") == '<p class="greeting">Hello, &lt;img src=x&gt;</p>\n'
+
+
+def test_a_header_with_a_line_break_in_an_es_module(tmp_path):
+    files = {
+        "reply.mjs": """\
+            export function redirect(place) {
+              if (place === '') {
+                return null;
+              }
+              return `HTTP/1.1 302 Found\\r\\nLocation: ${place}\\r\\n`;
+            }
+            """,
+        "driver.mjs": """\
+            import { readFileSync } from 'node:fs';
+            import { redirect } from './reply.mjs';
+            const reply = redirect(readFileSync(process.argv[2], 'utf8')) ?? 'refused';
+            if (reply.trim().split(/[\\r\\n]+/).length > 2) throw new Error('an extra header');
+            console.log(reply.trim().split('\\n').pop());
+            """,
+    }
+    state, output = repaired(tree_of(tmp_path, files), b"/home\r\nSet-Cookie: a=1", "node driver.mjs @@")
+    assert (state.exploration.trigger.file, cwe(state)[0]) == ("reply.mjs", "CWE-113")
+    assert [output(text) for text in ("/a b", "/a\nb: c")] == ["Location: /a b\n", "refused\n"]
+
+
+def test_the_source_of_a_class_that_comes_from_a_jar_is_not_patched(tmp_path):
+    files = {
+        "lib/Cells.java": "public class Cells { public static int at(int[] row, int n) {\n return row[n]; } }\n",
+        "Tool.java": """\
+            public class Tool {
+                public static void main(String[] words) throws Exception {
+                    System.out.println(Cells.at(new int[3], System.in.read() - '0'));
+                }
+            }
+            """,
+    }
+    tree = tree_of(tmp_path, files)
+    subprocess.run(
+        "javac -d . lib/Cells.java && jar cf cells.jar *.class && rm *.class", shell=True, cwd=tree, check=True
+    )
+    job = Job(src=str(tree), input=b"7", build="javac -cp cells.jar Tool.java", run="java -cp .:cells.jar Tool")
+    assert finished(job, Stage.CONTRAST).exploration.trigger.file == "Tool.java"
+
+
+def test_the_run_line_is_guessed_from_a_trace(tmp_path):
+    tree = tree_of(tmp_path, {"tool.py": "def work(text):\n    return text[9]\n", "my driver.py": PYTHON_DRIVER})
+    (tree / "Makefile").write_text("docs:\n")
+    (tree / "crash-1").write_text("short")
+    report = subprocess.run(["python3", "my driver.py", "crash-1"], cwd=tree, capture_output=True, text=True).stderr
+    job = propose_job(report, tree)
+    assert (job.build, job.run, job.input) == ("", "python3 './my driver.py' @@", b"short")
+
+
+def test_a_missing_toolchain_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    state = finished(Job(src=str(tmp_path), input=b"", build="go build .", run="./tool @@"))
+    assert state.problem.cause == "This failure needs go, which is not installed."

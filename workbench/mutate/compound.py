@@ -5,7 +5,7 @@ They are the usual ways round an incomplete fix: the same thing by a detour, in 
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, product
 
 from workbench.mutate import binary, text
@@ -13,9 +13,18 @@ from workbench.mutate.change import Change, interleave, staggered
 
 WORD = re.compile(rb"[\w.-]{12,}")
 QUOTED = re.compile(rb"""(?<=["'])[^"'\n<>=]{0,40}(?=["'])""")
-CLIMBING = re.compile(rb"\.\./[\w./-]{1,200}")
+CLIMBING = re.compile(rb"\.\./((?:[\w.-]{1,60}/){0,20})")  # with its folders
+FILE_NAME = re.compile(rb"(?<=/)[\w-]{1,60}\.\w{1,8}")
+OPTIONAL_PARTS = {
+    rb"\d{4}-\d\d-\d\d(?![\dT])": (b"T10:20:30", b" 10:20:30", b"T10:20:30.5Z", b"T10:20:30+01:00"),
+    rb"\d\d:\d\d(?![\d:.])": (b":30", b".5", b"Z"),
+    rb"(?<![\w.-])\d+(?![\w.:-])": (b".5", b"e3"),
+    rb"://[\w.-]+": (b":80", b"/a?b=c#d"),
+}
+DEEP_NEST = re.compile(rb"([(\[{][^()\[\]{}]{0,12}?)\1{200,}")
+OPENING = re.compile(rb"""[(\[{](?: ?["']?\w{1,8}["']? ?[:=])?""")
 OTHER_WAYS_UP = (b"./../", b"a/../../", b"/../", b"....//", b"..\\", b"%2e%2e/", b"..%2f")
-NEXT_TOKENS = (b"a", b" ", b"0", b'"', b"\\", b",", b":", b"=")
+NEXT_TOKENS = (b"a", b" ", b"0", b'"', b"\\", b",", b":", b"=", b'"a"', b"(a)", b"[a]", b"<a>")
 LONG_WORDS = 3
 RELOCATED = "relocate escape"
 
@@ -55,11 +64,34 @@ def continuations(data: bytes) -> Iterator[Change]:
 
 def climbs(data: bytes) -> Iterator[Change]:
     """A path climbs out by another spelling: everywhere, and also at its old length, as an archive needs."""
-    for path in dict.fromkeys(CLIMBING.findall(data[:1_000_000])):
-        for up in OTHER_WAYS_UP:
-            new = path.replace(b"../", up, 1)
-            for spelled in (new, new[: len(path)]):
-                yield Change("respell path", 0, len(data), data.replace(path, spelled))
+    for up in OTHER_WAYS_UP if CLIMBING.search(data) else ():
+        for dropped in (0, len(up) - len(b"../")):
+            spelled = re.sub(CLIMBING.pattern + rb"[\w.-]{%d}" % dropped, up.replace(b"\\", b"\\\\") + rb"\1", data)
+            yield Change("respell path", 0, len(data), spelled)
+
+
+def other_files(data: bytes, constants: Sequence[bytes]) -> Iterator[Change]:
+    """A path leads to another of the files that the program or its harness names."""
+    named = [one for one in constants if FILE_NAME.search(one)]
+    return staggered(
+        [Change("name another file", *span, one) for one in named] for span in text.spans(FILE_NAME, data)[:4]
+    )
+
+
+def longer_forms(data: bytes) -> Iterator[Change]:
+    """A value gets the optional parts of its standard form, which a parser handles on a branch of their own."""
+    for pattern, tails in OPTIONAL_PARTS.items():
+        for _, end in text.spans(re.compile(pattern), data)[:4]:
+            yield from (Change("add optional part", end, end, tail) for tail in tails)
+
+
+def renestings(data: bytes) -> Iterator[Change]:
+    """A deep nest is spelled otherwise: spaced, with siblings, by the input's other brackets, or by both in turn."""
+    for nest in islice(DEEP_NEST.finditer(data), 2):
+        opener, depth = nest[1], len(nest[0]) // len(nest[1])
+        others = list(dict.fromkeys(OPENING.findall(data[: nest.start()] + data[nest.end() :][:65536])))[:4]
+        for unit in (opener + b" ", opener + b"0,", *others, *(opener + other for other in others)):
+            yield Change("nest otherwise", nest.start(), len(data), unit * depth)
 
 
 def inflations(data: bytes, room: Iterable[int]) -> Iterator[Change]:

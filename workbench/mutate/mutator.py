@@ -71,11 +71,13 @@ class Mutator:
 
     def ways_round(self, data: bytes, room: Iterable[int]) -> Iterator[tuple[str, bytes]]:
         """Compound changes to a failing input. `room`: the sizes of buffers that it may have to fill."""
-        ways = [compound.detours(data), compound.relocations(data)] if self._is_text else []
+        ways = [compound.detours(data), compound.relocations(data), compound.renestings(data)] if self._is_text else []
         yield from self._applied(data, interleave([*ways, compound.climbs(data), compound.inflations(data, room)]))
 
     def continuations(self, data: bytes) -> Iterator[tuple[str, bytes]]:
-        yield from self._applied(data, compound.continuations(data) if self._is_text else ())
+        """Of a minimised input, where little else is left to change."""
+        ways = compound.continuations(data), compound.longer_forms(data), compound.other_files(data, self._tokens)
+        yield from self._applied(data, interleave(ways) if self._is_text else ())
 
     def escalations(self, data: bytes) -> Iterator[tuple[str, bytes]]:
         yield from self._applied(data, compound.escalations(data))

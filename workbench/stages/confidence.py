@@ -11,7 +11,7 @@ FAR_FETCHED = 0.3  # below it, a patch has more often survived by accident than 
 
 
 def confidence_in(
-    patch: Patch, tally: Tally, *, handed_in: bool, at_cause: bool, only_room: bool = False
+    patch: Patch, tally: Tally, *, handed_in: bool, at_cause: bool, only_room: bool = False, at_sink: bool = False
 ) -> Confidence:
     """High needs every kind of evidence and no doubt."""
     verdicts = {gate.name: gate.verdict for gate in patch.gates}
@@ -29,6 +29,7 @@ def confidence_in(
         f"It took {patch.faults} rounds, so there may be more such faults.": patch.faults > 2,
         "It is not where the runs place the cause, which may have other ways in.": handed_in and not at_cause,
         "It only adds a fixed amount of room, and no run can show that no input needs more.": only_room,
+        "The harness checks for one harm, and no run shows that there is no other.": handed_in and at_sink,
         "The runs allow it, but little in the code points to this fix.": score < WELL_FOUNDED,
     }
     doubts = [doubt for doubt, applies in checks.items() if applies]

@@ -33,10 +33,12 @@ def verify(state: State, lab: Lab) -> State:
         causes = {short_name(one.place.function) for one in state.specs[:LEADING_SPECS]}
         at_cause = not causes or any(one.short_name in causes for one in hearing.functions)
         handed_in = patch.proposer in ("engineer", "model")
-        only_room = (
-            handed_in and hearing.only_adds_room
-        )  # the rules add room only for what the code shows to be missing
-        confidence = confidence_in(patch, hearing.tally, handed_in=handed_in, at_cause=at_cause, only_room=only_room)
+        # The rules add room only for what the code shows to be missing.
+        only_room = handed_in and hearing.only_adds_room
+        at_sink = any(node.weakness for node in state.exploration.nodes)
+        confidence = confidence_in(
+            patch, hearing.tally, handed_in=handed_in, at_cause=at_cause, only_room=only_room, at_sink=at_sink
+        )
         changed = len(hearing.tally.changed)
         patch = replace(patch, confidence=confidence, siblings=tuple(look_alikes(hearing)), changed_runs=changed)
         specs = (*filter(None, [patch.spec]), *(one for one in state.specs if not _same(one, patch)))

@@ -16,6 +16,8 @@ SECONDS = 7.0
 SPARE_SHARE = 0.2  # of the time that the session has taken so far, so that a quick repair stays quick
 STRANGERS_FACTOR = 1.5  # our own patches have already met the variants that shaped them
 ROUND_RUNS = 250
+COPIES = 200
+CONCATENATED_BYTES = 1 << 20
 
 
 def aimed_runs(hearing: Hearing) -> Iterator[tuple[Run, bool]]:
@@ -53,6 +55,8 @@ def _aim(hearing: Hearing, search: Search, failing: list[bytes]) -> None:
         new |= _numbers(hearing.source(file).line(line) for line in added)
     amounts = sorted({b - a for a in old - new for b in new - old if b > a} | (new - old))[:8]
     search.queue(one for data in failing[:2] for one in _stretched(data, amounts))
+    if hearing.signature.failure.kind == "out-of-memory":  # parts that each keep within a limit may together not
+        search.queue(("concatenate", data * COPIES) for data in through if len(data) * COPIES <= CONCATENATED_BYTES)
     access = hearing.signature.failure.access
     search.go_round(
         failing[0],

@@ -1,5 +1,6 @@
 """The gates that run the inputs which Contrast found."""
 
+import re
 from collections.abc import Sequence
 
 from workbench.facts.gates import Gate, Witness
@@ -15,6 +16,7 @@ TOO_WIDE_RUNS = 3
 # Padding can rightly hold a terminator or a word of look-ahead. Reads that land this far apart are steered.
 STEERED_BYTES = 48
 STEERED_PLACES = 3
+_COUNTS = re.compile(r"(?i)\+\+|--|[-+]=? ?1\b|depth|level|nest|recurs")
 
 
 def reported_input(hearing: Hearing) -> Gate:
@@ -108,17 +110,21 @@ def compared(hearing: Hearing, name: str, runs: Sequence[Run]) -> Gate | None:
         return None
     before, after = min(tally.changed, key=lambda pair: len(pair[0].data))
     reason = f"The result changes for {len(tally.changed)} of {tally.reaching} ordinary inputs that reach the patch."
-    limits_depth = (
-        hearing.signature.failure.kind == "stack-overflow"
-    )  # any limit refuses most variants of such an input
     # The program's own check had already found these inputs to be bad, and the corpus shows what is still taken.
     patch = hearing.state.patch
     passes_error_up = bool(patch and patch.shape == "error" and hearing.state.job.corpus)
     shares = ((len(tally.changed), tally.reaching), (sum(tally.through), len(tally.through)))
     too_wide = any(changed >= max(TOO_WIDE_RUNS, TOO_WIDE_SHARE * of) for changed, of in shares)
-    too_wide = too_wide and not (limits_depth or passes_error_up)
+    too_wide = too_wide and not (_limits_depth(hearing) or passes_error_up)
     reason += f" Of those that reach the trigger, it changes {shares[1][0]} in {shares[1][1]}."
     return Gate(name, "rejected" if too_wide else "warning", reason, _change(hearing, before, after))
+
+
+def _limits_depth(hearing: Hearing) -> bool:
+    """Any such limit refuses most variants of a deep input. One on size refuses shallow inputs too."""
+    added = (hearing.source(file).line(line) for file, (_, new) in hearing.lines.items() for line in new)
+    code = re.sub(r""""[^"\n]*"|'[^'\n]*'""", "", "\n".join(added))
+    return hearing.signature.failure.kind == "stack-overflow" and _COUNTS.search(code) is not None
 
 
 def _moved_failure(hearing: Hearing, name: str, runs: list[Run]) -> Gate | None:

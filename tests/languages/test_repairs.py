@@ -1,4 +1,4 @@
-"""Faults that the demos and lessons do not show. Each patch is judged by running it, without the workbench."""
+"""Faults that the demos and effects do not show. Each patch is judged by running it, without the workbench."""
 
 import subprocess
 from textwrap import dedent

@@ -9,7 +9,7 @@ from workbench.code.patterns import fillings, generalised, matched
 from workbench.code.source import Source
 from workbench.languages.c.rewrites import rewrite_of
 from workbench.skills.bank import open_bank
-from workbench.skills.lesson import Lesson, Rewrite
+from workbench.skills.effect import Effect, Rewrite
 from workbench.skills.record import Header, render
 from workbench.skills.store import STARTER, TEAM, own_folder, read_folder, write_skill
 
@@ -39,7 +39,7 @@ def test_quality_reranks_the_nearest():
 
 def test_duplicates_merge_and_a_skill_that_misleads_sinks():
     for name in ("one", "two"):
-        keep(name, f"quince {name}", lesson=Lesson(place="caller"), bug_class="odd", quality=0.8)
+        keep(name, f"quince {name}", effect=Effect(place="caller"), bug_class="odd", quality=0.8)
     assert len(found("quince", bug_class="odd")) == 1
     for number in range(4):
         keep(f"e{number}", f"repair {number}", store="experiences", facts={"misled": ["two"], "helped": 7})
@@ -74,7 +74,7 @@ def test_the_starter_bank_is_whole_and_read_only(tmp_path):
 
 
 def test_the_commands_share_skills(tmp_path, monkeypatch):
-    keep("safe", "quince", bug_class="odd", lesson=Lesson(condition=Rewrite("$1 + $2 <= $3", "$2 <= $3 - $1")))
+    keep("safe", "quince", bug_class="odd", effect=Effect(condition=Rewrite("$1 + $2 <= $3", "$2 <= $3 - $1")))
     assert "Require `$2 <= $3 - $1`" in run(tmp_path, "skills", "export", "--agents").stdout
     assert "Copied 1 of 1" in run(tmp_path, "skills", "export", "out").stdout
     assert "Imported 0 of 1" in run(tmp_path, "skills", "import", "out").stdout

@@ -21,7 +21,7 @@ from workbench.lab.lab import Lab
 from workbench.lab.points import Point, Probed
 from workbench.lab.program import Program
 from workbench.languages.candidate import Candidate
-from workbench.skills.lesson import Rewrite
+from workbench.skills.effect import Rewrite
 from workbench.stages.gates.hearing import Hearing
 
 Proposer = Callable[[], Iterable[Candidate]]
@@ -33,7 +33,7 @@ class Shapes:
 
     from_specs: Sequence[Proposer]
     from_code: Sequence[Proposer]
-    from_lesson: Callable[[Rewrite], Iterable[Candidate]]
+    from_effect: Callable[[Rewrite], Iterable[Candidate]]
 
 
 @dataclass(frozen=True)

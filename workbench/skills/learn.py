@@ -12,7 +12,7 @@ from workbench.facts.corrections import Correction
 from workbench.facts.repair import Patch
 from workbench.facts.state import Learned, State
 from workbench.mutate.likeness import distance, input_family
-from workbench.skills.lesson import Lesson
+from workbench.skills.effect import Effect
 from workbench.skills.record import Header, block, code, parse, render
 from workbench.skills.teaching import Facts, Teaching, patch_facts, place_facts, spec_facts, teaching_of
 
@@ -22,7 +22,7 @@ CONFIDENCE_QUALITY = {"high": 0.9, "medium": 0.7, "low": 0.5}
 NOT_MUTATIONS = {"", "reported", "minimised", "corpus", "sample", "engineer", "counterexample", "model"}
 
 
-def from_correction(before: State, correction: Correction, after: State, lesson: Lesson | None = None) -> Learned:
+def from_correction(before: State, correction: Correction, after: State, effect: Effect | None = None) -> Learned:
     """`after.note` says how the correction fared against the evidence."""
     teaching = teaching_of(before, correction)
     facts = {"stage": correction.stage.value, "kind": type(correction).__name__}
@@ -30,7 +30,7 @@ def from_correction(before: State, correction: Correction, after: State, lesson:
     # Undoing this correction must not delete the file of an equal one, made in another session.
     unique = before.seconds, len(before.corrections)
     skill = _correction_skill(before, teaching, "engineer", feedback, facts, unique)
-    return revised(skill, lesson=lesson) if lesson and lesson != Lesson() else skill
+    return revised(skill, effect=effect) if effect and effect != Effect() else skill
 
 
 def revised(skill: Learned, **header: object) -> Learned:

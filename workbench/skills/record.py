@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from workbench.errors import BadInput
-from workbench.skills.lesson import Lesson
+from workbench.skills.effect import Effect
 
 FORMAT_VERSION = 1
 STORES = ("corrections", "mutations", "experiences")
@@ -24,7 +24,7 @@ class Header(msgspec.Struct, frozen=True, kw_only=True):
     bug_class: str = ""
     source: Literal["engineer", "gate", "session"] = "engineer"
     quality: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5
-    lesson: Lesson | None = None
+    effect: Effect | None = None
     facts: dict[str, Any] = {}  # particular to the store
 
 
@@ -40,9 +40,9 @@ class Skill(msgspec.Struct, frozen=True, kw_only=True):
     def gist(self) -> bytes:
         """Equal for duplicates, which may differ in their names, places and quality."""
         header = self.header
-        same = header.lesson or [header.facts.get("family"), header.facts.get("transformation")]
-        said = same if header.lesson or self.store == "mutations" else [header.title, self.body]
-        project = header.project if header.lesson and header.lesson.steer else ""
+        same = header.effect or [header.facts.get("family"), header.facts.get("transformation")]
+        said = same if header.effect or self.store == "mutations" else [header.title, self.body]
+        project = header.project if header.effect and header.effect.steer else ""
         return msgspec.json.encode([self.store, header.bug_class, project, said])
 
     def names(self, fact: str) -> list[str]:

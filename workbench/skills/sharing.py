@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from workbench.errors import BadInput
-from workbench.skills.lesson import Lesson
+from workbench.skills.effect import Effect
 from workbench.skills.record import Skill, code
 from workbench.skills.store import Listing, own_folder, read_folder, write_skill
 
@@ -42,7 +42,7 @@ def as_rules(skills: Sequence[Skill]) -> str:
     """Markdown for an AGENTS.md, from the corrections that hold beyond one bug."""
     rules: dict[str, dict[str, None]] = {}
     for header in (skill.header for skill in skills):
-        for rule in _sentences(header.lesson) if header.lesson else ():
+        for rule in _sentences(header.effect) if header.effect else ():
             rules.setdefault(header.bug_class or "any failure", {})[f"- {rule}"] = None
     if not rules:
         raise BadInput(
@@ -53,11 +53,11 @@ def as_rules(skills: Sequence[Skill]) -> str:
     return "\n\n".join(["## Repairing crashes", legend, *sections])
 
 
-def _sentences(lesson: Lesson) -> list[str]:
-    found = [f"Put the fix in {_PLACES[lesson.place]}."] if lesson.place in _PLACES else []
-    if condition := lesson.condition:
+def _sentences(effect: Effect) -> list[str]:
+    found = [f"Put the fix in {_PLACES[effect.place]}."] if effect.place in _PLACES else []
+    if condition := effect.condition:
         found.append(f"Require {code(condition.write)}, not {code(condition.find)}.")
-    if patch := lesson.patch:
+    if patch := effect.patch:
         found.append(_HOW.get(patch.how, "Replace {} with {}.").format(code(patch.find), code(patch.write)))
-    found += [f"Prefer a patch of the shape {code(lesson.prefer_shape)}."] * bool(lesson.prefer_shape)
-    return found + [f"Avoid a patch of the shape {code(lesson.avoid_shape)}."] * bool(lesson.avoid_shape)
+    found += [f"Prefer a patch of the shape {code(effect.prefer_shape)}."] * bool(effect.prefer_shape)
+    return found + [f"Avoid a patch of the shape {code(effect.avoid_shape)}."] * bool(effect.avoid_shape)

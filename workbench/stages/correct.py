@@ -23,9 +23,9 @@ from workbench.skills.learn import from_correction
 from workbench.skills.record import parse
 from workbench.stages.advice import answered
 from workbench.stages.contrast import probed, with_variant
+from workbench.stages.effects import effect_of
 from workbench.stages.explore import chained, explore
 from workbench.stages.learn import with_skills
-from workbench.stages.lessons import lesson_of
 from workbench.stages.specify import checked_spec, require_code
 from workbench.stages.verify import verify
 
@@ -50,7 +50,7 @@ def correct(state: State, correction: Correction, lab: Lab) -> State:
     after = _applied(after, correction, lab)
     approved = tuple(stage for stage in after.approved if stage.position < correction.stage.position)
     after = replace(after, approved=approved, runs=after.runs + lab.runs_in_step)
-    return with_skills(after, from_correction(state, correction, after, lesson_of(state, correction, after, lab)))
+    return with_skills(after, from_correction(state, correction, after, effect_of(state, correction, after, lab)))
 
 
 def _applied(state: State, correction: Correction, lab: Lab) -> State:

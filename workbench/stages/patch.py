@@ -11,7 +11,7 @@ from workbench.lab.lab import Lab
 from workbench.languages.base import Proposer
 from workbench.languages.candidate import Candidate
 from workbench.stages.contest import FINALISTS, Contest, diff_of
-from workbench.stages.recall import with_lessons
+from workbench.stages.recall import with_effects
 from workbench.stages.rounds import extended, wants_another_round
 from workbench.stages.trial import Result
 from workbench.stages.values import probed_build
@@ -50,7 +50,7 @@ def _candidates(state: State, lab: Lab, refused: set[bytes]) -> Iterator[Candida
     shapes = [*ways.from_specs, *(() if chosen and chosen[0].checkable else ways.from_code)]
     refused_sources = [lab.changes(diff) for diff in refused]
     seen = set()
-    proposed = with_lessons(state, lab, ways.from_lesson, (one for shape in shapes for one in _proposed(shape, lab)))
+    proposed = with_effects(state, lab, ways.from_effect, (one for shape in shapes for one in _proposed(shape, lab)))
     for candidate in sorted(proposed, key=lambda one: -one.prior):
         lab.check()
         key = tuple((piece.node.id, piece.how, piece.text) for piece in candidate.pieces)

@@ -19,9 +19,9 @@ from workbench.lab.lab import Lab
 from workbench.languages.candidate import Candidate
 from workbench.mutate.likeness import input_family
 from workbench.skills.bank import Bank, Hit, open_bank
-from workbench.skills.lesson import Lesson, Rewrite
+from workbench.skills.effect import Effect, Rewrite
 from workbench.skills.record import Skill
-from workbench.stages.lessons import role_of
+from workbench.stages.effects import role_of
 from workbench.stages.signature import family
 
 FAVOUR = 3.0  # the factor on a proposal's rank, for a skill of quality 1
@@ -55,11 +55,11 @@ def recalled(state: State, lab: Lab, store: str) -> list[Hit]:
 
 def steered(state: State, lab: Lab, nodes: Iterable[Node]) -> Iterator[Node]:
     """Functions are known by name, so only the same project's skills steer."""
-    steers = {one.function: (hit, one) for hit, one in _lessons(state, lab)[::-1] if hit.tier == "same project"}
+    steers = {one.function: (hit, one) for hit, one in _effects(state, lab)[::-1] if hit.tier == "same project"}
     for node in nodes:
-        hit, lesson = steers.get(short_name(node.place.function), (None, Lesson()))
-        if hit and lesson.steer:
-            belief = min(1, node.belief + BOOST) if lesson.steer == "boost" else node.belief / 4
+        hit, effect = steers.get(short_name(node.place.function), (None, Effect()))
+        if hit and effect.steer:
+            belief = min(1, node.belief + BOOST) if effect.steer == "boost" else node.belief / 4
             node = replace(node, belief=belief, reason=f"{node.reason} (the skill {hit.skill.name} moved it)")
         yield node
 
@@ -91,14 +91,14 @@ def _fitting(state: State, lab: Lab) -> list[Skill]:
 def restatements(state: State, lab: Lab, specs: list[RepairSpec]) -> dict[EditSpec, str]:
     """Conditions in the form that an engineer has preferred, each with its skill. They have yet to be probed."""
     found: dict[EditSpec, str] = {}
-    for hit, lesson in _lessons(state, lab):
-        for spec in specs[:RESTATED_SPECS] if lesson.condition else ():
-            assert lesson.condition
-            if (bound := matched(lesson.condition.find, spec.condition)) is not None:
+    for hit, effect in _effects(state, lab):
+        for spec in specs[:RESTATED_SPECS] if effect.condition else ():
+            assert effect.condition
+            if (bound := matched(effect.condition.find, spec.condition)) is not None:
                 sites = (one for one in state.contrast.sites if one.place == spec.place)
                 names = [name for site in sites for name in site.expressions if matched("$1", name) is not None]
                 free = [name for name in names if name not in bound.values()][:FREE_NAMES]
-                for condition in fillings(lesson.condition.write, bound, free):
+                for condition in fillings(effect.condition.write, bound, free):
                     found.setdefault(EditSpec(place=spec.place, condition=condition), hit.skill.name)
     return dict(list(found.items())[:CONDITIONS])
 
@@ -112,18 +112,18 @@ def ranked(state: State, lab: Lab, specs: list[RepairSpec]) -> list[RepairSpec]:
     return [replace(specs[at], skill=favours[at][2]) if rank < at else specs[at] for rank, at in enumerate(order)]
 
 
-def with_lessons(
+def with_effects(
     state: State, lab: Lab, rewritten: Callable[[Rewrite], Iterable[Candidate]], candidates: Iterable[Candidate]
 ) -> Iterator[Candidate]:
-    lessons = _lessons(state, lab) if not any(spec.chosen for spec in state.specs) else []
+    effects = _effects(state, lab) if not any(spec.chosen for spec in state.specs) else []
     patterns = (
         changed(one, spec=replace(one.spec, skill=hit.skill.name))
-        for hit, lesson in lessons
-        if lesson.patch
-        for one in rewritten(lesson.patch)
+        for hit, effect in effects
+        if effect.patch
+        for one in rewritten(effect.patch)
     )
     for one in (*patterns, *candidates):
-        favour, skill = _favour(state, lab, one.spec, one.shape) if lessons else (1, "")
+        favour, skill = _favour(state, lab, one.spec, one.shape) if effects else (1, "")
         spec = replace(one.spec, skill=skill) if skill else one.spec
         yield one if favour == 1 else changed(one, prior=one.prior * favour, favour=favour, spec=spec)
 
@@ -131,22 +131,22 @@ def with_lessons(
 def _favour(state: State, lab: Lab, spec: RepairSpec, shape: str = "") -> tuple[float, str]:
     """The factor, and the skill that speaks most for it. Several that agree count once."""
     factors: dict[str, tuple[float, str]] = {}
-    for hit, lesson in _lessons(state, lab):
+    for hit, effect in _effects(state, lab):
         up = FAVOUR**hit.quality, hit.skill.name
-        if lesson.place and lesson.place == role_of(state, spec.place.function):
+        if effect.place and effect.place == role_of(state, spec.place.function):
             factors.setdefault("place", up)
         if hit.skill.name == spec.skill and (shape == "pattern" or spec.proposer == "skill"):
             factors.setdefault("form", (up[0] * (FAVOUR if shape == "pattern" else 1), up[1]))
-        if shape and shape in (lesson.prefer_shape, lesson.avoid_shape):
-            factors.setdefault("shape", up if shape == lesson.prefer_shape else (1 / up[0], ""))
+        if shape and shape in (effect.prefer_shape, effect.avoid_shape):
+            factors.setdefault("shape", up if shape == effect.prefer_shape else (1 / up[0], ""))
     total = 1.0
     for factor, _ in factors.values():
         total *= factor
     return total, max(factors.values(), default=(1, ""))[1]
 
 
-def _lessons(state: State, lab: Lab) -> list[tuple[Hit, Lesson]]:
+def _effects(state: State, lab: Lab) -> list[tuple[Hit, Effect]]:
     """Only of this kind of bug: a likeness of words is enough to show a skill to a model, but not to act on it."""
     kind = family(state.failure.kind) if state.failure else ""
     hits = (hit for hit in recalled(state, lab, "corrections") if family(hit.skill.header.bug_class) == kind)
-    return [(hit, hit.skill.header.lesson) for hit in hits if hit.skill.header.lesson]
+    return [(hit, hit.skill.header.effect) for hit in hits if hit.skill.header.effect]

@@ -42,7 +42,7 @@ from workbench.languages.c.shapes import FROM_CODE, FROM_SPECS
 from workbench.languages.c.shapes.brief import Brief
 from workbench.languages.c.splice import Render, line_map, splice
 from workbench.languages.candidate import Candidate
-from workbench.skills.lesson import Rewrite
+from workbench.skills.effect import Rewrite
 from workbench.stages.gates.hearing import Hearing
 from workbench.stages.values import traces
 

@@ -15,7 +15,7 @@ from workbench.languages.c.probes import Point
 from workbench.languages.c.shapes.brief import Brief, candidate, critical
 from workbench.languages.c.shapes.exits import exits
 from workbench.languages.candidate import Candidate
-from workbench.skills.lesson import Rewrite
+from workbench.skills.effect import Rewrite
 
 PRIOR = 0.65  # below what high confidence needs: a skill moves a patch up the list, and adds no trust
 FREE_NAMES = 6

@@ -23,7 +23,7 @@ from workbench.lab.lab import Lab
 from workbench.lab.points import Point, Probed
 from workbench.lab.program import Program
 from workbench.languages.base import Language, Shapes, TestFile
-from workbench.languages.managed import honesty, lessons, regression, sinks, sites
+from workbench.languages.managed import honesty, regression, rewrites, sinks, sites
 from workbench.languages.managed.build import ManagedBuilder
 from workbench.languages.managed.columns import elements
 from workbench.languages.managed.dialect import Dialect
@@ -31,7 +31,7 @@ from workbench.languages.managed.shapes import FROM_CODE, FROM_SPECS
 from workbench.languages.managed.shapes.brief import Brief
 from workbench.languages.managed.source import Module, Routine, Tree
 from workbench.languages.managed.watches import Watch, watching
-from workbench.skills.lesson import Rewrite
+from workbench.skills.effect import Rewrite
 from workbench.stages.gates.hearing import Hearing
 from workbench.stages.values import traces
 
@@ -131,7 +131,7 @@ class Managed(Language):
             sinks=sinks.sightings(state, lab, self._dialect) if is_check else (),
         )
         from_specs, from_code = ([partial(shape, brief) for shape in shapes] for shapes in (FROM_SPECS, FROM_CODE))
-        return Shapes(from_specs, from_code, partial(lessons.rewritten, brief))
+        return Shapes(from_specs, from_code, partial(rewrites.rewritten, brief))
 
     def tried(self, state: State, lab: Lab, diff: bytes) -> Program:
         return lab.build(lab.setting(state), lab.changes(diff), lambda _, line: line)
@@ -151,7 +151,7 @@ class Managed(Language):
 
     def rewrite_of(self, code: Code, file: str, new: bytes) -> Rewrite | None:
         assert isinstance(code, Tree)
-        return lessons.rewrite_of(code.module(file), Module(file, new, self._dialect))
+        return rewrites.rewrite_of(code.module(file), Module(file, new, self._dialect))
 
 
 def _own(points: Sequence[Point]) -> list[Watch]:

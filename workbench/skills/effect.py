@@ -13,7 +13,7 @@ class Rewrite(Struct, frozen=True, omit_defaults=True):
     how: Literal["before", "after", "statement", "expression"] = "expression"
 
 
-class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Effect(Struct, frozen=True, kw_only=True, omit_defaults=True):
     place: str = ""  # where the fix belongs, as Explore reaches it: crash, caller, callee, allocation, free or writer
     condition: Rewrite | None = None
     patch: Rewrite | None = None

@@ -7,28 +7,28 @@ from workbench.facts import corrections as told
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.state import State
 from workbench.lab.lab import Lab
-from workbench.skills.lesson import Lesson, Rewrite
+from workbench.skills.effect import Effect, Rewrite
 
 
-def lesson_of(before: State, correction: told.Correction, after: State, lab: Lab) -> Lesson:
+def effect_of(before: State, correction: told.Correction, after: State, lab: Lab) -> Effect:
     proposed = before.patch.spec if before.patch and before.patch.spec else next(iter(before.specs), None)
     match correction:
         case told.SteerNode(function=function, action=action):
-            return Lesson(steer="prune" if action == "prune" else "boost", function=short_name(function))
+            return Effect(steer="prune" if action == "prune" else "boost", function=short_name(function))
         case told.ChooseSpec() | told.EditSpec():
             chosen = after.specs[0]
             if chosen.counts.failing_broken < chosen.counts.failing:  # the evidence spoke against it
-                return Lesson()
-            return Lesson(place=_moved(before, proposed, chosen), condition=_condition(proposed, chosen))
+                return Effect()
+            return Effect(place=_moved(before, proposed, chosen), condition=_condition(proposed, chosen))
         case told.ChoosePatch(index=index):
             patch, old = before.patches[index], before.patch or Patch(diff=b"")
             shapes = {"prefer_shape": patch.shape, "avoid_shape": old.shape} if patch.shape != old.shape else {}
-            return Lesson(place=_moved(before, proposed, patch.spec), **shapes)  # type: ignore[arg-type]
+            return Effect(place=_moved(before, proposed, patch.spec), **shapes)  # type: ignore[arg-type]
         case told.RejectPatch(index=index):
-            return Lesson(avoid_shape=before.patches[index].shape)
+            return Effect(avoid_shape=before.patches[index].shape)
         case told.EditPatch() if after.patch and after.patch.proposer == "engineer":
-            return Lesson(patch=_pattern(before, lab, after.patch.diff))
-    return Lesson()
+            return Effect(patch=_pattern(before, lab, after.patch.diff))
+    return Effect()
 
 
 def role_of(state: State, function: str) -> str:

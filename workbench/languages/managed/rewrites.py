@@ -12,7 +12,7 @@ from workbench.languages.candidate import Candidate
 from workbench.languages.managed import layout
 from workbench.languages.managed.shapes.brief import Brief, candidate
 from workbench.languages.managed.source import Module, Routine
-from workbench.skills.lesson import Rewrite
+from workbench.skills.effect import Rewrite
 
 PRIOR = 0.65  # below what high confidence needs: a skill moves a patch up the list, and adds no trust
 FREE_NAMES = 6

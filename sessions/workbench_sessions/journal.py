@@ -4,20 +4,31 @@ import contextlib
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
 from workbench.errors import BadInput
+from workbench.facts.corrections import Correction
+from workbench.facts.failure import Place
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
 
 FORMAT_VERSION = 1
 APPLICATION_ID = 0x57424E43  # "WBNC", so that another program's database is not taken for a session
-Kind = Literal["open", "step", "approve", "correct", "undo", "redo"]
+UNPACKED_BYTES = 512 << 20  # of a whole file, which may come from anyone
+Kind = Literal["open", "step", "approve", "correct", "undo", "redo", "note"]
 _FIELD_TYPES = {field.name: field.type for field in msgspec.structs.fields(State)}
+
+
+class Pin(msgspec.Struct, frozen=True, kw_only=True):
+    """What a note is pinned to. With neither a line nor a value, that is its entry's stage."""
+
+    place: Place | None = None
+    expression: str = ""
+    suggestion: Correction | None = None
 
 
 class Entry(msgspec.Struct, frozen=True, kw_only=True):
@@ -26,6 +37,8 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True):
     note: str = ""
     commands: tuple[str, ...] = ()  # the shell lines that it ran
     changes: dict[str, msgspec.Raw] = {}  # the fields of State that it replaced
+    by: str = ""  # who asked for it, in a shared session
+    pin: Pin | None = None  # of a note
     time: float = msgspec.field(default_factory=time.time)
 
     def applied_to(self, state: State | None) -> State:
@@ -62,14 +75,43 @@ class Journal:
             self._db.execute("INSERT INTO entries VALUES (?, ?)", (number, row))
 
     def entries(self) -> list[Entry]:
+        return [self._decoded(row) for row in self._unpacked("SELECT entry FROM entries ORDER BY number")]
+
+    @property
+    def is_export(self) -> bool:
         with self._explained():
-            rows = self._db.execute("SELECT entry FROM entries ORDER BY number")
-            return [msgspec.msgpack.decode(zlib.decompress(row), type=Entry) for (row,) in rows]
+            return bool(self._db.execute("SELECT 1 FROM sqlite_master WHERE name = 'sources'").fetchone())
+
+    def keep_sources(self, sources: Mapping[str, bytes]) -> None:
+        """Make it an export, which is only ever replayed."""
+        with self._explained():
+            self._db.execute("CREATE TABLE sources (files BLOB NOT NULL)")
+            self._db.execute("INSERT INTO sources VALUES (?)", (zlib.compress(msgspec.msgpack.encode(sources)),))
+
+    def sources(self) -> dict[str, bytes]:
+        row = next(self._unpacked("SELECT files FROM sources"), b"") if self.is_export else b""
+        with self._explained():
+            return msgspec.msgpack.decode(row, type=dict[str, bytes]) if row else {}
+
+    def _decoded(self, row: bytes) -> Entry:
+        with self._explained():
+            return msgspec.msgpack.decode(row, type=Entry)
+
+    def _unpacked(self, query: str) -> Iterator[bytes]:
+        room = UNPACKED_BYTES
+        with self._explained():
+            for (row,) in self._db.execute(query):
+                data = zlib.decompressobj().decompress(row, room)
+                if (room := room - len(data)) <= 0:
+                    raise BadInput(f"The session {self.path} holds more than {UNPACKED_BYTES >> 20} MiB.")
+                yield data
 
     def close(self) -> None:
         self._db.close()
 
     def _check_format(self) -> None:
+        if self._db.execute("SELECT 1 FROM sqlite_master WHERE type != 'table'").fetchone():  # a view can run for ever
+            raise BadInput(f"{self.path} is not a workbench session.")
         [(application,)] = self._db.execute("PRAGMA application_id")
         [(version,)] = self._db.execute("PRAGMA user_version")
         if application != APPLICATION_ID:
@@ -83,5 +125,5 @@ class Journal:
             yield
         except sqlite3.IntegrityError as error:
             raise BadInput(f"Another workbench has added to {self.path}.", "Resume it again.") from error
-        except (sqlite3.Error, zlib.error, msgspec.DecodeError) as error:
+        except (sqlite3.Error, zlib.error, msgspec.DecodeError, TypeError, UnicodeError) as error:
             raise BadInput(f"The session {self.path} cannot be used: {error}.") from error

@@ -1,5 +1,6 @@
 """A session: what the app and the commands drive. Its state is a fold over its journal."""
 
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -11,38 +12,51 @@ from workbench.facts.corrections import Correction
 from workbench.facts.job import Job
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
-from workbench_sessions.journal import Entry, Journal, Kind, changes_between
+from workbench_sessions.journal import Entry, Journal, Kind, Pin, changes_between
 from workbench_sessions.shelf import new_session_path
+from workbench_sessions.timeline import Timeline, View
 
 if TYPE_CHECKING:
     from workbench.lab.lab import Lab
 
+NOTE_CHARACTERS = 500
+
 
 class Session:
-    """One thread at a time may call the methods that change it; `cancel` and the properties are safe from any."""
+    """One thread at a time may call the methods that change its state; the rest are safe from any."""
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._lab: Lab | None = None
-        self._past: list[State] = []
-        self._undone: list[State] = []
-        self.entries: list[Entry] = []
+        self._lock = threading.RLock()
+        self.timeline = Timeline(journal.entries())
+        self.by = ""  # who is deciding, once the session is shared
         self.on_progress: Callable[[str], None] = lambda _: None
-        for entry in journal.entries():
-            self._fold(entry)
 
     @classmethod
-    def create(cls, job: Job) -> Self:
-        session = cls(Journal(new_session_path(Path(job.src).name), create=True))
-        session._record("open", Stage.REPRODUCE, State(job=job))
+    def create(cls, job: Job, path: Path | None = None) -> Self:
+        session = cls(Journal(path or new_session_path(Path(job.src).name), create=True))
+        session.record("open", Stage.REPRODUCE, State(job=job))
         return session
 
     @classmethod
     def open(cls, path: Path) -> Self:
-        session = cls(Journal(path))
+        if (journal := Journal(path)).is_export:
+            advice = "`workbench sessions import FILE --src DIR` starts it anew, once you have seen its commands."
+            raise BadInput(f"{path.stem} is someone's export, so it can only be replayed.", advice)
+        session = cls(journal)
         if not session.entries:
             raise BadInput(f"The session {path} is empty.")
         return session
+
+    @property
+    def entries(self) -> list[Entry]:
+        return self.timeline.entries
+
+    @property
+    def view(self) -> View:
+        with self._lock:
+            return self.timeline.view
 
     @property
     def path(self) -> Path:
@@ -54,7 +68,7 @@ class Session:
 
     @property
     def state(self) -> State:
-        return self._past[-1]
+        return self.timeline.state
 
     @property
     def lab(self) -> "Lab":
@@ -70,26 +84,35 @@ class Session:
         from workbench.stages.step import step
 
         if not self.state.finished:
-            self._record("step", self.state.stage, step(self.state, self.lab))
+            self.record("step", self.state.stage, step(self.state, self.lab))
         return self.state
 
     def approve(self, stage: Stage) -> State:
         approved = tuple(dict.fromkeys((*self.state.approved, stage)))
-        self._record("approve", stage, replace(self.state, approved=approved, note=f"{stage.title()} approved."))
+        self.record("approve", stage, replace(self.state, approved=approved, note=f"{stage.title()} approved."))
         return self.state
 
     def correct(self, correction: Correction) -> State:
         """Check a correction against the evidence, and discard what it outdates. Raises BadInput if it is unusable."""
         from workbench.stages.correct import correct
 
-        self._record("correct", correction.stage, correct(self.state, correction, self.lab))
+        correction = replace(correction, by=correction.by or self.by)
+        self.record("correct", correction.stage, correct(self.state, correction, self.lab))
         return self.state
 
+    def note(self, by: str, stage: Stage, text: str, pin: Pin) -> int:
+        """Gives its entry's number. A note changes no state, and undo passes over it."""
+        if not 0 < len(text.strip()) <= NOTE_CHARACTERS:
+            raise BadInput(f"A note has from 1 to {NOTE_CHARACTERS} characters.")
+        with self._lock:
+            self._append(Entry(kind="note", stage=stage, note=text.strip(), by=by, pin=pin))
+            return len(self.entries) - 1
+
     def undo(self) -> bool:
-        return len(self._past) > 1 and self._move("undo")
+        return len(self.timeline.live) > 1 and self._move("undo")
 
     def redo(self) -> bool:
-        return bool(self._undone) and self._move("redo")
+        return bool(self.timeline.undone) and self._move("redo")
 
     def cancel(self) -> None:
         if self._lab:
@@ -102,28 +125,19 @@ class Session:
 
     def _move(self, kind: Kind) -> bool:
         before = self.state
-        self._append(Entry(kind=kind, stage=before.stage))
+        self._append(Entry(kind=kind, stage=before.stage, by=self.by))
         if before.learned != self.state.learned:
             from workbench.skills.store import sync_learned
 
             sync_learned(before.learned, self.state.learned)
         return True
 
-    def _record(self, kind: Kind, stage: Stage, state: State) -> None:
-        changes = changes_between(self.state if self._past else None, state)
+    def record(self, kind: Kind, stage: Stage, state: State) -> None:
+        changes = changes_between(self.state if self.entries else None, state)
         commands = self._lab.take_commands() if self._lab else ()
-        self._append(Entry(kind=kind, stage=stage, note=state.note, commands=commands, changes=changes))
+        self._append(Entry(kind=kind, stage=stage, note=state.note, commands=commands, changes=changes, by=self.by))
 
     def _append(self, entry: Entry) -> None:
-        self._journal.append(len(self.entries), entry)
-        self._fold(entry)
-
-    def _fold(self, entry: Entry) -> None:
-        self.entries.append(entry)
-        if entry.kind == "undo":
-            self._undone.append(self._past.pop())
-        elif entry.kind == "redo":
-            self._past.append(self._undone.pop())
-        else:
-            self._past.append(entry.applied_to(self.state if self._past else None))
-            self._undone.clear()
+        with self._lock:
+            self._journal.append(len(self.entries), entry)
+            self.timeline.add(entry)

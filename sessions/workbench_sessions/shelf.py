@@ -1,12 +1,16 @@
 """Where session files are kept, and finding one again."""
 
+import contextlib
 import re
 import secrets
 import time
 from pathlib import Path
 
 from workbench.errors import BadInput
+from workbench.facts.stage import Stage
+from workbench.facts.state import State
 from workbench.home import home
+from workbench_sessions.journal import Journal
 
 SUFFIX = ".session"
 
@@ -30,3 +34,15 @@ def find_session(name: str = "") -> Path:
     if not recent:
         raise BadInput("There is no session to resume.", "Start one with `workbench REPORT` or `workbench demo`.")
     raise BadInput(f"No session is named {name}.", f"Recent ones: {', '.join(path.stem for path in recent[:5])}.")
+
+
+def is_export(path: Path) -> bool:
+    with contextlib.closing(Journal(path)) as journal:
+        return journal.is_export
+
+
+def standing(state: State) -> str:
+    """One word or two."""
+    if state.accepted:
+        return "patched"
+    return state.stage.title() if not state.finished else "no patch" if state.stage is Stage.DONE else "stopped"

@@ -45,3 +45,8 @@ def test_values_get_their_optional_parts_and_paths_the_programs_own_files():
     data = b"2000-01-02 /a/b.txt"
     assert b"2000-01-02T10:20:30 /a/b.txt" in results(compound.longer_forms(data), data)
     assert results(compound.other_files(data, [b"word", b"old/c.log"]), data) == [b"2000-01-02 /a/old/c.log"]
+
+
+def test_a_definition_and_its_use_change_together():
+    data = b'use "key"; def "key"'
+    assert b'use "key; def "key' in results(compound.in_step(data), data)

@@ -15,13 +15,13 @@ from workbench.facts.state import Learned, State
 from workbench.mutate.escapes import escaped, unescaped
 from workbench.project.inputs import INPUT_BYTES, read_file
 from workbench_widgets.base import BaseApp
-from workbench_widgets.controller import Controller
 from workbench_widgets.dialogs.form import Field, Form, names, one_of, paths, typed_path
 from workbench_widgets.dialogs.menu import Choice, Menu
 from workbench_widgets.dialogs.model import ModelDialog
 from workbench_widgets.editor import edit
 from workbench_widgets.panes.diff import first_change
 from workbench_widgets.panes.inputs import excerpt
+from workbench_widgets.steering import Steering
 
 TYPED_BYTES = 4096  # a longer input is given as a file
 REASON = Field("Why", advice="Optional. It goes into the skill that this correction becomes.")
@@ -37,7 +37,7 @@ def read_input(path: str) -> bytes:
 
 
 class Asker:
-    def __init__(self, app: BaseApp, controller: Controller) -> None:
+    def __init__(self, app: BaseApp, controller: Steering) -> None:
         self.app, self.controller = app, controller
 
     @property
@@ -170,6 +170,8 @@ class Asker:
     async def patched_source(self, patch: Patch) -> None:
         from workbench.diffs import patched_files
 
+        if self.controller.not_here:  # a guest has no tree to apply it to
+            return await self.diff(patch)
         files = patched_files(Path(self.state.job.src), patch.diff)
         place = first_change(patch.diff)
         if not place or not all(
@@ -195,7 +197,10 @@ class Asker:
 
         files = {place.file, *patched}
         tree = replace(self.state, base=b"")  # a patch is against the user's tree, in a further round too
-        old = await self.controller.call(lambda _state, lab: {file: lab.source(tree, file) for file in files})
+        if self.state.base:
+            old = await self.controller.local.call(lambda _state, lab: {file: lab.source(tree, file) for file in files})
+        else:
+            old = {file: await self.controller.source(file) for file in files}
 
         def make(text: bytes) -> said.Correction:
             new = patched | {place.file: text}
@@ -254,7 +259,7 @@ class Asker:
         sites = [site for site in self.state.contrast.sites if site.place.function == place.function]
         known.add([expression for site in sites for expression in site.expressions])
         try:
-            known.add(await self.controller.call(lambda state, lab: lab.names_in_scope(state, place)))
+            known.add(await self.controller.local.call(lambda state, lab: lab.names_in_scope(state, place)))
         except (WorkbenchError, Cancelled):
             return  # completion is a convenience; the correction itself will name what is wrong
         if form.is_current:

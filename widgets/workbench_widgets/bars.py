@@ -92,20 +92,21 @@ def status(snapshot: Snapshot, progress: Line, width: int) -> list[Line]:
     """Two lines for what was found, and above them whatever the engineer must not miss."""
     state, lines = snapshot.state, []
     if snapshot.trouble:
-        lines += _brief([Span("✖ " + snapshot.trouble.partition("\n")[0], "bold crashing")], width, 3)
+        lines += brief([Span("✖ " + snapshot.trouble.partition("\n")[0], "bold crashing")], width, 3)
     elif snapshot.remark:
-        lines += _brief([Span(snapshot.remark, "cause")], width, 3)
+        lines += brief([Span(snapshot.remark, "cause")], width, 3)
     if problem := state.problem:
-        found = _brief([Span(f"✖ {problem.cause} ", "bold crashing"), Span(problem.next_step)], width, 4)
+        found = brief([Span(f"✖ {problem.cause} ", "bold crashing"), Span(problem.next_step)], width, 4)
     elif state.note and state.note not in snapshot.remark:
-        found = _brief([Span(state.note)], width, 1 if progress else 2)
+        found = brief([Span(state.note)], width, 1 if progress else 2)
     else:
         found = []
     lines += [*found, progress] if progress else found
-    return lines + [()] * (2 - len(lines))
+    lines += [()] * (2 - len(lines))
+    return lines + brief([Span(f"⇄ {snapshot.company}", "accent")], width, 1) * bool(snapshot.company)
 
 
-def _brief(line: Line, width: int, most: int) -> list[Line]:
+def brief(line: Line, width: int, most: int) -> list[Line]:
     lines = [[Span(" "), *spans] for spans in wrap(line, width - 3)]
     if len(lines) > most:
         lines[most - 1].append(Span("…", "dim"))

@@ -41,6 +41,19 @@ REPAIR = (
     Key("hand_over", "w", "Write the hand-over: patch, test and reports"),
     Key("model", "m", "Read what was sent to the model, and its answers"),
     Key("library", "S", "Browse all skills"),
+    Key("share", "P", "Share the session: invite, hand over, revoke, see suggestions"),
+    Key("note", "t", "Pin a note to the line, value or stage on show"),
+    Key("follow", "f", "Follow the driver, or the work, again"),
+)
+LESSON = (
+    Key("answer", "a,space", "Answer the question, or go on to the next lesson"),
+    Key("hint", "H", "Show one more hint"),
+    Key("read", "L", "Read the lesson's text"),
+    Key("lesson_cancel", "escape", "Cancel the work in hand, or leave a zoom"),
+)
+CLASS = (
+    Key("invitation", "i", "Show how to join"),
+    Key("results", "w", "Write the results as CSV"),
 )
 PANES = (
     Key("show_chain", "1", "Call chain"),
@@ -91,10 +104,13 @@ GROUPS = {
     "Panes": PANES,
     "Moving": MOVING,
     "Live look": LIVE,
+    "Lessons": LESSON,
+    "A class": CLASS,
     "Forms": FORMS,
     "Anywhere": ANYWHERE,
 }
-_TOGETHER = (REPAIR + PANES + MOVING + ANYWHERE, LIVE + MOVING + ANYWHERE)  # keys that are active at one time
+# Keys that are active at one time.
+_TOGETHER = tuple(keys + MOVING + ANYWHERE for keys in (REPAIR + PANES, LESSON + PANES, LIVE, CLASS))
 _DEFAULTS = {key.name: key.default for group in GROUPS.values() for key in group}
 _SHORT = {"escape": "esc", "pagedown": "pgdn", "pageup": "pgup", "down": "↓", "up": "↑", "left": "←", "right": "→"}
 

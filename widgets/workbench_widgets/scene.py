@@ -23,6 +23,13 @@ class Snapshot:
     remark: str = ""  # how the last correction fared, or why the work stopped; it outlasts the steps after it
     trouble: str = ""  # an error that left the state as it was
     patched_sites: tuple[Site, ...] | None = None  # values before and after the patch on show, once asked for
+    notes: "tuple[Entry, ...]" = ()
+    company: str = ""  # who else is here, or that this is a replay
+
+    def notes_at(self, place: Place, expression: str = "") -> list[str]:
+        pins = ((one, one.pin) for one in self.notes if one.pin and one.pin.place)
+        here = (one for one, pin in pins if str(pin.place) == str(place) and expression in ("", pin.expression))
+        return [f"{one.by}: {one.note}".removeprefix(": ") for one in here]
 
     @property
     def on_show(self) -> Stage:

@@ -1,18 +1,15 @@
 """The commands that open the app."""
 
-import contextlib
-import gc
-import os
 import sys
 from argparse import Namespace
+from pathlib import Path
 
 from workbench.cli.output import say
+from workbench.cli.terminal import before_app, need_terminal
 from workbench.errors import BadInput
 from workbench.facts.job import Job
 from workbench_sessions.session import Session
-from workbench_sessions.shelf import find_session
-
-NICENESS = 19
+from workbench_sessions.shelf import find_session, is_export
 
 
 def open_report(arguments: Namespace) -> int:
@@ -23,14 +20,45 @@ def open_report(arguments: Namespace) -> int:
     if arguments.report is None and arguments.patch != "-" and not sys.stdin.isatty():
         arguments.report = "-"
     stated, proposed = jobs_from(arguments)
-    _need_terminal("Use `workbench repair` or `workbench verify` with --out DIR.")
+    need_terminal("Use `workbench repair` or `workbench verify` with --out DIR.")
     # A guess is shown in a form before anything runs.
     return _show(Session.create(stated)) if stated == proposed else _show(proposal=proposed)
 
 
 def resume(arguments: Namespace) -> int:
     _check_handover(arguments)
-    return _show_or_run(Session.open(find_session(arguments.name)), arguments)
+    # A file from elsewhere is only ever replayed, whatever it claims to be.
+    is_file = Path(arguments.name).is_file()
+    path = Path(arguments.name) if is_file else find_session(arguments.name)
+    if not arguments.out and (is_file or is_export(path)):
+        return _replay(path)
+    if is_file:
+        raise BadInput(f"{path} is not one of your own sessions, so it can only be replayed.", "Leave out --out.")
+    return _show_or_run(Session.open(path), arguments)
+
+
+def share(arguments: Namespace) -> int:
+    session = Session.open(find_session(arguments.name))
+    before_app()
+    from workbench_widgets.app import Share, run_app
+
+    return run_app(session, share=Share(not arguments.read_only, arguments.address or 0, arguments.who))
+
+
+def join(arguments: Namespace) -> int:
+    import asyncio
+    import getpass
+
+    from workbench_sessions.pairing.guest import Guest
+    from workbench_sessions.pairing.link import Invitation
+
+    invitation = Invitation.parse(arguments.invitation or getpass.getpass("Invitation: "))
+    asyncio.run((guest := Guest(invitation, arguments.who or getpass.getuser())).catch_up())
+    before_app()
+    from workbench_widgets.app import run_app
+    from workbench_widgets.visiting import Visit
+
+    return run_app(Visit(guest))
 
 
 def demo(arguments: Namespace) -> int:
@@ -54,7 +82,7 @@ def _check_handover(arguments: Namespace) -> None:
     if not arguments.out:
         if arguments.branch:
             raise BadInput("--branch needs --out.", "In the app, the patch pane makes a branch.")
-        _need_terminal("Add --out DIR to run without one.")
+        need_terminal("Add --out DIR to run without one.")
 
 
 def _show_or_run(session: Session, arguments: Namespace) -> int:
@@ -65,19 +93,19 @@ def _show_or_run(session: Session, arguments: Namespace) -> int:
     return run_to_end(session, arguments.out, arguments.branch)
 
 
-def _need_terminal(advice: str) -> None:
-    if not sys.stdin.isatty():
-        with contextlib.suppress(OSError):  # the pipe has been read; the keys come from the terminal
-            os.dup2(os.open("/dev/tty", os.O_RDWR), sys.stdin.fileno())
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise BadInput("The app needs a terminal.", advice)
-
-
 def _show(session: Session | None = None, *, proposal: Job | None = None) -> int:
-    _need_terminal("See `workbench --help` for the commands that need none.")
-    gc.disable()  # collecting while Textual loads delays the first paint; the app turns it on again after that
-    from workbench.sandbox import Sandbox
+    before_app()
     from workbench_widgets.app import run_app
 
-    Sandbox.niceness = NICENESS
     return run_app(session, proposal=proposal)
+
+
+def _replay(path: Path) -> int:
+    from workbench_sessions.export import Recording
+
+    recording = Recording.read(path)
+    before_app()
+    from workbench_widgets.app import run_app
+    from workbench_widgets.replay import Replay
+
+    return run_app(Replay(recording))

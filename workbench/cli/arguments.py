@@ -5,11 +5,17 @@ from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace, RawDe
 from collections.abc import Sequence
 from pathlib import Path
 
+from workbench.cli import together
+
 COMMANDS = {
     "repair": "find the cause and a checked patch, without a screen",
     "verify": "judge someone's patch, without a screen",
     "inspect": "print what is read from a report",
     "resume": "reopen the last session, or a named one",
+    "sessions": "list, export, import or remove sessions",
+    "share": "open a session, and invite someone to it",
+    "join": "join someone's session",
+    "learn": "list, take, make, check or teach lessons",
     "skills": "list, search, edit or share what has been learned",
     "demo": "open a small buggy program",
     "doctor": "say what is missing and how to get it",
@@ -39,13 +45,17 @@ def parse(argv: Sequence[str]) -> Namespace:
             parser.add_argument("--json", action="store_true", help="print JSON")
         case "resume":
             parser.set_defaults(handler="app:resume")
-            parser.add_argument("name", nargs="?", default="", metavar="NAME", help="the start of a session's name")
+            parser.add_argument(
+                "name", nargs="?", default="", metavar="NAME", help="the start of a session's name, or an export"
+            )
             _handover(parser, required=False)
         case "demo":
             parser.set_defaults(handler="app:demo")
             parser.add_argument("name", nargs="?", default="", metavar="NAME", help="default: the first")
             parser.add_argument("--list", action="store_true", help="name the demos")
             _handover(parser, required=False)
+        case "sessions" | "share" | "join" | "learn":
+            return together.parse(parser, command, argv[1:])
         case "skills":
             _skills(parser)
         case "doctor":

@@ -12,6 +12,7 @@ from workbench.facts.stage import Stage
 class _Correction(Struct, frozen=True, kw_only=True, tag=True):
     stage: ClassVar[Stage]
     reason: str = ""
+    by: str = ""  # who thought of it, in a shared session
 
 
 class ChangeCommands(_Correction, frozen=True, kw_only=True):

@@ -21,6 +21,7 @@ OPTIONAL_PARTS = {
     rb"(?<![\w.-])\d+(?![\w.:-])": (b".5", b"e3"),
     rb"://[\w.-]+": (b":80", b"/a?b=c#d"),
 }
+TWICE = re.compile(rb"(?=([^\n]{4,60})(?s:.*?)\1)")
 DEEP_NEST = re.compile(rb"([(\[{][^()\[\]{}]{0,12}?)\1{200,}")
 OPENING = re.compile(rb"""[(\[{](?: ?["']?\w{1,8}["']? ?[:=])?""")
 OTHER_WAYS_UP = (b"./../", b"a/../../", b"/../", b"....//", b"..\\", b"%2e%2e/", b"..%2f")
@@ -76,6 +77,13 @@ def other_files(data: bytes, constants: Sequence[bytes]) -> Iterator[Change]:
     return staggered(
         [Change("name another file", *span, one) for one in named] for span in text.spans(FILE_NAME, data)[:4]
     )
+
+
+def in_step(data: bytes) -> Iterator[Change]:
+    """A phrase that comes twice, as a definition and its use do, loses the same byte in both."""
+    phrase = max(TWICE.findall(data[:400]), key=len, default=b"")
+    for at in range(len(phrase)):
+        yield Change("shorten both", 0, len(data), data.replace(phrase, phrase[:at] + phrase[at + 1 :]))
 
 
 def longer_forms(data: bytes) -> Iterator[Change]:

@@ -76,7 +76,8 @@ class Mutator:
 
     def continuations(self, data: bytes) -> Iterator[tuple[str, bytes]]:
         """Of a minimised input, where little else is left to change."""
-        ways = compound.continuations(data), compound.longer_forms(data), compound.other_files(data, self._tokens)
+        ways = [way(data) for way in (compound.continuations, compound.longer_forms, compound.in_step)]
+        ways.append(compound.other_files(data, self._tokens))
         yield from self._applied(data, interleave(ways) if self._is_text else ())
 
     def escalations(self, data: bytes) -> Iterator[tuple[str, bytes]]:

@@ -26,6 +26,7 @@ def from_correction(before: State, correction: Correction, after: State, effect:
     """`after.note` says how the correction fared against the evidence."""
     teaching = teaching_of(before, correction)
     facts = {"stage": correction.stage.value, "kind": type(correction).__name__}
+    facts |= {"by": correction.by} if correction.by else {}
     feedback = "\n".join(filter(None, (correction.reason, after.note)))
     # Undoing this correction must not delete the file of an equal one, made in another session.
     unique = before.seconds, len(before.corrections)

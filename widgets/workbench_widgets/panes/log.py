@@ -1,5 +1,6 @@
 """Every step, and every command that it ran."""
 
+import heapq
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from workbench_sessions.journal import Entry
 
 LABEL = 10
-_KINDS = {"correct": Span("✎ ", "cause"), "approve": Span("✓ ", "passing")}
+_KINDS = {"correct": Span("✎ ", "cause"), "approve": Span("✓ ", "passing"), "note": Span("✉ ", "accent")}
 
 
 class LogPane(Pane):
@@ -21,7 +22,7 @@ class LogPane(Pane):
     HELP = (
         "What each step found and each command that it ran, oldest first. The commands ran in the sandbox, in the "
         "root of a copy of your tree; @@ is the input. Copying a row copies the whole command, over SSH too."
-        "\n$ a command   ✎ your correction   ✓ your approval"
+        "\n$ a command   ✎ a correction   ✓ an approval   ✉ a note"
     )
 
     def __init__(self, name: str, scene: Scene) -> None:
@@ -31,7 +32,7 @@ class LogPane(Pane):
 
     def basis(self) -> object:
         snapshot = self.scene.snapshot
-        return snapshot.history, snapshot.trouble
+        return snapshot.history, snapshot.notes, snapshot.trouble
 
     def hints(self) -> Line:
         return app_of(self).hints(("edit", "change commands"), ("copy", "copy"), ("search", "search"))
@@ -43,7 +44,7 @@ class LogPane(Pane):
 
     def build(self, width: int) -> Sequence[Row]:
         snapshot, rows = self.scene.snapshot, []
-        for entry in snapshot.history:
+        for entry in heapq.merge(snapshot.history, snapshot.notes, key=lambda entry: entry.time):
             if (entry.time, width) not in self._made:
                 self._made[entry.time, width] = list(_entry_rows(entry, width))
             rows += self._made[entry.time, width]
@@ -60,8 +61,16 @@ def _entry_rows(entry: "Entry", width: int) -> Iterator[Row]:
         line = [Span(f"{'$':>{LABEL - 1}} ", "accent"), Span(command, "string")]
         yield from paragraph(line, width, LABEL, copy=command)
     if entry.note:
-        line = [Span(entry.stage.title().ljust(LABEL), "dim"), _KINDS.get(entry.kind, Span("")), Span(entry.note)]
+        line = [Span(entry.stage.title().ljust(LABEL), "dim"), _KINDS.get(entry.kind, Span(""))]
+        line += [Span(_byline(entry), "bold"), Span(entry.note)]
         yield from paragraph(line, width, LABEL, copy=entry.note)
+
+
+def _byline(entry: "Entry") -> str:
+    pin = entry.pin
+    where = f"on {pin.expression} at {pin.place}".replace("on  at", "at") if pin and pin.place else ""
+    words = " ".join(filter(None, (entry.by, "suggests" if pin and pin.suggestion else where)))
+    return f"{words}: " if words and entry.kind != "step" else ""
 
 
 def _output(text: str, width: int) -> Iterator[Row]:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 NARROW = 70  # columns below which indentation is halved
 INLINE_VALUES = 3
 PROBE = Span("•", "dim")
+NOTE = Span("✉", "accent")
 OPENING = "Opening…"
 
 
@@ -47,7 +48,7 @@ class SourcePane(Pane):
     HELP = (
         "The file as your tree has it. A probed line ends with the values that differ just before it runs, crashing "
         "first and passing second. Moving here moves the values."
-        "\n✖ the failure fires here   ▲ the trigger   ◆ the cause   • a probe"
+        "\n✖ the failure fires here   ▲ the trigger   ◆ the cause   • a probe   ✉ a note"
         "\nc only the crashing run reached this line   p only the passing twin did"
     )
 
@@ -63,7 +64,8 @@ class SourcePane(Pane):
     def basis(self) -> object:
         scene, state = self.scene, self.scene.state
         file = scene.place.file if scene.place else ""
-        return file, state.failure, state.exploration.trigger, cause_of(state), state.contrast, scene.sites, scene.hit
+        marks = state.failure, state.exploration.trigger, cause_of(state), scene.snapshot.notes
+        return file, marks, state.contrast, scene.sites, scene.hit
 
     def caption(self) -> str:
         place = self.scene.place
@@ -134,6 +136,8 @@ class _Annotator:
         self.sites = {s.place.line: s for s in scene.sites if s.place.file == file and s.when == "before"}
         fires = next((frame.place for frame in state.failure.frames if frame.in_tree), None) if state.failure else None
         self.marks = dict.fromkeys(self.sites, PROBE)
+        pinned = (one.pin.place for one in scene.snapshot.notes if one.pin)
+        self.marks |= {place.line: NOTE for place in pinned if place and place.file == file}
         for place, mark in ((state.exploration.trigger, "trigger"), (cause_of(state), "cause"), (fires, "fires")):
             if place and place.file == file:
                 self.marks[place.line] = MARKS[mark]
@@ -149,6 +153,7 @@ class _Annotator:
             Span(" "),
             *code(self.listing, index, self.width),
         ]
+        spans += [Span(f"  ✉ {note}", "accent") for note in self.scene.snapshot.notes_at(Place(self.file, number))]
         if site := self.sites.get(number):
             spans += self._values(site, self.width - width_of(spans))
         tint = f"{side}_line" if side else "background"

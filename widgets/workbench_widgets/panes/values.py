@@ -53,6 +53,7 @@ class ValuesPane(Pane):
             spec_in_force(state),
             function,
             waiting,
+            scene.snapshot.notes,
         )
 
     def hints(self) -> Line:
@@ -129,6 +130,8 @@ class ValuesPane(Pane):
             ]
             copy = f"{reading.expression}: {reading.crashing} {titles[0]}, {reading.passing} {titles[1]}"
             yield Row(spans, key=reading.expression, subject=reading, copy=copy)
+            for note in self.scene.snapshot.notes_at(site.place, reading.expression):
+                yield from paragraph([Span(f"    ✉ {note}", "accent")], width, 6)
 
     def _without_site(self, pair: InputPair | None, width: int) -> Iterator[Row]:
         scene, state = self.scene, self.scene.state

@@ -12,9 +12,7 @@ from textual.screen import Screen
 
 from workbench.demos import Demo, list_demos
 from workbench.errors import WorkbenchError
-from workbench.facts.stage import Stage
-from workbench_sessions.session import Session
-from workbench_sessions.shelf import recent_sessions
+from workbench_sessions.shelf import recent_sessions, standing
 from workbench_widgets.bars import Bar, apart
 from workbench_widgets.base import app_of
 from workbench_widgets.dialogs.menu import Choices
@@ -95,18 +93,14 @@ class HomeScreen(Screen[None]):
 
 
 def _summary(path: Path) -> Recent:
+    from workbench_sessions.export import Recording
+
     try:
-        session = Session.open(path)
+        state = Recording.read(path).timeline.state
     except WorkbenchError:
         return Recent(path, path.stem, "", Span("✖ unreadable", "crashing"))
-    state = session.state
-    session.close()
-    if state.accepted:
-        outcome = Span("✓ patched", "passing")
-    elif state.finished:
-        outcome = Span("✖ no patch" if state.stage is Stage.DONE else "✖ stopped", "crashing")
-    else:
-        outcome = Span(f"▸ {state.stage.title()}", "accent")
+    mark, style = ("✓", "passing") if state.accepted else ("✖", "crashing") if state.finished else ("▸", "accent")
+    outcome = Span(f"{mark} {standing(state)}", style)
     return Recent(path, state.job.project, state.failure.headline if state.failure else "", outcome)
 
 

@@ -78,7 +78,7 @@ class LiveScreen(Screen[None]):
         self._attempt(lambda: self._go(lambda: self._runs.run_to(self._place, self._hit)))
 
     def action_close(self) -> None:
-        self._controller.stop()
+        self._controller.drive("stop")
         self.dismiss()
 
     def action_live_next(self) -> None:

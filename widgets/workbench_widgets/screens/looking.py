@@ -8,6 +8,7 @@ from textual.events import DescendantFocus
 from textual.screen import Screen
 
 from workbench.facts.failure import Place
+from workbench_sessions.pairing.messages import Look
 from workbench_widgets.desk import Desk
 from workbench_widgets.keys import PANES, bindings
 from workbench_widgets.panes.chain import ChainPane
@@ -35,11 +36,16 @@ class LookingScreen(Screen[None]):
         self._following = True  # the screen goes where the work is, until the engineer looks elsewhere
         self._interest: tuple[Place | None, str] = (None, "")
 
-    def _follow(self, snapshot: Snapshot) -> None:
+    def _follow(self, snapshot: Snapshot, look: Look | None) -> None:
+        """The driver, if there is another one, and else the work."""
         place, pane = interest = place_of_interest(snapshot), pane_of_interest(snapshot)
+        if look and look.pane in self.desk.panes:
+            place, pane = interest = look.place, look.pane
         self.scene = replace(self.scene, snapshot=snapshot, patched=self.scene.patched and bool(snapshot.state.patches))
         moved = (self._following and place != self._interest[0]) or self.scene.place is None
         self._show(**{"place": place, "site": None, "hit": None} if moved else {})
+        if look and self._following:
+            self._show(site=look.site, hit=look.hit)
         if moved:
             self.chain.follow(place)
         if self._following and pane != self._interest[1]:
@@ -51,6 +57,10 @@ class LookingScreen(Screen[None]):
         return self.focused if isinstance(self.focused, Pane) else self.chain
 
     @property
+    def look(self) -> Look:
+        return Look(str(self.pane.id), self.scene.place, self.scene.site, self.scene.hit)
+
+    @property
     def help(self) -> tuple[str, str, tuple[str, ...]]:
         return self.pane.TITLE, self.pane.HELP, ("Repair", "Panes", "Moving", "Anywhere")
 
@@ -58,10 +68,15 @@ class LookingScreen(Screen[None]):
         self.scene = replace(self.scene, **changes)
         for pane in self.desk.panes.values():
             pane.show(self.scene)
+        self._looked()
+
+    def _looked(self) -> None:
+        """The pane, line, site or hit may have changed."""
 
     def _bring_up(self, name: str) -> None:
         self.desk.bring_up(name)
         self.set_focus(self.desk.panes[name], scroll_visible=False)
+        self._looked()
 
     def on_descendant_focus(self, event: DescendantFocus) -> None:
         if event.widget is self.focused and event.widget.id in self.desk.panes:

@@ -114,7 +114,9 @@ def compared(hearing: Hearing, name: str, runs: Sequence[Run]) -> Gate | None:
     patch = hearing.state.patch
     passes_error_up = bool(patch and patch.shape == "error" and hearing.state.job.corpus)
     shares = ((len(tally.changed), tally.reaching), (sum(tally.through), len(tally.through)))
-    too_wide = any(changed >= max(TOO_WIDE_RUNS, TOO_WIDE_SHARE * of) for changed, of in shares)
+    # Near a runaway allocation lie inputs that declare nearly as much, and any limit refuses those too.
+    counted = shares[:1] if hearing.signature.failure.kind == "out-of-memory" else shares
+    too_wide = any(changed >= max(TOO_WIDE_RUNS, TOO_WIDE_SHARE * of) for changed, of in counted)
     too_wide = too_wide and not (_limits_depth(hearing) or passes_error_up)
     reason += f" Of those that reach the trigger, it changes {shares[1][0]} in {shares[1][1]}."
     return Gate(name, "rejected" if too_wide else "warning", reason, _change(hearing, before, after))

@@ -1,0 +1,1 @@
+"""One session on several screens. Only the host runs anything."""

@@ -1,0 +1,68 @@
+"""The fold over a journal's entries. A session, a guest's copy of one and a replay all use it."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import msgspec
+
+from workbench.errors import BadInput
+from workbench.facts.state import State
+from workbench_sessions.journal import Entry
+
+
+class View(NamedTuple):
+    state: State
+    history: tuple[Entry, ...]  # the entries that led to the state; undone ones are left out
+    notes: tuple[Entry, ...]
+
+
+class Timeline:
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self.entries: list[Entry] = []
+        self.live: list[int] = []  # the numbers of the entries in force
+        self.undone: list[int] = []
+        self._states: dict[int, State] = {}
+        for entry in entries:
+            self.add(entry)
+
+    @property
+    def state(self) -> State:
+        return self._states[self.live[-1]]
+
+    @property
+    def view(self) -> View:
+        notes = (entry for entry in self.entries if entry.kind == "note")
+        return View(self.state, tuple(self.entries[number] for number in self.live), tuple(notes))
+
+    def add(self, entry: Entry) -> None:
+        number = len(self.entries)
+        try:
+            if entry.kind == "undo" and len(self.live) > 1:
+                self.undone.append(self.live.pop())
+            elif entry.kind == "redo":
+                self.live.append(self.undone.pop())
+            elif entry.kind != "note" or not self.live:
+                self._states[number] = _whole(entry.applied_to(self.state if self.live else None))
+                self.live.append(number)
+                self.undone.clear()
+        except (LookupError, TypeError, ValueError, msgspec.MsgspecError) as error:
+            raise BadInput(f"Step {number + 1} of the session is damaged: {error}.") from error
+        self.entries.append(entry)
+
+    def overtaker(self, seen: int, by: str) -> Entry | None:
+        """What someone else has done since the first `seen` entries."""
+        return next((one for one in reversed(self.entries[seen:]) if one.kind != "note" and one.by != by), None)
+
+
+def _whole(state: State) -> State:
+    """Types do not say that an index is in range, and the screen relies on it."""
+    contrast = state.contrast
+    specs = (*state.specs, *filter(None, (patch.spec for patch in state.patches)))
+    indices = (contrast.crashing, contrast.twin, *(at for spec in specs for at in spec.counterexamples))
+    if not all(at is None or 0 <= at < len(contrast.variants) for at in indices):
+        raise ValueError("it names a variant that is not there")
+    for site in contrast.sites:
+        rows = (row for hit in (*site.crashing, *site.passing) for row in (hit.values, hit.texts or hit.values))
+        if any(len(row) != len(site.expressions) for row in rows):
+            raise ValueError("its values do not match its probes")
+    return state

@@ -1,0 +1,108 @@
+"""Make a lesson from a finished session, and prove that a lesson works."""
+
+import contextlib
+import shutil
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import tomlkit
+
+from workbench.code.source import short_name
+from workbench.errors import BadInput, WorkbenchError
+from workbench.facts.state import State
+from workbench.handover.cwe import cwe
+from workbench.handover.names import input_suffix
+from workbench.languages import language_name
+from workbench_sessions.workshop.lesson import FORMAT_VERSION, RULE, Lesson, Plan, Question
+from workbench_sessions.workshop.progress import Progress
+from workbench_sessions.workshop.tutor import Tutor
+
+TREE_BYTES = 20 << 20
+KEPT_INPUTS = 6
+_LANGUAGES = {"c": "C", "javascript": "JavaScript"}
+
+
+class Finding(NamedTuple):
+    holds: bool
+    words: str
+
+
+def check(lesson: Lesson) -> Iterator[Finding]:
+    """That the bug fires, that each answer passes, and that each tempting one fails."""
+    started = time.monotonic()
+    try:
+        with contextlib.closing(Tutor(lesson, Progress())) as tutor:
+            tutor.prepare()
+            failure = tutor.session.state.failure
+            assert failure
+            yield Finding(True, f"{failure.headline}; the first question after {time.monotonic() - started:.1f} s")
+            for question in lesson.plan.question:
+                tutor.prepare()
+                for answer in (*question.wrong, question.answer):
+                    mark = tutor.answer(lesson.file(answer) if question.kind == "patch" else answer)
+                    holds = mark.right == (answer is question.answer)
+                    yield Finding(
+                        holds, f"{question.kind}: `{answer}` {'passes' if mark.right else 'fails'}. {mark.words}"
+                    )
+                    if not holds:
+                        return
+    except WorkbenchError as error:
+        yield Finding(False, f"{error}\n{error.detail}".strip())
+
+
+def new_lesson(state: State, folder: Path) -> None:
+    patch, failure, job = state.accepted, state.failure, state.job
+    if not (patch and failure and state.reproduction):
+        raise BadInput("A lesson needs a session with an accepted patch.", "Name one with --session.")
+    if folder.exists() or folder.resolve().is_relative_to(job.src):
+        raise BadInput(f"{folder} is there already, or lies in the tree.", "Name a new folder elsewhere.")
+    files = (path for path in Path(job.src).rglob("*") if ".git" not in path.parts and path.is_file())
+    if sum(path.stat().st_size for path in files) > TREE_BYTES:
+        raise BadInput(f"The tree is larger than {TREE_BYTES >> 20} MiB.", "A lesson needs a small program.")
+    shutil.copytree(job.src, folder / "src", symlinks=True, ignore=shutil.ignore_patterns(".*"))
+    suffix, variants = input_suffix(state), state.contrast.variants
+    passing = [one.data for one in variants if one.outcome == "passes" and one.origin in ("corpus", "sample")]
+    twin = [variants[state.contrast.twin].data] if state.contrast.twin is not None else []
+    inputs = {"good": passing or twin, "bad": [one.data for one in variants if one.held_out]}
+    wrong = {
+        f"wrong-{n}.patch": one.diff
+        for n, one in enumerate(state.patches)
+        if not one.refusal and one.status == "rejected"
+    }
+    written = {f"crash{suffix}": state.reproduction.input, "solution.patch": patch.diff, **wrong}
+    for side, own in inputs.items():
+        (folder / side).mkdir()
+        written |= {f"{side}/{n}{suffix}": data for n, data in enumerate(own[:KEPT_INPUTS], 1)}
+    weakness, language = cwe(state), language_name(job)
+    plan = Plan(
+        version=FORMAT_VERSION,
+        title=failure.headline,
+        language=_LANGUAGES.get(language, language.title()),
+        cwe=int(weakness[0].removeprefix("CWE-")) if weakness else 20,
+        input=f"crash{suffix}",
+        build=job.build,
+        run=job.run,
+        test=job.test,
+        fails_when=job.fails_when,
+        sanitize=state.reproduction.toolchain.sanitize,
+        timeout=job.timeout,
+        question=(*_questions(state), Question("patch", "Write the patch.", "solution.patch", tuple(wrong))),
+    )
+    written["lesson.toml"] = tomlkit.dumps(msgspec.to_builtins(plan)).encode()
+    cause = patch.spec.cause if patch.spec else patch.summary
+    written["lesson.md"] = f"# {plan.title}\n\nThe program fails with {failure.kind}.\n\n{RULE}\n\n{cause}\n".encode()
+    for name, data in written.items():
+        (folder / name).write_bytes(data)
+
+
+def _questions(state: State) -> Iterator[Question]:
+    if not (spec := state.accepted and state.accepted.spec):
+        return
+    hint = f"It is in {spec.place.file}."
+    yield Question("function", "Which function holds the cause?", short_name(spec.place.function), hints=(hint,))
+    if spec.checkable and spec.counts.failing_broken == spec.counts.failing:
+        hints = tuple(f"Look at {one.expression}." for one in spec.boundary)
+        yield Question("condition", f"What must hold before {spec.place}?", spec.condition, (), hints, str(spec.place))

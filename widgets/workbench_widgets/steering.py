@@ -1,0 +1,112 @@
+"""What a screen steers: a session here, one on a host's machine, or a recording."""
+
+import asyncio
+import contextlib
+import traceback
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
+
+from workbench.errors import BadInput, Cancelled, WorkbenchError
+from workbench.facts.corrections import Correction
+from workbench.facts.stage import Stage
+from workbench_sessions.journal import Pin
+from workbench_sessions.pairing.messages import Look, Verb
+from workbench_widgets.scene import Snapshot
+
+if TYPE_CHECKING:
+    from workbench_widgets.controller import Controller
+    from workbench_widgets.listing import Listing
+
+
+class Steering(ABC):
+    not_here = ""  # why what needs the tree or the sandbox cannot be done
+
+    def __init__(self) -> None:
+        self.changed: Callable[[], object] = lambda: None  # called from any thread when there is a new snapshot
+        self.pauses: set[Stage] = set()  # a run stops after each of these
+        self.progress = ""
+        self._reader = ThreadPoolExecutor(1)
+
+    @property
+    @abstractmethod
+    def snapshot(self) -> Snapshot: ...
+
+    @property
+    def local(self) -> "Controller":
+        raise BadInput(self.not_here)
+
+    @property
+    def is_at_end(self) -> bool:
+        return self.snapshot.state.finished
+
+    @property
+    def drivers_look(self) -> Look | None:
+        """Where someone else is looking, while they have the controls."""
+        return None
+
+    @abstractmethod
+    def drive(self, verb: Verb) -> None:
+        """It does not wait; a refusal shows in the snapshot."""
+
+    @abstractmethod
+    async def source(self, file: str) -> bytes: ...
+
+    async def correct(self, correction: Correction) -> None:
+        raise BadInput(self.not_here)
+
+    async def pin(self, stage: Stage, text: str, pin: Pin) -> None:
+        raise BadInput(self.not_here)
+
+    def next_keys(self) -> list[tuple[str, str]]:
+        """For the footer, where the usual ones do not apply."""
+        return []
+
+    def begin(self) -> None:  # noqa: B027
+        """The screen is up."""
+
+    def looking(self, look: Look) -> None:  # noqa: B027
+        """For anyone who follows."""
+
+    async def settle(self) -> None:  # noqa: B027
+        """The engineer is about to decide something about the state on show."""
+
+    def close(self) -> None:
+        self._reader.shutdown(cancel_futures=True)
+
+    async def listing(self, file: str) -> "Listing | str":
+        """A file to show, or why there is none. It does not wait for the work in hand."""
+        try:
+            with own_faults_explained():
+                listing = await asyncio.wrap_future(self._reader.submit(_listing, file, await self.source(file)))
+        except WorkbenchError as error:
+            return str(error)
+        self._reader.submit(listing.find_functions)
+        return listing
+
+
+def _listing(file: str, data: bytes) -> "Listing":
+    from workbench_widgets.listing import Listing
+
+    return Listing(file, data)
+
+
+@contextlib.contextmanager
+def own_faults_explained() -> Iterator[None]:
+    """A fault of ours must not take the engineer's screen, or what they have typed, with it."""
+    try:
+        yield
+    except (WorkbenchError, Cancelled):
+        raise
+    except OSError as error:
+        raise WorkbenchError(f"{error.filename or 'The system says'}: {error.strerror}.") from error
+    except Exception as error:
+        raise WorkbenchError(f"The workbench has a bug: {error!r}.", detail=traceback.format_exc()) from error
+
+
+def company(driver: str, others: list[str], you: str) -> str:
+    """Such as `You drive, with ada`."""
+    head = "You drive" if driver == you else f"{driver} drives"
+    rest = [name for name in others if name not in (driver, you)]
+    return head + f", with {', '.join(rest)}" * bool(rest)

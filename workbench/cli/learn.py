@@ -1,0 +1,100 @@
+"""`learn`: take, make, check and teach lessons."""
+
+import asyncio
+import getpass
+import json
+import sys
+from argparse import Namespace
+
+from workbench.cli.output import say
+from workbench.cli.terminal import before_app
+from workbench.errors import BadInput
+from workbench_sessions.pairing.link import Invitation
+from workbench_sessions.session import Session
+from workbench_sessions.shelf import find_session
+from workbench_sessions.workshop.classroom import Attendance, Classroom
+from workbench_sessions.workshop.lesson import Lesson, all_lessons, find_lesson
+from workbench_sessions.workshop.progress import Progress, load_progress
+
+
+def learn(arguments: Namespace) -> int:
+    progress, (lessons, broken) = load_progress(), all_lessons()
+    for sentence in broken:
+        say(f"Skipped: {sentence}", sys.stderr)
+    if arguments.list or arguments.json or not (arguments.lesson or arguments.join):
+        return _list(lessons, progress, as_json=arguments.json)
+    waiting = [one for one in lessons if not progress.is_done(one.name)]
+    first = find_lesson(arguments.lesson) if arguments.lesson else (waiting or lessons)[0]
+    later = lessons[lessons.index(first) + 1 :] if first in lessons else []
+    attendance = None
+    if arguments.join:
+        attendance = Attendance(Invitation.parse(arguments.join), arguments.who or getpass.getuser(), progress)
+        progress.save()  # so that the class knows them again
+        asyncio.run(attendance.knock())
+    before_app()
+    from workbench_widgets.workshop import LearnApp
+
+    return LearnApp(iter([first, *later]), progress, attendance).run_to_end()
+
+
+def new(arguments: Namespace) -> int:
+    from workbench_sessions.workshop.authoring import new_lesson
+
+    (session := Session.open(find_session(arguments.session))).close()
+    new_lesson(session.state, arguments.folder)
+    say(
+        f"Made {arguments.folder} from {session.name}. Write its story and rule in lesson.md, add hints in lesson.toml,"
+    )
+    say(f"then run `workbench learn check {arguments.folder}`.")
+    return 0
+
+
+def check(arguments: Namespace) -> int:
+    from workbench_sessions.workshop import authoring
+
+    lessons, broken = ([find_lesson(arguments.lesson)], []) if arguments.lesson else all_lessons()
+    for sentence in broken:
+        say(f"FAILED  {sentence}")
+    sound = not broken
+    for lesson in lessons:
+        say(lesson.name)
+        for finding in authoring.check(lesson):
+            say(f"  {'ok' if finding.holds else 'FAILED':8}{finding.words}")
+            sound &= finding.holds
+    return int(not sound)
+
+
+def teach(arguments: Namespace) -> int:
+    classroom = Classroom(arguments.name)
+    before_app()
+    from workbench_widgets.workshop import TeachApp
+
+    return TeachApp(classroom, arguments.address).run_to_end()
+
+
+def results(arguments: Namespace) -> int:
+    if not (classroom := Classroom(arguments.name)).path.exists():
+        raise BadInput(f"There is no class named {arguments.name}.", "`workbench learn teach NAME` starts one.")
+    say(classroom.results().rstrip())
+    return 0
+
+
+def _list(lessons: list[Lesson], progress: Progress, *, as_json: bool) -> int:
+    listed = [
+        {
+            "name": one.name,
+            "title": one.plan.title,
+            "language": one.plan.language,
+            "cwe": f"CWE-{one.plan.cwe}",
+            "questions": [question.kind for question in one.plan.question],
+            "done": progress.is_done(one.name),
+        }
+        for one in lessons
+    ]
+    if as_json:
+        say(json.dumps(listed, indent=2))
+        return 0
+    for one in listed:
+        say(f"{'✓' if one['done'] else ' '} {one['name']:24}{one['language']:11}{one['cwe']:9}{one['title']}")
+    say("\nTake one by its name or number: workbench learn 1")
+    return 0

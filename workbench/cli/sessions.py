@@ -1,0 +1,74 @@
+"""`sessions`: list, export, import and remove them."""
+
+import time
+from argparse import Namespace
+from pathlib import Path
+
+from workbench.cli.output import say
+from workbench.cli.terminal import confirmed
+from workbench.errors import BadInput
+from workbench.facts.job import Job
+from workbench_sessions.export import Recording
+from workbench_sessions.session import Session
+from workbench_sessions.shelf import find_session, is_export, new_session_path, recent_sessions, standing
+
+
+def list_all(_: Namespace) -> int:
+    for path in recent_sessions():
+        try:
+            state = Recording.read(path).timeline.state
+            about = f"{standing(state):10}{state.failure.headline if state.failure else ''}" + " (replay)" * is_export(
+                path
+            )
+        except BadInput:
+            about = "unreadable"
+        say(f"{path.stem}  {time.strftime('%Y-%m-%d %H:%M', time.localtime(path.stat().st_mtime))}  {about}")
+    return 0
+
+
+def export(arguments: Namespace) -> int:
+    recording = Recording.read(path := find_session(arguments.name))
+    if arguments.no_source:
+        recording.sources.clear()
+    elif not is_export(path):  # the tree that someone else's session names is not theirs to read here
+        recording = recording.with_own_sources()
+    say(f"{arguments.file} will hold, from {path.stem}:")
+    for line in recording.contents():
+        say(f"  - {line}")
+    if not confirmed("Write it?", already=arguments.yes):
+        return 1
+    recording.write(arguments.file)
+    say(f"Wrote it. `workbench resume {arguments.file}` replays it anywhere.")
+    return 0
+
+
+def take_in(arguments: Namespace) -> int:
+    recording = Recording.read(arguments.file)
+    theirs = recording.timeline.state.job
+    if not arguments.src:
+        recording.write(path := new_session_path(Path(theirs.src).name))
+        say(f"Imported. `workbench resume {path.stem}` replays it.")
+        return 0
+    from workbench.project import configured_job
+
+    kept = ("input", "input_name", "build", "run", "test", "fails_when", "sanitize", "timeout")
+    job: Job = configured_job(
+        theirs.report, Path(), src=str(arguments.src), **{one: getattr(theirs, one) for one in kept}
+    )
+    say(f"A new session on {job.src} would run these in the sandbox:")
+    for line in filter(None, (job.build, job.run, job.test)):
+        say(f"  {line}")
+    if not confirmed("Start it?", already=arguments.yes):
+        return 1
+    (session := Session.create(job)).close()
+    say(f"`workbench resume {session.name}` opens it.")
+    return 0
+
+
+def remove(arguments: Namespace) -> int:
+    found = [path for path in recent_sessions() if path.stem.startswith(arguments.name)]
+    if len(found) > 1:
+        raise BadInput(f"{len(found)} sessions start with {arguments.name!r}.", "Give more of the name.")
+    (path := find_session(arguments.name)).unlink()
+    say(f"Removed {path.stem}. The skills that it taught are kept.")
+    return 0

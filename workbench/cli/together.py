@@ -1,0 +1,99 @@
+"""The options of the commands for pairs and workshops."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+from pathlib import Path
+
+_LEARN = {
+    "new": "make a lesson from a finished session",
+    "check": "prove that a lesson's bug fires, its answers pass and its wrong answers fail",
+    "teach": "open a class, and watch its learners",
+    "results": "print a class's results as CSV",
+}
+
+
+def parse(parser: ArgumentParser, command: str, argv: Sequence[str]) -> Namespace:
+    if command == "learn" and argv and argv[0] in _LEARN:
+        parser = ArgumentParser(prog=f"workbench learn {argv[0]}", description=_LEARN[argv[0]], allow_abbrev=False)
+        _about_lessons(parser, argv[0])
+        return parser.parse_args(argv[1:])
+    {"sessions": _sessions, "share": _share, "join": _join, "learn": _learn}[command](parser)
+    return parser.parse_args(argv)
+
+
+def _sessions(parser: ArgumentParser) -> None:
+    parser.set_defaults(handler="sessions:list_all")
+    actions = parser.add_subparsers(dest="action")
+
+    def action(name: str, purpose: str, function: str) -> ArgumentParser:
+        own = actions.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        own.set_defaults(handler=f"sessions:{function}")
+        return own
+
+    action("list", "list them, the newest first (the default)", "list_all")
+    export = action("export", "write one as a file that replays anywhere", "export")
+    export.add_argument("name", nargs="?", default="", metavar="NAME", help="or its start; default: the last")
+    export.add_argument("file", type=Path, metavar="FILE")
+    export.add_argument("--no-source", action="store_true", help="leave out the source files")
+    take = action("import", "add an export to your own", "take_in")
+    take.add_argument("file", type=Path, metavar="FILE")
+    take.add_argument("--src", type=Path, metavar="DIR", help="start its repair anew, on this tree")
+    for own in (export, take):
+        own.add_argument("--yes", action="store_true", help="do not ask")
+    action("remove", "delete one", "remove").add_argument("name", metavar="NAME", help="or its start")
+
+
+def _share(parser: ArgumentParser) -> None:
+    parser.set_defaults(handler="app:share")
+    parser.add_argument(
+        "name", nargs="?", default="", metavar="SESSION", help="the start of its name; default: the last"
+    )
+    parser.add_argument("--read-only", action="store_true", help="the first invitation is only to watch")
+    _listening(parser)
+    _named(parser)
+
+
+def _join(parser: ArgumentParser) -> None:
+    parser.set_defaults(handler="app:join")
+    parser.add_argument("invitation", nargs="?", metavar="INVITATION", help="left out, it is asked for unseen")
+    _named(parser)
+
+
+def _learn(parser: ArgumentParser) -> None:
+    parser.set_defaults(handler="learn:learn")
+    parser.epilog = "also:\n" + "\n".join(f"  workbench learn {name:9}{purpose}" for name, purpose in _LEARN.items())
+    parser.formatter_class = RawDescriptionHelpFormatter
+    parser.add_argument("lesson", nargs="?", metavar="LESSON", help="its name, number or folder")
+    parser.add_argument("--list", action="store_true", help="list the lessons (the default)")
+    parser.add_argument("--json", action="store_true", help="list them as JSON")
+    parser.add_argument("--join", metavar="INVITATION", help="take them in a class")
+    _named(parser)
+
+
+def _about_lessons(parser: ArgumentParser, action: str) -> None:
+    parser.set_defaults(handler=f"learn:{action}")
+    if action == "new":
+        parser.add_argument("folder", type=Path, metavar="DIR", help="a new folder")
+        parser.add_argument("--session", default="", metavar="NAME", help="default: the last")
+    elif action == "check":
+        parser.add_argument("lesson", nargs="?", metavar="LESSON", help="its name, number or folder; default: all")
+    else:
+        parser.add_argument("name", nargs="?", default="workshop", metavar="CLASS", help="default: workshop")
+    if action == "teach":
+        _listening(parser)
+
+
+def _listening(parser: ArgumentParser) -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--port", dest="address", type=_port, metavar="N", help="on loopback; default: a free one")
+    add("--socket", dest="address", type=Path, metavar="PATH", help="listen on a Unix socket instead")
+
+
+def _named(parser: ArgumentParser) -> None:
+    parser.add_argument("--name", dest="who", default="", metavar="NAME", help="what others see; default: your login")
+
+
+def _port(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and int(text[:6]) <= 0xFFFF):
+        raise ArgumentTypeError(f"{text!r} is not a port")
+    return int(text)

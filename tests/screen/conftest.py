@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.screen.staged import finished_state, session_of
+from tests.screen.terminal import Tmux
 from workbench.demos import list_demos
 from workbench_sessions.session import Session
 from workbench_sessions.shelf import find_session, new_session_path
@@ -42,7 +43,7 @@ def _repaired_once(tmp_path_factory):
 @pytest.fixture
 def repaired(_repaired_once, workbench_home):
     journal, tree, pristine = _repaired_once
-    shutil.rmtree(tree)
+    shutil.rmtree(tree, ignore_errors=True)
     shutil.copytree(pristine, tree)
     shutil.copytree(journal.parent.parent / "skills", workbench_home / "skills")
     return Session.open(shutil.copy(journal, new_session_path("demo")))
@@ -52,3 +53,10 @@ def repaired(_repaired_once, workbench_home):
 def editor(monkeypatch):
     """Make $EDITOR a sed script."""
     return lambda script: monkeypatch.setenv("EDITOR", f"sed -i -e '{script}'")
+
+
+@pytest.fixture
+def tmux(tmp_path_factory):
+    terminal = Tmux(tmp_path_factory.mktemp("tmux") / "socket")
+    yield terminal
+    terminal.stop()

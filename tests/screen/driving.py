@@ -10,6 +10,12 @@ from workbench_widgets.app import WorkbenchApp
 PATIENCE = 120  # seconds; only a test that is failing waits so long
 
 
+async def until(condition):
+    async with asyncio.timeout(PATIENCE):
+        while not condition():
+            await asyncio.sleep(0.01)
+
+
 class User:
     def __init__(self, app, pilot):
         self.app, self.pilot = app, pilot

@@ -79,7 +79,7 @@ def _stages(snapshot: Snapshot, pauses: set[Stage]) -> list[Span]:
             mark, style = ("✖", "bold crashing") if state.problem else ("▸", "bold accent")
         elif stage.position > state.stage.position:
             mark, style = " ", "dim"
-        elif state.stage is Stage.DONE and stage in (Stage.PATCH, Stage.VERIFY) and not state.accepted:
+        elif state.stage in (Stage.LEARN, Stage.DONE) and stage in (Stage.PATCH, Stage.VERIFY) and not state.accepted:
             mark, style = ("✓", "passing") if stage is Stage.PATCH and state.patches else ("✖", "crashing")
         else:
             mark, style = "✓", "bold underline passing" if stage in state.approved else "passing"

@@ -146,7 +146,9 @@ class Controller(Steering):
         """Do something with the lab in its turn, and raise what it raises."""
         request, by = self._enter(), self._name if by is None else by
         future = self._worker.submit(self._serve, request, by, lambda: work(self.session.state, self._lab()))
-        return await asyncio.shield(asyncio.wrap_future(future))
+        awaited = asyncio.wrap_future(future)
+        awaited.add_done_callback(asyncio.Future.exception)  # or asyncio prints it, if the screen has closed meanwhile
+        return await asyncio.shield(awaited)
 
     async def settle(self) -> None:
         """Stop the work in hand, so that the state on show is the one that the next request meets."""

@@ -76,6 +76,8 @@ class Visit(Steering):
         await self._guest.ask(Note(stage, text, pin))
 
     async def source(self, file: str) -> bytes:
+        while not (self._guest.is_connected or self._guest.parting):  # the pane asks only once
+            await asyncio.sleep(0.05)
         return await self._guest.ask(Read(file))
 
     def close(self) -> None:

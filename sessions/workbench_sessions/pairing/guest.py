@@ -52,9 +52,6 @@ class Guest:
 
     async def ask(self, request: Request) -> bytes:
         """Raises BadInput with the host's reason."""
-        for _ in range(0 if self.parting else 20):
-            if not self._link:
-                await asyncio.sleep(RETRY_SECONDS / 10)
         if not self._link:
             raise BadInput(self.parting or "The host is out of reach just now.")
         request.number = next(self._numbers)

@@ -1,14 +1,17 @@
 """Take a real session as far as each question needs and no further, and keep the learner's score."""
 
 import contextlib
+import re
 import shutil
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from workbench.errors import BadInput, NotReproduced
+from workbench.facts.contrast import Hit, Site
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.lab.lab import OutOfTime
@@ -18,6 +21,9 @@ from workbench_sessions.workshop import marking
 from workbench_sessions.workshop.lesson import Lesson, Question
 from workbench_sessions.workshop.marking import Mark
 from workbench_sessions.workshop.progress import ANSWER_CHARACTERS, KEPT_WRONG, Progress, Work
+
+T = TypeVar("T")
+_CONDITION = re.compile(r" (?:[<>]=?|[!=]==?|in|is) |^!|^not |(?i:startswith|hasprefix)")
 
 
 class Tutor:
@@ -135,8 +141,24 @@ class Tutor:
             self.stepped()
 
     def _record(self, state: State, stage: Stage = Stage.CONTRAST) -> None:
-        self.session.record("step", stage, state)
+        sites = tuple(map(_without_conditions, state.contrast.sites))
+        self.session.record("step", stage, replace(state, contrast=replace(state.contrast, sites=sites)))
         self.stepped()
+
+
+def _without_conditions(site: Site) -> Site:
+    """The workbench probes the conditions that it suspects, which would give the answer away."""
+    kept = [at for at, one in enumerate(site.expressions) if not _CONDITION.search(one)]
+
+    def cut(row: tuple[T, ...]) -> tuple[T, ...]:
+        return tuple(row[at] for at in kept if at < len(row))
+
+    crashing, passing = (
+        tuple(Hit(hit.number, cut(hit.values), cut(hit.texts)) for hit in hits)
+        for hits in (site.crashing, site.passing)
+    )
+    columns = {name: cut(getattr(site, name)) for name in ("expressions", "types", "pointers", "spreads")}
+    return replace(site, crashing=crashing, passing=passing, **columns)
 
 
 def _gist(answer: str | bytes) -> str:

@@ -67,13 +67,18 @@ class Pane(RowView):
             )
         if (caption := self.caption()) and (left := room - width_of(title) - 2) > 5:
             title.append(Span(f"  {cut(caption, left)}"))
-        hints = list(self.hints()) if self.has_focus else []
+        hints = [span for span in self.hints() if self._is_bound(span.action)] if self.has_focus else []
         while width_of(hints) > room:
             del hints[-2:]
         if (frame := (title, hints, app.painter)) != self._frame:
             self._frame = frame
             self.border_title = app.painter.content(title)
             self.border_subtitle = app.painter.content(hints) if hints else None
+
+    def _is_bound(self, action: str) -> bool:
+        """A lesson's screen has fewer keys."""
+        target, _, name = action.partition("(")[0].partition(".")
+        return target != "screen" or hasattr(self.screen, f"action_{name}")
 
     def notify_style_update(self) -> None:
         super().notify_style_update()

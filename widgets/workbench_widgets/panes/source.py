@@ -14,7 +14,7 @@ from workbench_widgets.panes.pane import Pane, aside
 from workbench_widgets.panes.readings import mentions, readings
 from workbench_widgets.rows import Row
 from workbench_widgets.scene import Scene, cause_of
-from workbench_widgets.text import Line, Span, width_of
+from workbench_widgets.text import Line, Span, cut, width_of
 
 if TYPE_CHECKING:
     from workbench_widgets.listing import Listing
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 NARROW = 70  # columns below which indentation is halved
 INLINE_VALUES = 3
 PROBE = Span("•", "dim")
-NOTE = Span("✉", "accent")
 OPENING = "Opening…"
 
 
@@ -136,8 +135,6 @@ class _Annotator:
         self.sites = {s.place.line: s for s in scene.sites if s.place.file == file and s.when == "before"}
         fires = next((frame.place for frame in state.failure.frames if frame.in_tree), None) if state.failure else None
         self.marks = dict.fromkeys(self.sites, PROBE)
-        pinned = (one.pin.place for one in scene.snapshot.notes if one.pin)
-        self.marks |= {place.line: NOTE for place in pinned if place and place.file == file}
         for place, mark in ((state.exploration.trigger, "trigger"), (cause_of(state), "cause"), (fires, "fires")):
             if place and place.file == file:
                 self.marks[place.line] = MARKS[mark]
@@ -153,11 +150,12 @@ class _Annotator:
             Span(" "),
             *code(self.listing, index, self.width),
         ]
-        spans += [Span(f"  ✉ {note}", "accent") for note in self.scene.snapshot.notes_at(Place(self.file, number))]
+        notes = "; ".join(self.scene.snapshot.notes_at(Place(self.file, number)))
+        right = [Span(cut(f"✉ {notes}", self.width // 2), "accent")] if notes else []
         if site := self.sites.get(number):
-            spans += self._values(site, self.width - width_of(spans))
+            spans += self._values(site, self.width - width_of(spans + right))
         tint = f"{side}_line" if side else "background"
-        return Row(spans, tint=tint, place=Place(self.file, number), copy=self.listing.lines[index])
+        return Row(spans, right, tint=tint, place=Place(self.file, number), copy=self.listing.lines[index])
 
     def _values(self, site: Site, room: int) -> list[Span]:
         """The differing values that the line names, as many as fit. A marked line adds its variables' fields."""

@@ -1,0 +1,150 @@
+import asyncio
+import codecs
+import contextlib
+import csv
+import json
+import shutil
+
+import pytest
+
+from tests.cli.conftest import run
+from tests.screen.driving import User, until
+from workbench.errors import BadInput
+from workbench_sessions.pairing.link import Invitation
+from workbench_sessions.workshop.authoring import check, new_lesson
+from workbench_sessions.workshop.classroom import Attendance, Classroom
+from workbench_sessions.workshop.lesson import BUNDLED, Lesson, find_lesson
+from workbench_sessions.workshop.progress import Progress, Work, load_progress
+from workbench_widgets.workshop import LearnApp, TeachApp
+
+
+@pytest.fixture
+def copy(tmp_path):
+    return shutil.copytree(find_lesson("1").folder, tmp_path / "mine")
+
+
+def rewrite(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in BUNDLED.iterdir()))
+def test_each_bundled_lesson_passes_its_check(tmp_path, name):
+    done = run(tmp_path, "learn", "check", name)
+    assert done.returncode == 0, done.stdout
+    assert "`solution.patch` passes" in done.stdout and "patch` fails" in done.stdout
+
+
+def test_the_list_is_json_and_covers_five_languages(tmp_path):
+    listed = json.loads(run(tmp_path, "learn", "--list", "--json").stdout)
+    assert len(listed) >= 12
+    assert {one["language"] for one in listed} == {"C", "Python", "JavaScript", "Go", "Java"}
+
+
+def test_the_check_names_a_wrong_answer_that_is_right(copy):
+    rewrite(copy / "lesson.toml", 'wrong = ["room"]', 'wrong = ["length + 1"]')
+    *_, last = check(Lesson.read(copy))
+    assert not last.holds and "`length + 1` passes" in last.words
+
+
+def test_a_finished_session_becomes_a_lesson_that_passes(repaired, tmp_path, short_search):
+    new_lesson(repaired.state, tmp_path / "query")
+    findings = list(check(Lesson.read(tmp_path / "query")))
+    assert all(one.holds for one in findings) and len(findings) >= 3, findings
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        ("version = 1", "version = 2", "newer workbench"),
+        ("version = 1", 'version = 1\nsandbox = "none"', "unknown field"),
+        ('"crash.txt"', '"/etc/passwd"', "not a file in the lesson"),
+        ('"crash.txt"', '"../secret"', "not a file in the lesson"),
+        ('"badge.c:14"', '"badge.c"', "needs a line"),
+    ],
+)
+def test_a_lesson_cannot_reach_outside_its_folder(copy, old, new, complaint):
+    (copy.parent / "secret").write_text("x")
+    rewrite(copy / "lesson.toml", old, new)
+    with pytest.raises(BadInput, match=complaint):
+        Lesson.read(copy).job()
+
+
+def test_a_lesson_saved_on_windows_is_the_same(copy):
+    before = Lesson.read(copy)
+    for path in copy.glob("lesson.*"):
+        path.write_bytes(codecs.BOM_UTF8 + path.read_bytes().replace(b"\n", b"\r\n"))
+    assert Lesson.read(copy) == before
+
+
+@contextlib.asynccontextmanager
+async def learning():
+    app = LearnApp(iter([find_lesson("1"), find_lesson("3")]), load_progress())
+    async with app.run_test(size=(80, 24), notifications=True) as pilot:
+        yield User(app, pilot)
+
+
+async def answer(user, text=""):
+    await user.until(
+        lambda: user.app.lesson.tutor.session.state.contrast.twin is not None and not user.app.lesson._asking
+    )
+    await user.press("a")
+    if text:
+        await user.fill(text)
+        await user.press("enter")
+
+
+async def test_a_learner_answers_first_and_goes_on_after_a_restart(editor, short_search):
+    async with learning() as user:
+        await user.sees("conference badge")
+        await user.press("escape", "H")
+        await user.sees("Hint: Press 2")
+        await answer(user, "room")
+        await user.sees("room is 8 in both runs")
+        assert not user.app.lesson.tutor.session.state.contrast.sites
+        await user.fill("length * 2")
+        await user.press("enter")
+        await user.sees("2/3 What must be true")
+        assert "length <" not in user.text
+    async with learning() as user:
+        await answer(user, "length + 1 <= sizeof label")
+        await user.sees("3/3 Write the patch")
+        editor("s/length > room/length > 3/")
+        await answer(user)
+        await user.sees("✖ Safe inputs")
+        editor("s/length > 3/length + 1 > room/")
+        await answer(user)
+        await user.sees("CWE-193")
+        await user.press("escape", "a")
+        await user.sees("A leak on the way out")
+    assert [(one.tries, one.hints) for one in load_progress().lessons["01-off-by-one"]] == [(2, 1), (1, 0), (2, 0)]
+
+
+def progress_with(*wrong):
+    return Progress(
+        current="01-off-by-one", lessons={"01-off-by-one": [Work("value", len(wrong), 1, False, list(wrong))]}
+    )
+
+
+async def test_a_class_shows_who_is_stuck_and_survives_a_restart(tmp_path):
+    app = TeachApp(room := Classroom("monday"))
+    async with app.run_test(size=(80, 24), notifications=True) as pilot:
+        board = User(app, pilot)
+        await board.sees("workbench learn --join")
+        await board.press("escape")
+        with pytest.raises(BadInput, match="invitation is wrong"):
+            await Attendance(Invitation("wrong", room.invitation.address), "eve", Progress()).knock()
+        await Attendance(room.invitation, "=1+1", progress_with("room", "[b]", "room")).knock()
+        late = Attendance(room.invitation, "Zoë", progress := progress_with("room"))
+        stay = asyncio.create_task(late.stay())
+        await board.sees("○ =1+1 01-off-by-one 1/1 value !3 1")
+        await board.sees("2× 01-off-by-one 1 value room")
+        await board.sees("[b]")
+    progress.lessons["01-off-by-one"][0].solved = True
+    again = Classroom("monday")
+    await again.open()
+    await until(lambda: again.register.learners[progress.learner].progress.is_done("01-off-by-one"))
+    stay.cancel()
+    again.close()
+    rows = list(csv.reader(run(tmp_path, "learn", "results", "monday").stdout.splitlines()))
+    assert [(row[0], row[4]) for row in rows[1:]] == [("'=1+1", "0"), ("Zoë", "1")]

@@ -56,8 +56,9 @@ def relocations(data: bytes) -> Iterator[Change]:
 
 
 def continuations(data: bytes) -> Iterator[Change]:
-    """An input that ends too early goes on by a token or two, and so ends too early for the next step of the parser."""
+    """An input that ends too early gets a token in front or two behind, and so does in another part of the parser."""
     end = len(data.rstrip(b"\r\n"))
+    yield from (Change("lead in", 0, 0, token) for token in (*NEXT_TOKENS, b"'", b"(", b"[", b"<", b"#"))
     for count in (1, 2):
         for tokens in product(NEXT_TOKENS, repeat=count):
             yield Change("continue", end, end, b"".join(tokens))

@@ -116,9 +116,16 @@ def _demands(
     used = (
         flow.path(holder(node)) for own in own_parts(watch.statement) for node in walk(own, *MEMBERS, *ELEMENTS, *CALLS)
     )
-    for read in dict.fromkeys(used):
-        if seen.get(read) and seen[read][-1].kind == "null":
-            yield demanded(dialect.is_set(read), f"uses {read}, which may be {dialect.null}", _is_set, read)
+    reads = [read for read in dict.fromkeys(used) if seen.get(read)]
+    origins = {
+        one.target: callee(one.value) for one in flow.writes_in(watch.function) if one.value and one.value.type in CALLS
+    }
+    for read in (one for one in reads if seen[one][-1].kind == "null"):
+        # What came from the same look-up can be missing in the same way.
+        alike = [one for one in reads if one == read or origins.get(one) == origins.get(read, "")]
+        condition = f" {dialect.and_} ".join(map(dialect.is_set, alike))
+        cause = f"uses {' and '.join(alike)}, which may be {dialect.null}"
+        yield demanded(condition, cause, lambda *values: all(map(_is_set, values)), *alike)
 
 
 def _on_strings(

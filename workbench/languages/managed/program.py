@@ -18,6 +18,7 @@ from workbench.reports.paste import plain
 from workbench.reports.traces import read_traces
 
 WARM_UP_RUNS = 4  # on each core
+_AGENT = re.compile(r"workbench_agent[/.]|^workbench/\w+\.java$")
 
 
 class ManagedProgram(Program):
@@ -68,7 +69,8 @@ class ManagedProgram(Program):
         if not failure:
             return None
         if failure.frames not in runner.stacks:
-            runner.stacks[failure.frames] = tuple(self._frame(frame, runner.root) for frame in failure.frames)
+            own = (frame for frame in failure.frames if not _AGENT.search(frame.file))
+            runner.stacks[failure.frames] = tuple(self._frame(frame, runner.root) for frame in own)
         message = "The run timed out." if failure.kind == "hang" else failure.message
         return replace(failure, frames=runner.stacks[failure.frames], message=message)
 

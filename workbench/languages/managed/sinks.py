@@ -41,6 +41,7 @@ _QUERY = re.compile(r"(?is)\b(select\b.*\bfrom|insert\s+into|update\b.*\bset|del
 _MARKUP = re.compile(r"""</?[a-zA-Z]|[\w-]=\\?["']\0""")
 _RUNS = re.compile(r"""\b(system|popen|getoutput|exec|execSync)\(|shell\s*[=:]\s*[Tt]rue|["']-c["']""")
 _SETS_HEADER = re.compile(r"(?i)(set|add|put|send)_?(request)?header|setRequestProperty")
+_SETS_KEY = re.compile(r"(?:Reflect|Object)\.(?:set|assign|defineProperty)\(")
 _HARMFUL = {"query": "'", "command": ";|&$`>\n", "header": "\r\n"}
 
 
@@ -122,7 +123,8 @@ def _score(sink: Sink, value: Value, spellings: str, message: str) -> float:
     if value.kind not in ("string", "bytes"):
         return 0
     harmful = (at for at, letter in enumerate(value.text) if letter in sink.harmful)
-    around = (value.text[max(0, at - 2) : at + 3].lower() for at in harmful)
+    sides = (side for at in harmful for side in (value.text[max(0, at - 2) : at + 1], value.text[at : at + 3]))
+    around = (side.lower() for side in sides if len(side) == min(3, len(value.text)))
     # What a call returns was not read, and may have been escaped.
     return (0.75 if sink.operand.type in CALLS else 0.9) * any(piece in spellings for piece in around)
 
@@ -139,6 +141,8 @@ def _sinks(routine: Routine) -> Iterator[Sink]:
         if _OPENS.fullmatch(name) or _TOUCHES.fullmatch(name):
             on_a_path = re.search("_(text|bytes)$", name) or not given
             yield from at("path", holder(call) if on_a_path else given[0], "" if _OPENS.fullmatch(name) else "/")
+        elif _SETS_KEY.match(text(call)) and given:
+            yield from at("key", given[0])
         elif _SETS_HEADER.fullmatch(name) and given:
             yield from at("header", given[-1], _HARMFUL["header"])
     for node in routine.own("assignment_expression", "assignment", "assignment_statement"):

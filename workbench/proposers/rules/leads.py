@@ -86,6 +86,10 @@ class Leads:
             if write.target in node.variables
             for call in walk(write.value, *CALLS)
         }
+        if node.relation == "caller":  # as in `draw(width_of(text))`
+            given = (one for own in own_parts(statement) for call in walk(own, *CALLS) for one in arguments(call))
+            critical = (one for one in given if one.type in CALLS and {*flow.variables([one])} & {*node.variables})
+            sources = dict.fromkeys(critical, "the argument") | sources
         for call in reversed([one for one in function.calls if one.start_byte < reach]):
             handed = [name.lstrip("&") for name in map(text, map(bare, arguments(call)))]
             touched = [one for one in node.variables if any(one == name or flow.owner(one) == name for name in handed)]

@@ -1,6 +1,6 @@
 """Patch shapes. Each is a function from a Brief to candidates; a new one is a new file and a line here."""
 
-from workbench.languages.managed.shapes import depth, guard, injection, keys, limits, paths, translate
+from workbench.languages.managed.shapes import depth, guard, injection, keys, limits, paths, remainder, translate
 from workbench.languages.managed.shapes.brief import Shape
 
 FROM_SPECS: tuple[Shape, ...] = (guard.guards, guard.conditions, guard.clamps)
@@ -11,6 +11,8 @@ FROM_CODE: tuple[Shape, ...] = (
     depth.depth_limits,
     paths.whole_prefixes,
     paths.contained_joins,
+    paths.contained_sinks,
+    remainder.floored,
     injection.escapes,
     injection.bound_parameters,
     injection.one_line_headers,

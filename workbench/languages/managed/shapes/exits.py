@@ -15,6 +15,7 @@ from workbench.code.syntax import (
     RAISES,
     ancestors,
     arguments,
+    body_of,
     callee,
     children,
     line_of,
@@ -80,10 +81,20 @@ def _returns(routine: Routine, statement: Node, literal: str) -> Iterator[Exit]:
         values = re.sub(r"^return\s*|;$", "", text(one))
         if all(_FAILING_VALUE.fullmatch(value.strip()) for value in values.split(",")) or not values:
             yield Exit(f"return {values}".strip() + dialect.end, 0.95)
+        elif _is_refusal(routine, one):
+            yield Exit(text(one), 0.85)
     if not any(children(one) for one in own):
         yield Exit(f"return{dialect.end}", 0.6)
     elif not dialect.compiled:
         yield Exit(f"return {dialect.null}{dialect.end}", 0.4)
+
+
+def _is_refusal(routine: Routine, leaving: Node) -> bool:
+    """A check at the function's top level that returns a constant, such as an error's text or code."""
+    check = next(ancestors(leaving, "if_statement"), None)
+    names = {flow.root(name) for name in flow.variables(children(leaving))}
+    at_top = check is not None and check in body_of(routine.body) and flow.leaves(check)
+    return at_top and not names & routine.visible(leaving) and not any(walk(leaving, *CALLS))
 
 
 def _zeros(routine: Routine) -> list[str]:

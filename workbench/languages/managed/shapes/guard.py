@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from workbench.code import flow
 from workbench.code.edits import Piece
-from workbench.code.syntax import CALLS, LOOPS, ancestors, arguments, callee, condition, own_parts, text, walk
+from workbench.code.syntax import CALLS, LOOPS, SIMPLE, ancestors, arguments, callee, condition, own_parts, text, walk
 from workbench.facts.repair import RepairSpec, Scope
 from workbench.languages.candidate import Candidate
 from workbench.languages.managed.columns import elements
@@ -26,6 +26,7 @@ def guards(brief: Brief) -> Iterator[Candidate]:
     for spec, watch, prior in _located(brief):
         routine, broken = watch.function, brief.dialect.negated(spec.condition)
         subject = flow.last_name(next(iter(flow.variables([brief.dialect.expression(broken)])), "input"))
+        subject = subject if len(subject) > 2 else "input"
         message = "Unexpected end of input" if re.search(r">=? .*len|== b?(\"\"|'')", broken) else f"Invalid {subject}"
         for rank, way in enumerate(exits(brief, routine, watch.statement, message)):
             with contextlib.suppress(ValueError):
@@ -97,13 +98,19 @@ def _is_demanded(watch: Watch, spec: RepairSpec) -> bool:
 
 
 def _look_alikes(watch: Watch, spec: RepairSpec) -> Iterator[tuple[Routine, Node]]:
-    """The same access, straight after the same helper has set its index. A check there can only replace an error."""
-    ours = _origin(watch.function, watch.statement)
-    for routine in watch.function.source.routines if ours and _is_demanded(watch, spec) else ():
+    """The same access, after the same statement or helper has set its index. A check there only replaces an error."""
+    ours, copied = _origin(watch.function, watch.statement), _with_lead_in(watch.statement)
+    for routine in watch.function.source.routines if _is_demanded(watch, spec) else ():
         for statement in routine.statements:
-            if statement != watch.statement and _origin(routine, statement) == ours:
+            alike = (ours and _origin(routine, statement) == ours) or (copied and _with_lead_in(statement) == copied)
+            if statement != watch.statement and alike:
                 checked = any("len" in text(condition(one)) for one in [statement] if condition(one))
                 yield from [(routine, statement)] * (not checked)
+
+
+def _with_lead_in(statement: Node) -> list[str]:
+    before = statement.prev_named_sibling
+    return f"{text(before)} {text(statement)}".split() if before and statement.type in SIMPLE else []
 
 
 def _origin(routine: Routine, statement: Node) -> tuple[str, str, str] | None:

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from workbench.code import flow
 from workbench.code.edits import Piece
-from workbench.code.syntax import CALLS, arguments, callee, holder, operator, part, text
+from workbench.code.syntax import CALLS, arguments, callee, holder, operator, own_parts, part, text
 from workbench.languages.candidate import Candidate
 from workbench.languages.managed.columns import FOLDER_NAME
 from workbench.languages.managed.layout import before, replaced
@@ -18,6 +18,7 @@ from workbench.languages.managed.sinks import statement_around, was_run
 from workbench.languages.managed.source import Routine
 
 JOINS = 8
+_OUTSIDE = "The path leads outside its folder"
 _JOINING = re.compile(r"(?i)(?:\w+\.)*(?:\w*path|pth)\.(?:join|resolve|of)\(|join\(|new File\(|Paths\.get\(")
 
 
@@ -57,7 +58,7 @@ def contained_joins(brief: Brief) -> Iterator[Candidate]:
         )
         if target and target != folder and following in routine.statements and following:
             statement, path = following, target
-        for way in exits(brief, routine, statement, "The path leads outside its folder")[:3]:
+        for way in exits(brief, routine, statement, _OUTSIDE)[:3]:
             with contextlib.suppress(ValueError):
                 piece: Piece = before(
                     routine, statement, dialect.check(dialect.not_ + dialect.inside.format(folder, path), way.code)
@@ -71,6 +72,24 @@ def contained_joins(brief: Brief) -> Iterator[Candidate]:
                     piece,
                     imports=way.imports,
                 )
+
+
+def contained_sinks(brief: Brief) -> Iterator[Candidate]:
+    """Where the function that joins has no way to fail, the one that opens may."""
+    dialect = brief.dialect
+    folders = dict.fromkeys(folder for routine in brief.reached for _, _, folder in _joins(routine))
+    for sink in brief.sighted("path")[:2] if folders else ():
+        routine, path = sink.routine, flow.path(sink.operand)
+        users = [one for one in routine.statements if path and path in flow.variables(own_parts(one))]
+        first = next((one for one in users if all(write.target != path for write in flow.writes([one]))), None)
+        for folder in [one for one in folders if FOLDER_NAME.search(one)][:2] if first else ():
+            assert first
+            for way in exits(brief, routine, first, _OUTSIDE)[:3]:
+                with contextlib.suppress(ValueError):
+                    check = dialect.check(dialect.not_ + dialect.inside.format(folder, path), way.code)
+                    prior, piece = brief.likelihood("path") * 0.7 * way.prior, before(routine, first, check)
+                    words = f"Keep {path} inside {folder}", f"{path} stays inside {folder}"
+                    yield candidate("guard", *words, prior, piece, imports=way.imports)
 
 
 def _prefix_tests(routine: Routine) -> Iterator[tuple[Node, str, str, bool]]:

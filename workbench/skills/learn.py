@@ -115,6 +115,8 @@ def _experience(state: State) -> Learned:
     analysis["variables"] = ", ".join(explored.variables)
     facts: Facts = {"repaired": bool(patch), "runs": state.runs, "trigger": place_facts(explored.trigger)}
     if patch:
+        sure = patch.confidence is not None and patch.confidence.level != "low"
+        facts["first_patch_passed"] = sure and all(one.status != "rejected" for one in state.patches)
         facts |= {"shape": patch.shape, "runs_to_patch": patch.runs, "spec": spec_facts(spec) if spec else {}}
     helped = {patch.spec.skill} - {""} if patch and patch.spec else set()
     misled = {one.spec.skill for one in state.patches if one.spec and one.status == "rejected"} - helped - {""}

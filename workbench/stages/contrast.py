@@ -14,7 +14,7 @@ from workbench.lab.run import Run
 from workbench.mutate import distance
 from workbench.stages.baseline import baseline_of
 from workbench.stages.focus import focus_of
-from workbench.stages.recall import shares, transformations
+from workbench.stages.recall import is_routine, shares, transformations
 from workbench.stages.samples import known_inputs
 from workbench.stages.search import Search, Target, new_search
 from workbench.stages.trigger_gates import differential
@@ -33,12 +33,32 @@ TWIN_CANDIDATES = 80
 
 
 def contrast(state: State, lab: Lab) -> State:
-    batches = state.contrast.batches
+    if not wants_variants(state, lab):
+        return probed(state, lab)
     thinner = thinner_side(state)
+    if (
+        state.contrast.batches
+        and thinner >= ENOUGH
+        and not state.specs
+        and state.job.patch is None
+        and is_routine(state, lab)
+    ):
+        state = probed(state, lab)
+        return replace(
+            state, note=f"{state.note} Such bugs have been routine, so more variants wait until a patch fails."
+        )
+    return _batch(state, lab, BATCH_RUNS // 2 if thinner >= 2 * ENOUGH else BATCH_RUNS)
+
+
+def wants_variants(state: State, lab: Lab) -> bool:
+    batches = state.contrast.batches
     has_time = not batches or lab.seconds_left > state.job.budget / 2
-    if has_time and batches < (MOST_BATCHES if thinner < ENOUGH else BATCHES):
-        return _batch(state, lab, BATCH_RUNS // 2 if thinner >= 2 * ENOUGH else BATCH_RUNS)
-    return probed(state, lab)
+    return has_time and batches < (MOST_BATCHES if thinner_side(state) < ENOUGH else BATCHES)
+
+
+def owes_variants(state: State, lab: Lab) -> bool:
+    """Whether a batch that experience put off is now needed."""
+    return bool(state.specs) and state.contrast.batches < BATCHES and wants_variants(state, lab)
 
 
 def thinner_side(state: State) -> int:

@@ -11,6 +11,7 @@ from workbench.lab.lab import Lab
 from workbench.languages.base import Proposer
 from workbench.languages.candidate import Candidate
 from workbench.stages.contest import FINALISTS, Contest, diff_of
+from workbench.stages.contrast import owes_variants
 from workbench.stages.recall import with_effects
 from workbench.stages.rounds import extended, wants_another_round
 from workbench.stages.trial import Result
@@ -35,6 +36,8 @@ def patch(state: State, lab: Lab) -> State:
     note = f"{len(contest.results)} of {len(candidates)} candidates stand up to the variants."
     if not patches and (hopeful := contest.uncovering[:1] or _asked_for(state, candidates, rejected)):
         patches = [_patch(state, lab, hopeful[0], runs)]  # the gates will say what is wrong with it
+    if not patches and owes_variants(state, lab):
+        return replace(state, patches=rejected, stage=Stage.CONTRAST, note=f"{note} Looking for more variants.")
     if not patches:
         return replace(state, patches=rejected, stage=Stage.LEARN, note=f"No patch: {note}")
     note = f"{note} First: {patches[0].summary}."

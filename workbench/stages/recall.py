@@ -82,6 +82,13 @@ def shares(state: State, lab: Lab) -> dict[str, float]:
     return {name: max(LEAST_SHARE, near[name] / count) for name, count in runs.items() if count >= JUDGED_RUNS}
 
 
+def is_routine(state: State, lab: Lab) -> bool:
+    """Whether the bugs most like this one were mostly mended by the first patch that the gates were shown."""
+    past = [hit.skill.header.facts for hit in recalled(state, lab, "experiences") if hit.skill.shelf != "starter"]
+    passed = sum(facts.get("first_patch_passed") is True for facts in past)
+    return passed >= 2 and 2 * passed >= len(past)
+
+
 def _fitting(state: State, lab: Lab) -> list[Skill]:
     kind = input_family(state.reproduction.input) if state.reproduction else ""
     skills = (hit.skill for hit in recalled(state, lab, "mutations"))

@@ -9,7 +9,7 @@ from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.lab.lab import Lab
 from workbench.stages.confidence import confidence_in
-from workbench.stages.contrast import with_variant
+from workbench.stages.contrast import owes_variants, with_variant
 from workbench.stages.gates import GATES
 from workbench.stages.gates.again import look_alikes
 from workbench.stages.gates.hearing import hearing_of
@@ -69,4 +69,4 @@ def _after_rejection(state: State, lab: Lab, patch: Patch, gate: Gate) -> State:
         return replace(state, stage=Stage.PATCH)
     if data is None and (waiting := tuple(one for one in others if one.status == "proposed")):
         return replace(state, patches=(*waiting, *rejected))
-    return replace(state, stage=Stage.SPECIFY)
+    return replace(state, stage=Stage.CONTRAST if owes_variants(state, lab) else Stage.SPECIFY)

@@ -1,6 +1,7 @@
 """Faults that the demos and effects do not show. Each patch is judged by running it, without the workbench."""
 
 import subprocess
+import sys
 from textwrap import dedent
 
 import pytest
@@ -123,3 +124,26 @@ def test_a_missing_toolchain_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     state = finished(Job(src=str(tmp_path), input=b"", build="go build .", run="./tool @@"))
     assert state.problem.cause == "This failure needs go, which is not installed."
+
+
+def test_the_trees_own_environment_is_used_and_cannot_be_written(tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / ".venv"], check=True)
+    packages = next(tmp_path.glob(".venv/lib/*/site-packages"))
+    (packages / "helper.py").write_text("def spoil():\n    open(__file__, 'a')\n")
+    tool = "import helper\n\ndef work(text):\n    helper.spoil()\n"
+    tree = tree_of(tmp_path, {"tool.py": tool, "driver.py": PYTHON_DRIVER})
+    state = finished(Job(src=str(tree), input=b"x", run="python3 driver.py @@"), Stage.EXPLORE)
+    assert "Read-only file system" in state.failure.message
+
+
+def test_a_file_of_gos_fuzzer_is_probed_under_go_test(tmp_path):
+    files = {
+        "go.mod": "module rows\ngo 1.19\n",
+        "rows.go": "package rows\n\nfunc Third(row []byte) byte {\n\treturn row[2]\n}\n",
+        "rows_test.go": 'package rows\nimport "testing"\n'
+        "func FuzzIt(f *testing.F) { f.Fuzz(func(t *testing.T, row []byte) { Third(row) }) }\n",
+        "testdata/fuzz/FuzzIt/case": 'go test fuzz v1\n[]byte("a")\n',
+    }
+    data, run = files["testdata/fuzz/FuzzIt/case"].encode(), "cp @@ testdata/fuzz/FuzzIt/case && ./rows.test"
+    job = Job(src=str(tree_of(tmp_path, files)), input=data, build="go test -c", run=run)
+    assert finished(job, Stage.PATCH).specs[0].condition == "2 < len(row)"

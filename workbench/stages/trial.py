@@ -26,6 +26,7 @@ CUT_OFF = 8.0  # shared among the runs that pass through the trigger: turning th
 UNTESTED = 3.0  # if hardly any run does, nothing shows that a candidate leaves the feature on
 ENOUGH_THROUGH = 3
 MOST_DOUBT = 12
+SWITCHED_OFF_SHARE = 0.75
 CAN_SWITCH_OFF = ("condition", "order", "error")
 CHUNKS = (2, 6, 24)  # most candidates fall at the first few inputs
 
@@ -104,12 +105,15 @@ class Trial:
         if doubt is None:
             return None
         changed, candidate = 0, entrant.candidate
-        if len(self._through) < ENOUGH_THROUGH and not candidate.spec.checkable and candidate.shape in CAN_SWITCH_OFF:
+        can_switch_off = not candidate.spec.checkable and candidate.shape in CAN_SWITCH_OFF
+        # Nothing but the runs speaks for such a candidate, so it may not keep most of them from the trigger.
+        most = CUT_OFF * SWITCHED_OFF_SHARE if can_switch_off else MOST_DOUBT
+        if len(self._through) < ENOUGH_THROUGH and can_switch_off:
             doubt += UNTESTED
         for run in self._runs(entrant, self._passing):
             cost = self._cost(entrant, run)
             doubt, changed = doubt + cost, changed + (cost in (CHANGED_ORDINARY, CHANGED_REFUSAL))
-            if cost == math.inf or merit(candidate.prior, doubt) < floor or doubt > MOST_DOUBT:
+            if cost == math.inf or merit(candidate.prior, doubt) < floor or doubt > most:
                 _promote(self._passing, run.data)
                 return None
         return Result(entrant, len(self.failing), changed, len(self._passing), doubt)

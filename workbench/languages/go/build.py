@@ -38,7 +38,7 @@ class GoBuilder(ManagedBuilder):
             own = agent.replace(b"package agent", b"package " + name)
             stand_ins[str(folder / "workbench_agent.go")] = self._kept("workbench_agent.go", own)
         overlay = self._kept_json({"Replace": {f"{self.root}/{file}": path for file, path in stand_ins.items()}})
-        self._agent_variables = {"GOFLAGS": f"-buildvcs=false -overlay={overlay}"}
+        self._agent_variables = {"GOFLAGS": f"-buildvcs=false -vet=off -overlay={overlay}"}  # vet knows no overlay
         if not self.line and changes:  # the run command builds, as `go test` does
             return self.shell("go build ./...", variables=self._agent_variables)
         finished = self._own_build(self._agent_variables)

@@ -118,7 +118,8 @@ class ManagedBuilder(Builder):
 
     @cached_property
     def _shown(self) -> tuple[Mount, ...]:
-        outside = (path for path in dict.fromkeys(self.installed()) if not any(map(path.is_relative_to, SYSTEM)))
+        shown = (*map(Path, SYSTEM), *self._workspace.dependencies)
+        outside = (path for path in dict.fromkeys(self.installed()) if not any(map(path.is_relative_to, shown)))
         return tuple(
             Mount(path, str(path)) for path in outside if path.exists() and not Path.home().is_relative_to(path)
         )

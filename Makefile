@@ -6,7 +6,7 @@ SERVICES = $(VENV)/services
 
 RUN_PACKAGES = gcc libc6-dev make gdb bubblewrap binutils
 TEST_PACKAGES = $(RUN_PACKAGES) g++ clang libclang-rt-dev llvm cmake meson autoconf automake git tmux chromium python3 \
-	python3-pytest nodejs golang-go default-jdk-headless junit4
+	valgrind python3-pytest nodejs golang-go default-jdk-headless junit4
 
 .PHONY: demo test test-services starter lint bench fuzz screenshot run-packages test-packages
 

@@ -23,6 +23,7 @@ class FrameApp(BaseApp, inherit_bindings=False):
     fault: WorkbenchError | None = None  # that ended it, to be told once the terminal is back
 
     def run_to_end(self) -> int:
+        signal.alarm(0)  # of an app before this one
         sys.setswitchinterval(SWITCH_SECONDS)
         try:
             self.run()

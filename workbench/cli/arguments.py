@@ -10,6 +10,7 @@ from workbench.cli import together
 COMMANDS = {
     "repair": "find the cause and a checked patch, without a screen",
     "verify": "judge someone's patch, without a screen",
+    "triage": "group a fuzzer's crashes, and repair one of each group",
     "inspect": "print what is read from a report",
     "resume": "reopen the last session, or a named one",
     "sessions": "list, export, import or remove sessions",
@@ -38,10 +39,17 @@ def parse(argv: Sequence[str]) -> Namespace:
             if command == "verify":
                 _patch(parser, required=True)
             _handover(parser, required=True)
+        case "triage":
+            parser.set_defaults(handler="triage:triage", report=None, patch=None, input=None)
+            parser.add_argument("folder", type=Path, metavar="DIR", help="AFL++'s or libFuzzer's output, or any inputs")
+            parser.add_argument("--no-repair", dest="repair", action="store_false", help="group by signature alone")
+            parser.add_argument("--json", action="store_true", help="print the groups, and open no inbox")
+            _options(parser)
         case "inspect":
             parser.set_defaults(handler="inspect:inspect")
             parser.add_argument("report", nargs="?", default="-", metavar="REPORT", help="a file, or - for a pipe")
             parser.add_argument("--src", type=Path, metavar="DIR", help="match the frames to this tree")
+            _binary(parser)
             parser.add_argument("--json", action="store_true", help="print JSON")
         case "resume":
             parser.set_defaults(handler="app:resume")
@@ -115,7 +123,12 @@ def _job(parser: ArgumentParser) -> None:
         "report", nargs="?", metavar="REPORT", help="a sanitizer's report or a stack trace, or - to pipe or paste one"
     )
     parser.add_argument("--input", type=Path, metavar="FILE", help="the input that makes it fail")
+    _binary(parser)
     _options(parser)
+
+
+def _binary(parser: ArgumentParser) -> None:
+    parser.add_argument("--binary", type=Path, metavar="FILE", help="for a core file, or frames that have no lines")
 
 
 def _options(parser: ArgumentParser) -> None:

@@ -17,7 +17,7 @@ SHOWN_FRAMES = 30  # of each stack; --json has them all
 
 
 def inspect(arguments: Namespace) -> int:
-    text = report_text(arguments.report)
+    text = report_text(arguments)
     if not (failures := read_reports(text)):
         raise no_report(arguments.report, text)
     failure = failures[0]
@@ -47,6 +47,7 @@ def _describe(failure: Failure) -> Iterator[str]:
     }
     yield from (f"  {label:11}{text}" for label, text in facts.items() if text)
     stacks = {"Stack": failure.frames, "Freed at": failure.freed_at, "Allocated at": failure.allocated_at}
+    stacks["Races with"] = failure.raced_at
     for title, frames in stacks.items():
         if frames and not (title == "Stack" and frames == failure.allocated_at):
             yield f"\n{title}"

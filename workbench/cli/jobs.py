@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from workbench.cli.arguments import COMMANDS
 from workbench.cli.output import say
+from workbench.debugger import postmortem
 from workbench.errors import BadInput
 from workbench.facts.job import Job
 from workbench.project import configured_job, propose_job
@@ -23,14 +24,14 @@ from workbench.visible import visible
 
 _COPIED = ("build", "run", "test", "fails_when", "cc", "sanitize", "timeout", "budget", "seed", "sandbox", "use_skills")
 _OF_THE_MODEL = ("use_model", "model_first", "max_tokens", "max_cost")
-KNOWN_REPORTS = "It reads the sanitizers' and libFuzzer's reports, and stack traces of Python, Node, Go and Java."
+KNOWN_REPORTS = "It reads the sanitizers, libFuzzer, Valgrind and gdb, and stack traces of Python, Node, Go and Java."
 
 
 def jobs_from(arguments: Namespace) -> tuple[Job, Job]:
     """The job as it was given and configured, and the same with a guess for what that leaves out."""
     if arguments.report == arguments.patch == "-":
         raise BadInput("The report and the patch cannot both come from the pipe.", "Save one of them to a file.")
-    report = report_text(arguments.report) if arguments.report else ""
+    report = report_text(arguments) if arguments.report else ""
     near = Path(arguments.report or "-").absolute().parent
     given = _given(arguments)
     if not read_settings().model.name and arguments.model_first:
@@ -43,7 +44,16 @@ def jobs_from(arguments: Namespace) -> tuple[Job, Job]:
     return replace(stated, patch=patch), replace(proposed, patch=patch)
 
 
-def report_text(name: str) -> str:
+def report_text(arguments: Namespace) -> str:
+    name, binary, sandbox = arguments.report, arguments.binary, getattr(arguments, "sandbox", None) or "bubblewrap"
+    if postmortem.is_core(Path(name)):
+        if not binary:
+            raise BadInput(f"{name} is a core file.", "Give the program that dumped it with --binary.")
+        return postmortem.backtrace_of(Path(name), binary, sandbox)
+    return postmortem.symbolized(_text(name), binary, sandbox) if binary else _text(name)
+
+
+def _text(name: str) -> str:
     if name == "-":
         return decode_report(_piped("report", REPORT_BYTES))
     if not os.path.lexists(name) and (meant := get_close_matches(name, COMMANDS, 1, 0.8)):

@@ -40,12 +40,13 @@ class Failure(Struct, frozen=True, kw_only=True):
     # AddressSanitizer's own label (heap-buffer-overflow, heap-use-after-free, double-free, stack-overflow, ...),
     # or: null-dereference, wild-access, bad-free, memory-leak, division-by-zero, integer-overflow, invalid-shift,
     # index-out-of-bounds, undefined-behavior, uninitialized-value, out-of-memory, assertion-failure, abort, hang,
-    # failed-check, or for any other exception its name after "uncaught", such as uncaught-value-error.
+    # data-race, failed-check, or for any other exception its name after "uncaught", such as uncaught-value-error.
     kind: str
     message: str = ""  # the report's own headline
     frames: tuple[Frame, ...] = ()  # innermost first; for a leak, the allocation of the first direct leak
     allocated_at: tuple[Frame, ...] = ()
     freed_at: tuple[Frame, ...] = ()
+    raced_at: tuple[Frame, ...] = ()  # the other thread's access
     access: Access | None = None
     leaked: int = 0  # allocations
     sanitizer: str = ""  # the -fsanitize= name that shows this failure, such as address or shift-exponent

@@ -57,6 +57,7 @@ class TreeIndex:
             frames=matched(failure.frames),
             allocated_at=matched(failure.allocated_at),
             freed_at=matched(failure.freed_at),
+            raced_at=matched(failure.raced_at),
         )
 
     @cached_property

@@ -7,6 +7,7 @@ from itertools import islice, pairwise
 from msgspec.structs import replace
 
 from workbench.facts.failure import Failure, Frame
+from workbench.reports import backtrace, races, valgrind
 from workbench.reports.access import read_access
 from workbench.reports.frames import function_name, read_frame
 from workbench.reports.kinds import fatal_kind, undefined_kind
@@ -52,6 +53,11 @@ def read_reports(text: str) -> list[Failure]:
         failures.append(failure)
     if not any(one.frames for one in failures) and (traces := read_traces(text)):
         return traces
+    # A failed assertion names only its own line, and a tool that watched the run has the stack.
+    is_bare = all(one.kind == "assertion-failure" and len(one.frames) < 2 for one in failures)
+    if is_bare and (watched := races.read(text) or valgrind.read(text) or backtrace.read(text)):
+        said = failures[0] if failures and watched[0].kind in ("abort", "assertion-failure") else None
+        return [replace(said, frames=watched[0].frames)] if said else watched
     if not failures and _TIMED_OUT.search(text):
         return [Failure(kind="hang", message="The run timed out.")]
     return sorted(failures, key=lambda one: (one.kind == "memory-leak", one.message.startswith("runtime error")))

@@ -33,6 +33,8 @@ def explore(state: State, lab: Lab) -> State:
     worthwhile = [node for node in exploration.frontier if node.score >= LEAST_SCORE and visited < VISITS]
     if worthwhile or insisted:
         return _visit(replace(state, exploration=exploration), lab, (worthwhile or insisted)[0])
+    if state.failure and state.failure.kind == "data-race":
+        raise NotReproduced("The chain is explored. A race is not repaired, since no run can show that it is gone.")
     if not state.reproduction:
         advice = "Give --build and --run (and --input, if you have one) to go on."
         raise NotReproduced("The chain is explored, but with nothing to run there are no values and no patch.", advice)

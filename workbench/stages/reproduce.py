@@ -34,7 +34,7 @@ HANG_SAMPLES = (0.11, 0.13, 0.17, 0.19, 0.23, 0.29)  # seconds; uneven, so that 
 def reproduce(state: State, lab: Lab) -> State:
     if state.reported is None and (reported := _read(state, lab)):
         return replace(state, reported=reported, note=f"The report shows {reported.headline}.")
-    if not state.job.run:
+    if not state.job.run or (state.reported and state.reported.kind == "data-race"):
         return _nothing_to_run(state)
     if state.reproduction is None:
         return _first_run(state, lab)
@@ -58,7 +58,8 @@ def _nothing_to_run(state: State) -> State:
             f"The report names {named}, which is not in {state.job.src}." if named else "The report names no source."
         )
         raise BadInput(cause, "Point --src at the tree that it came from, or give --input, --build and --run.")
-    return replace(state, stage=Stage.EXPLORE, note="There is no run command, so only the code can be explored.")
+    why = "No input decides a race" if state.reported.kind == "data-race" else "There is no run command"
+    return replace(state, stage=Stage.EXPLORE, note=f"{why}, so only the code can be explored.")
 
 
 def _first_run(state: State, lab: Lab) -> State:
@@ -100,7 +101,7 @@ def _chosen(state: State, run: Run, toolchain: Toolchain) -> Failure:
         stacks = ("frames", "allocated_at", "freed_at")
         return replace(same, **{name: _named(getattr(same, name), getattr(reported, name)) for name in stacks})
     survived = run.warnings if toolchain.sanitize != "address" else ()
-    hint_only = reported is None or reported.kind == "hang"
+    hint_only = reported is None or reported.kind == "hang" or not (reported.sanitizer or reported.language)
     seen = run.failure or next(iter((*survived, *run.leaks, *run.warnings) if hint_only else survived), None)
     if seen and hint_only:
         return seen

@@ -85,6 +85,7 @@ class _Tree:
         assert failure
         stacks = (
             ("Leaked from" if failure.leaked else "Crash", failure.frames),
+            ("Races with", failure.raced_at),
             ("Freed", failure.freed_at),
             ("Allocated", failure.allocated_at),
         )

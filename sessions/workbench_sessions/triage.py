@@ -1,0 +1,107 @@
+"""Sort a fuzzer's crashes: first by their signature, then by the patch that cures them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from workbench.errors import BadInput
+from workbench.facts.failure import Failure
+from workbench.facts.job import Job
+from workbench.facts.state import State
+from workbench.lab.lab import Lab
+from workbench.lab.program import Program
+from workbench.lab.wire import Ask
+from workbench.project.inputs import INPUT_BYTES, read_file
+from workbench.stages.signature import Signature, cycle, family
+from workbench_sessions.session import Session
+
+FILES = 100_000
+AT_ONCE = 200  # inputs in memory
+_LIBFUZZER = ("crash-", "leak-", "timeout-", "oom-")
+
+
+@dataclass
+class Group:
+    failures: list[Failure]  # more than one if a single patch cures them all
+    files: list[Path]  # the smallest first
+    state: State | None = None
+    session: Path | None = None
+
+
+@dataclass
+class Inbox:
+    groups: list[Group] = field(default_factory=list)  # the largest first
+    passing: list[Path] = field(default_factory=list)
+
+
+def crash_files(folder: Path) -> list[Path]:
+    """AFL++ keeps them in `crashes` and `hangs`, and libFuzzer beside its corpus, by name. Else every file counts."""
+    if not folder.is_dir():
+        raise BadInput(f"{folder} is not a folder.", "Name the fuzzer's output folder.")
+    afl = [
+        path for pattern in ("", "*/") for name in ("crashes", "hangs") for path in folder.glob(f"{pattern}{name}/id*")
+    ]
+    own = [] if any(folder.glob("**/fuzzer_stats")) else list(folder.glob("[!.]*"))
+    found = (
+        afl
+        or [path for path in own if path.name.startswith(_LIBFUZZER)]
+        or [path for path in own if path.name != "README.txt"]
+    )
+    files = sorted(
+        (path for path in found if path.is_file() and not path.is_symlink()),
+        key=lambda path: (path.stat().st_size, path),
+    )
+    if not 0 < len(files) <= FILES:
+        raise BadInput(f"{folder} holds {len(files):,} crash files.", f"Triage takes from 1 to {FILES:,}.")
+    return files
+
+
+def by_signature(job: Job, files: list[Path], progress: Callable[[str], None]) -> Inbox:
+    state, groups, inbox = State(job=job), dict[object, Group](), Inbox()
+    with closing(Lab(job, progress)) as lab:
+        program = lab.program(state, lab.language(state).toolchains(job, Failure(kind=""))[0])
+        for path, failure in _failures(program, files):
+            if failure is None:
+                inbox.passing.append(path)
+                continue
+            place = Signature.of(failure, lab.code(state)).place
+            where = cycle(failure) or (place and place.function if failure.kind == "hang" else place)
+            groups.setdefault((family(failure.kind), where), Group([failure], [])).files.append(path)
+    inbox.groups = sorted(groups.values(), key=lambda group: -len(group.files))
+    return inbox
+
+
+def by_patch(job: Job, inbox: Inbox, *, repair: bool) -> Iterator[Group]:
+    """Give each group a session. One whose patch cures every file of a later group takes that group in."""
+    for at, group in enumerate(inbox.groups):  # the list shrinks behind it
+        first = group.files[0]
+        own = replace(job, input=_read(first), input_name=first.name if "," not in first.name else "input")
+        with closing(Session.create(own)) as session:
+            while repair and not session.state.finished:
+                session.step()
+            group.state, group.session = session.state, session.path
+            if patch := session.state.accepted:
+                program = session.lab.patched(session.state, patch.diff)
+                for other in inbox.groups[at + 1 :]:
+                    if not any(failure for _, failure in _failures(program, other.files)):
+                        group.failures += other.failures
+                        group.files += other.files
+                        inbox.groups.remove(other)
+        yield group
+
+
+def _failures(program: Program, files: list[Path]) -> Iterator[tuple[Path, Failure | None]]:
+    for start in range(0, len(files), AT_ONCE):
+        inputs: Mapping[Path, bytes] = {path: _read(path) for path in files[start : start + AT_ONCE]}
+        runs = dict(zip(inputs, program.run_all(Ask(data) for data in inputs.values()), strict=True))
+        # A leak shows only when looked for, and some failures only with the whole command.
+        quiet = [path for path, run in runs.items() if not run.failure]
+        runs |= zip(quiet, program.run_all(Ask(inputs[path], whole=True, leaks=True) for path in quiet), strict=True)
+        yield from ((path, run.failure or next(iter(run.faults), None)) for path, run in runs.items())
+
+
+def _read(path: Path) -> bytes:
+    return read_file(path, "crash file", INPUT_BYTES)

@@ -1,0 +1,36 @@
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.cli.conftest import run
+from workbench.errors import BadInput
+from workbench_sessions.triage import crash_files
+
+MENU = Path(__file__).with_name("menu")
+JOB = ("--src", MENU, "--build", "$CC $CFLAGS menu.c fuzz.c $LIB_FUZZING_ENGINE -o fuzz", "--run", "./fuzz @@")
+
+
+def test_a_real_fuzzers_crashes_come_down_to_their_three_bugs(tmp_path):
+    subprocess.run(["clang", "-g", "-fsanitize=address,fuzzer", *MENU.glob("*.c"), "-o", tmp_path / "fuzz"], check=True)
+    (tmp_path / "found").mkdir()
+    for seed in range(1, 41):  # each run stops at its first crash
+        line = ["../fuzz", f"-seed={seed}", "-max_len=8", "-runs=100000"]
+        subprocess.run(line, cwd=tmp_path / "found", env={"ASAN_OPTIONS": "symbolize=0"}, capture_output=True)
+    (tmp_path / "found/crash-mended").write_bytes(b"")
+    done = run(tmp_path, "triage", "found", *JOB, "--json", "--no-skills")
+    read = json.loads(done.stdout)
+    places = sorted(sorted(one["place"]["function"] for one in group["signatures"]) for group in read["groups"])
+    assert places == [["price", "tip"], ["seat"], ["split"]], done.stderr
+    assert read["passing"] == ["found/crash-mended"]
+
+
+def test_only_afls_crashes_and_hangs_are_taken(tmp_path):
+    for name in ("fuzzer_stats", "queue/id:000000", "crashes/README.txt"):
+        (tmp_path / "default" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "default" / name).write_text("x")
+    with pytest.raises(BadInput, match="holds 0 crash files"):
+        crash_files(tmp_path / "default")
+    (crash := tmp_path / "default/crashes/id:000000,sig:06,src:000000").write_text("x")
+    assert crash_files(tmp_path) == crash_files(tmp_path / "default") == crash_files(crash.parent) == [crash]

@@ -94,7 +94,10 @@ def test_verify_accepts_a_right_commit(desk):
     subprocess.run(["git", "apply"], input=guard(b"in->size - in->pos < 3"), cwd=tree, check=True)
     commit = commit_all(tree)
     git(tree, "checkout", "-q", "HEAD^")
-    assert run(desk, "verify", *JOB, "--patch", commit, "--out", "out").returncode == 0
+    done = run(desk, "verify", *JOB, "--patch", commit, "--out", "out", "--events")
+    *steps, last = map(json.loads, done.stdout.splitlines())
+    assert (done.returncode, steps[0]["stage"], last["status"]) == (0, "reproduce", "accepted")
+    assert "query/query.c:26: error: heap-buffer-overflow in hex_byte" in done.stderr
     assert (desk / "out/fix.patch").read_bytes() == guard(b"in->size - in->pos < 3")
 
 

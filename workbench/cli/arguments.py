@@ -19,6 +19,7 @@ COMMANDS = {
     "learn": "list, take, make, check or teach lessons",
     "skills": "list, search, edit or share what has been learned",
     "demo": "open a small buggy program",
+    "mcp": "serve the stages to a coding agent, over standard input and output",
     "doctor": "say what is missing and how to get it",
     "schema": "print the JSON Schema of result.json or of a RepairSpec",
 }
@@ -39,6 +40,9 @@ def parse(argv: Sequence[str]) -> Namespace:
             if command == "verify":
                 _patch(parser, required=True)
             _handover(parser, required=True)
+            parser.add_argument(
+                "--events", action="store_true", help="print JSON Lines; the rest goes to standard error"
+            )
         case "triage":
             parser.set_defaults(handler="triage:triage", report=None, patch=None, input=None)
             parser.add_argument("folder", type=Path, metavar="DIR", help="AFL++'s or libFuzzer's output, or any inputs")
@@ -66,6 +70,8 @@ def parse(argv: Sequence[str]) -> Namespace:
             return together.parse(parser, command, argv[1:])
         case "skills":
             _skills(parser)
+        case "mcp":
+            parser.set_defaults(handler="mcp:serve")
         case "doctor":
             parser.set_defaults(handler="doctor:doctor")
         case "schema":

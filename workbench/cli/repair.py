@@ -1,10 +1,15 @@
 """`repair` and `verify`: the app's steps, one after another, with a line for each."""
 
 import contextlib
+import json
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TextIO
+
+import msgspec
 
 from workbench.cli.jobs import jobs_from
 from workbench.cli.output import complain, say
@@ -15,7 +20,7 @@ from workbench.facts.state import State
 from workbench.handover.apply import check_branch, commit_to_branch
 from workbench.handover.files import clear_handover, handover_in, make_folder, write_handover
 from workbench.handover.names import witness_names
-from workbench.handover.result import judged_patch, status, verdict
+from workbench.handover.result import best_spec, judged_patch, result, status, verdict
 from workbench.visible import visible
 from workbench_sessions.session import Session
 
@@ -30,18 +35,20 @@ def repair(arguments: Namespace) -> int:
             raise BadInput("There is no report and no input.", "Name a REPORT, or give --input and --run.")
         arguments.report = "-"
     stated, job = jobs_from(arguments)
-    _announce_guesses(stated, job, tree_given=bool(arguments.src))
-    return run_to_end(Session.create(job), arguments.out, arguments.branch)
+    events = sys.stdout if arguments.events else None
+    with contextlib.redirect_stdout(sys.stderr if events else sys.stdout):
+        _announce_guesses(stated, job, tree_given=bool(arguments.src))
+        return run_to_end(Session.create(job), arguments.out, arguments.branch, events)
 
 
-def run_to_end(session: Session, out: Path, branch: str | None) -> int:
+def run_to_end(session: Session, out: Path, branch: str | None, events: TextIO | None = None) -> int:
     with contextlib.closing(session):
         if branch:
             check_branch(Path(session.state.job.src), branch)
         make_folder(out)
         clear_handover(out)
         try:
-            _step_to_end(session)
+            _step_to_end(session, events)
         except BaseException:
             write_handover(session.state, None, out)
             say(f"Stopped. Go on with `workbench resume {session.name}`.", sys.stderr)
@@ -49,6 +56,8 @@ def run_to_end(session: Session, out: Path, branch: str | None) -> int:
         state = session.state
         written = write_handover(state, session.lab if state.accepted else None, out)
     _conclude(state)
+    if events:
+        say(json.dumps({"event": "result", "session": session.name, **msgspec.to_builtins(result(state))}), events)
     say(f"In {out}: {', '.join(path.name for path in written)}")
     say(f"To see it in the app: workbench resume {session.name}")
     if state.accepted and branch:
@@ -58,12 +67,15 @@ def run_to_end(session: Session, out: Path, branch: str | None) -> int:
     return state.problem.exit_status if state.problem else NO_PATCH
 
 
-def _step_to_end(session: Session) -> None:
+def _step_to_end(session: Session, events: TextIO | None) -> None:
     while not session.state.finished:
         before = session.state
         state = session.step()
         if state.note and state.note != before.note and not state.problem:
             say(f"{state.seconds:6.1f}s  {before.stage.title():10}{state.note}")
+        if events:
+            step = {"stage": before.stage, "note": state.note, "seconds": round(state.seconds, 2), "runs": state.runs}
+            say(json.dumps({"event": "step", **step}), events)
 
 
 def _conclude(state: State) -> None:
@@ -74,6 +86,8 @@ def _conclude(state: State) -> None:
     patch = judged_patch(state)
     if state.accepted and state.job.patch is None:
         say(visible(state.accepted.diff))
+    for line in editor_lines(state):
+        say(line)
     say(verdict(state))
     if state.exchanges:
         say(f"The model used {spending(state.exchanges)}.")
@@ -82,6 +96,15 @@ def _conclude(state: State) -> None:
             lines = {"Witness": witness.happened, "Command": witness.command}
             lines["Input"] = witness_names(state).get(witness.input, "")
             say("\n".join(f"  {label}: {text}" for label, text in lines.items() if text))
+
+
+def editor_lines(state: State) -> Iterator[str]:
+    """As a compiler prints them, with paths from the current folder."""
+    trigger, spec = state.exploration.trigger, best_spec(state)
+    said = [(trigger, f"error: {state.failure.kind} in {trigger.function}")] if trigger and state.failure else []
+    said += [(spec.place, f"note: {spec.cause}")] if spec and spec.cause else []
+    for place, words in said:
+        yield f"{os.path.relpath(Path(state.job.src, place.file))}:{place.line}: {words}"
 
 
 def _protect_inputs(arguments: Namespace) -> None:

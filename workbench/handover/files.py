@@ -14,6 +14,7 @@ from workbench.handover.page import as_html
 from workbench.handover.regression import regression_test
 from workbench.handover.report import report
 from workbench.handover.result import result
+from workbench.handover.sarif import as_sarif
 from workbench.handover.text import as_markdown
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ def write_handover(state: State, lab: "Lab | None", out: Path) -> list[Path]:
     test = regression_test(state, lab) if lab and state.accepted else None
     blocks = report(state, test)
     pages = {"report.md": as_markdown(blocks).encode(), "report.html": as_html(blocks).encode()}
+    pages["result.sarif"] = as_sarif(state)
     return written + _write(out, pages | (test.files if test else {}))
 
 

@@ -16,7 +16,16 @@ TESTS = {
 }
 RUN_SECONDS = 10  # for a regression test, when the job names no time-out
 TEST_INPUT = "regression-input"
-OWN_FILES = (PATCH, RESULT, "report.md", "report.html", *TESTS.values(), f"{TEST_INPUT}*", "witness-[0-9]*")
+OWN_FILES = (
+    PATCH,
+    RESULT,
+    "report.md",
+    "report.html",
+    "result.sarif",
+    *TESTS.values(),
+    f"{TEST_INPUT}*",
+    "witness-[0-9]*",
+)
 
 
 def input_suffix(state: State) -> str:

@@ -75,6 +75,9 @@ class Trial:
         others = baseline.program.run_all(map(baseline.quick, other))
         self._siblings = [run.data for run in others if baseline.signature.sibling(run)][:SIBLINGS]
         self._known = {run.failure.headline for run in others if run.failure}
+        rejections = (gate for patch in state.patches for gate in patch.gates if gate.verdict == "rejected")
+        witnesses = {gate.witness.input for gate in rejections if gate.witness and not gate.another_fault}
+        self._witnesses = [data for data in self._siblings if data in witnesses]
         self._unswitched: dict[tuple[Program, bytes], Run] = {}
 
     def first_runs(self, entrants: Sequence[Entrant], data: bytes) -> list[Run]:
@@ -120,6 +123,8 @@ class Trial:
 
     def _on_failing(self, entrant: Entrant) -> float | None:
         baseline, doubt, uncovered = self._baseline, 0.0, 0
+        if any(map(baseline.signature.sibling, self._runs(entrant, self._witnesses))):  # the gates would say it again
+            return None
         for run in self._runs(entrant, self.failing):
             sibling = baseline.signature.sibling(run)
             uncovered += not self.cures(run)

@@ -10,6 +10,8 @@ from workbench.facts import corrections as told
 from workbench.facts.failure import Place
 from workbench.facts.job import Job
 from workbench.facts.stage import Stage
+from workbench.skills.record import Header, render
+from workbench.skills.store import own_folder, write_skill
 from workbench_sessions.session import Session
 
 MAIN = """
@@ -141,3 +143,18 @@ def test_a_patch(program, short_search):
     [patch, *_] = finished(program(LABELS, "label", crash)).patches
     assert wanted in patch.diff and patch.status == "accepted"
     assert patch.confidence.level != "high"  # a skill adds no trust
+
+
+def test_experience_spares_runs_until_a_patch_fails(program, monkeypatch):
+    monkeypatch.setattr("workbench.stages.contrast.ENOUGH", 1)
+    for name in ("one", "other"):
+        header = Header(title=name, bug_class="division-by-zero", facts={"first_patch_passed": True})
+        write_skill(own_folder(), "experiences", name, render(header, "A guard was enough."))
+    facts = {"family": "text", "transformation": "truncate", "yields": {"set byte": [0, 500]}}
+    header = Header(title="For text inputs, truncate", bug_class="division-by-zero", facts=facts)
+    write_skill(own_folder(), "mutations", "futile", render(header, "Setting a byte never helped."))
+    with closing(Session.create(program(WHEEL, "spin", b"17/0"))) as session:
+        assert run_to(session, Stage.PATCH).contrast.batches == 1
+        assert any("Skills spared" in entry.note for entry in session.entries)
+        monkeypatch.setattr("workbench.stages.patch._candidates", lambda *_: ())
+        assert run_to(session).contrast.batches == 2

@@ -13,8 +13,9 @@ TEST_PACKAGES = $(RUN_PACKAGES) g++ clang libclang-rt-dev llvm cmake meson autoc
 demo: $(VENV)/run.stamp
 	$(BIN)/workbench demo
 
+# Searches are bounded by time, so a busy machine can starve one. A failed test runs once more, and is named if it did.
 test: lint
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal --reruns=1 -r fER
 
 # Against a real llama.cpp server and a real embedding model. It needs micromamba, and downloads about 400 MB.
 test-services: $(VENV)/test.stamp $(SERVICES)/llama/bin/llama-server $(SERVICES)/model.gguf

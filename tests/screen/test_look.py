@@ -71,9 +71,9 @@ async def test_an_own_theme_is_chosen_in_the_palette_and_remembered(staged, work
 
 
 async def test_keys_are_remapped_in_actions_and_in_hints(staged, workbench_home):
-    (workbench_home / "keys.toml").write_text('zoom = "f, f5"\ndown = "J"\n')
+    (workbench_home / "keys.toml").write_text('zoom = "o, f5"\ndown = "J"\n')
     async with using(staged) as user:
-        assert "f zoom" in user.lines[-1]
+        assert "o zoom" in user.lines[-1]
         await user.press("+", "j")
         assert "1 Call chain" in user.text
         assert "accepted" in user.cursor

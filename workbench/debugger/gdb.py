@@ -29,6 +29,10 @@ class Refused(WorkbenchError):
     """gdb is well, but could not do what was asked."""
 
 
+class Garbled(Refused):
+    """A command has ended without the answer that it prints."""
+
+
 class Gdb:
     """pygdbmi only parses here: its controller waits out a time-out after each answer, and starts gdb itself."""
 
@@ -59,7 +63,7 @@ class Gdb:
         printed = self.console(f"python import json; print('\\n=' + json.dumps({function}(*{arguments!a})))")
         answers = [line[1:] for line in printed.splitlines() if line.startswith("=")]  # gdb may add remarks of its own
         if not answers:
-            raise Refused("gdb gave no answer.", detail=printed)
+            raise Garbled("gdb gave no answer.", detail=printed)
         return json.loads(answers[-1])
 
     def resume(self, line: str, seconds: float) -> Record:

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from workbench.debugger.gdb import Gdb
+from workbench.debugger.gdb import Garbled, Gdb
 from workbench.debugger.target import DebugTarget
 
 
@@ -63,7 +63,12 @@ class ScopeReader:
     def _ask(self, shape: Any, function: str, *arguments: object) -> Any:
         question = (function, *arguments)
         if question not in self._answers:
-            self._answers[question] = msgspec.convert(self._running().ask(function, *arguments), shape)
+            try:
+                answer = self._running().ask(function, *arguments)
+            except Garbled:  # these questions change nothing, so a new gdb can be asked again
+                self.close()
+                answer = self._running().ask(function, *arguments)
+            self._answers[question] = msgspec.convert(answer, shape)
         return self._answers[question]
 
     def _running(self) -> Gdb:

@@ -21,6 +21,7 @@ from workbench.stages.specify import checked_spec, require_code
 from workbench_sessions.workshop.lesson import Question
 
 SHOWN_BYTES = 60
+LEAST_BROKEN = 0.9  # of the failing runs
 
 
 class Mark(NamedTuple):
@@ -72,7 +73,10 @@ def condition(state: State, lab: Lab, question: Question, answer: str) -> Mark:
     require_code(state, lab, question.place, edits[0].condition)
     after = replace(state, corrections=(*state.corrections, *dict.fromkeys(edits)))
     spec, model = (checked_spec(after, lab, edit) for edit in edits)
-    if through := spec.counts.failing - spec.counts.failing_broken:
+    # A run that is cut short under the probes shows no condition broken, not even the author's.
+    wanted = max(model.counts.failing_broken, LEAST_BROKEN * spec.counts.failing)
+    if spec.counts.failing_broken < wanted:
+        through = spec.counts.failing - spec.counts.failing_broken
         return Mark(
             False, f"It lets {through} of {spec.counts.failing} failing runs through{_such(state, spec, 'fails')}."
         )

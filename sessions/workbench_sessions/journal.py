@@ -2,6 +2,7 @@
 
 import contextlib
 import sqlite3
+import sys
 import time
 import zlib
 from collections.abc import Iterator, Mapping
@@ -74,8 +75,10 @@ class Journal:
             row = zlib.compress(msgspec.msgpack.encode(entry), 1)
             self._db.execute("INSERT INTO entries VALUES (?, ?)", (number, row))
 
-    def entries(self) -> list[Entry]:
-        return [self._decoded(row) for row in self._unpacked("SELECT entry FROM entries ORDER BY number")]
+    def entries(self, *, own: bool = False) -> list[Entry]:
+        """One's own session opens whole, however large it has grown."""
+        rows = self._unpacked("SELECT entry FROM entries ORDER BY number", sys.maxsize if own else UNPACKED_BYTES)
+        return [self._decoded(row) for row in rows]
 
     @property
     def is_export(self) -> bool:
@@ -89,7 +92,7 @@ class Journal:
             self._db.execute("INSERT INTO sources VALUES (?)", (zlib.compress(msgspec.msgpack.encode(sources)),))
 
     def sources(self) -> dict[str, bytes]:
-        row = next(self._unpacked("SELECT files FROM sources"), b"") if self.is_export else b""
+        row = next(self._unpacked("SELECT files FROM sources", UNPACKED_BYTES), b"") if self.is_export else b""
         with self._explained():
             return msgspec.msgpack.decode(row, type=dict[str, bytes]) if row else {}
 
@@ -97,8 +100,7 @@ class Journal:
         with self._explained():
             return msgspec.msgpack.decode(row, type=Entry)
 
-    def _unpacked(self, query: str) -> Iterator[bytes]:
-        room = UNPACKED_BYTES
+    def _unpacked(self, query: str, room: int) -> Iterator[bytes]:
         with self._explained():
             for (row,) in self._db.execute(query):
                 data = zlib.decompressobj().decompress(row, room)

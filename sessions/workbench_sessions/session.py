@@ -29,7 +29,7 @@ class Session:
         self._journal = journal
         self._lab: Lab | None = None
         self._lock = threading.RLock()
-        self.timeline = Timeline(journal.entries())
+        self.timeline = Timeline(journal.entries(own=True))
         self.by = ""  # who is deciding, once the session is shared
         self.on_progress: Callable[[str], None] = lambda _: None
 

@@ -14,7 +14,9 @@ from workbench_sessions.shelf import find_session, is_export, new_session_path, 
 
 
 def list_all(_: Namespace) -> int:
-    for path in recent_sessions():
+    if not (paths := recent_sessions()):
+        say("There are no sessions yet. Start one with `workbench REPORT` or `workbench demo`.")
+    for path in paths:
         try:
             state = Recording.read(path).timeline.state
             about = f"{standing(state):10}{state.failure.headline if state.failure else ''}" + " (replay)" * is_export(

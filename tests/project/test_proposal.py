@@ -107,3 +107,17 @@ def test_a_report_cannot_name_a_file_elsewhere_as_its_input(tmp_path):
     secret = lay_out(tmp_path / "private", {"key": "canary"}) / "key"
     (tmp_path / "crash-link").symlink_to(secret)
     assert propose_job(f"$ ./tool {secret} private/key crash-link\n{REPORT}", tmp_path).input is None
+
+
+def test_a_driver_that_the_build_does_not_know_is_compiled_with_the_library(tmp_path):
+    files = {
+        "Makefile": "tool: tool.o rows.o\n",
+        "tool.c": "int main(void) { return 0; }\n",
+        "rows.c": "int third(int *row) { return row[2]; }\n",
+        "poc.c": "int third(int *);\nint main(void) { int row[2]; return third(row); }\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    line = "gcc -g -fsanitize=address poc.c rows.c -o crashing && ./crashing"
+    job = propose_job(subprocess.run(line, shell=True, cwd=tmp_path, capture_output=True, text=True).stderr, tmp_path)
+    assert (job.build, job.run) == ("$CC $CFLAGS -I. -o poc ./poc.c ./rows.c $LDFLAGS -lm", "./poc @@")

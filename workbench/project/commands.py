@@ -52,6 +52,10 @@ def build_system(root: Path) -> BuildSystem | None:
 
 
 def propose_build(root: Path, failure: Failure | None) -> str:
+    if sources := _with_own_driver(root, failure):
+        compiler = "$CC $CFLAGS" if all(one.endswith(".c") for one in sources) else "$CXX $CXXFLAGS"
+        folders = dict.fromkeys(f"-I{PurePosixPath(one).parent}" for one in sources)
+        return f"{compiler} {shlex.join([*folders, '-o', _program(root, failure), *sources])} $LDFLAGS -lm"
     if system := build_system(root):
         return system.build
     for suffix, compiler in (("cpp", "$CXX $CXXFLAGS"), ("cc", "$CXX $CXXFLAGS"), ("c", "$CC $CFLAGS")):
@@ -77,12 +81,32 @@ def propose_run(root: Path, failure: Failure | None, report: str, input_name: st
 
 def _program(root: Path, failure: Failure | None) -> str:
     """The program's path in the built tree."""
+    if sources := _with_own_driver(root, failure):
+        return PurePosixPath(sources[0]).stem
     system = build_system(root)
     parts = _reported_program(root, failure, own_folder=bool(system and system.folder)) if failure else ()
     if not system:
         return parts[-1] if parts else "program"
     parts = parts or _listed_program(root, system)
     return str(PurePosixPath(system.folder, *parts)) if parts else ""
+
+
+def _with_own_driver(root: Path, failure: Failure | None) -> list[str]:
+    """If the report's `main` is in a file that the project's build knows nothing of: that, and the sources it needs."""
+    system, frames = build_system(root), TreeIndex(root).match(failure).own_frames if failure else ()
+    driver = next((PurePosixPath(one.file) for one in frames if one.function == "main"), None)
+    if not (system and driver) or system.listed_in == "Makefile.am":  # whose sources need what configure writes
+        return []
+    listings = (root / folder / system.listed_in for folder in driver.parents)
+    lists = "".join(path.read_text(errors="replace") for path in listings if path.is_file())
+    if re.search(rf"\b{re.escape(driver.stem)}\b|\*\.c", lists):
+        return []
+    named = {PurePosixPath(one.file) for one in frames} - {driver}
+    near = {
+        path for one in named for path in (root / one.parent).glob(f"*{one.suffix}") if one.suffix not in (".h", ".hpp")
+    }
+    own = (path for path in sorted(near) if path.is_file() and not re.search(rb"\bmain\s*\(", path.read_bytes()))
+    return [f"./{driver}", *(f"./{path.relative_to(root)}" for path in own)] if near else []
 
 
 def _reported_program(root: Path, failure: Failure, *, own_folder: bool) -> tuple[str, ...]:

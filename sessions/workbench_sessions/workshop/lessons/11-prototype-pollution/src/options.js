@@ -13,7 +13,7 @@ function assign(options, keys, value) {
 
 exports.parse = function parse(text) {
   const options = {};
-  for (const [, path, value] of text.matchAll(/^([\w.]+)=(.*)$/gm)) {
+  for (const [, path, value] of text.matchAll(/^([\w.]{1,80})=(.*)$/gm)) {
     assign(options, path.split('.'), value);
   }
   return options;

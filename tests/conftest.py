@@ -1,10 +1,13 @@
 """What every test shares: a home of its own, and property tests that give the same result each time."""
 
+import tempfile
 import threading
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests import containers
 from tests.scripted import KEY, Scripted
 
 _ANY_SPEED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
@@ -51,3 +54,15 @@ def server(monkeypatch):
         yield scripted
         scripted.closing.set()
         scripted.shutdown()
+
+
+@pytest.fixture(scope="session")
+def docker_image():
+    """Tests use only the engine that they started. Its socket needs a short path."""
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        containers.engine(Path(folder)) as address,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setenv("DOCKER_HOST", address)
+        yield containers.EMPTY

@@ -62,7 +62,7 @@ def crash_files(folder: Path) -> list[Path]:
 def by_signature(job: Job, files: list[Path], progress: Callable[[str], None]) -> Inbox:
     state, groups, inbox = State(job=job), dict[object, Group](), Inbox()
     with closing(Lab(job, progress)) as lab:
-        program = lab.program(state, lab.language(state).toolchains(job, Failure(kind=""))[0])
+        program = lab.program(state, lab.language(state).toolchains(job, Failure(kind=""), lab.sandbox)[0])
         for path, failure in _failures(program, files):
             if failure is None:
                 inbox.passing.append(path)

@@ -153,7 +153,8 @@ def _options(parser: ArgumentParser) -> None:
     add("--budget", type=_seconds, metavar="SECONDS", help="for the whole repair (default: 300)")
     add("--seed", type=_whole, metavar="N", help="for the random choices (default: 0)")
     add("--no-skills", dest="use_skills", action="store_false", default=None, help="do not use what was learned")
-    add("--sandbox", choices=("bubblewrap", "none"), help="none: only for code that you trust")
+    add("--sandbox", choices=("bubblewrap", "docker", "none"), help="none: only for code that you trust")
+    add("--image", metavar="IMAGE", help="for --sandbox docker: one that holds the project's toolchain")
     group = parser.add_argument_group("the model, which WORKBENCH_MODEL names")
     add = group.add_mutually_exclusive_group().add_argument
     add("--no-model", dest="use_model", action="store_false", default=None, help="use only the built-in rules")

@@ -22,7 +22,8 @@ from workbench.reports.traces import unsupported_language
 from workbench.settings import read_settings
 from workbench.visible import visible
 
-_COPIED = ("build", "run", "test", "fails_when", "cc", "sanitize", "timeout", "budget", "seed", "sandbox", "use_skills")
+_COPIED = ("build", "run", "test", "fails_when", "cc", "sanitize", "timeout", "budget", "seed", "use_skills")
+_OF_THE_SANDBOX = ("sandbox", "image")
 _OF_THE_MODEL = ("use_model", "model_first", "max_tokens", "max_cost")
 KNOWN_REPORTS = "It reads the sanitizers, libFuzzer, Valgrind and gdb, and stack traces of Python, Node, Go and Java."
 
@@ -45,7 +46,8 @@ def jobs_from(arguments: Namespace) -> tuple[Job, Job]:
 
 
 def report_text(arguments: Namespace) -> str:
-    name, binary, sandbox = arguments.report, arguments.binary, getattr(arguments, "sandbox", None) or "bubblewrap"
+    name, binary = arguments.report, arguments.binary
+    sandbox = getattr(arguments, "sandbox", None) or "bubblewrap", getattr(arguments, "image", None) or ""
     if postmortem.is_core(Path(name)):
         if not binary:
             raise BadInput(f"{name} is a core file.", "Give the program that dumped it with --binary.")
@@ -69,7 +71,13 @@ def no_report(name: str, text: str, advice: str = "") -> BadInput:
 
 
 def _given(arguments: Namespace) -> dict[str, Any]:
-    given = {name: value for name in (*_COPIED, *_OF_THE_MODEL) if (value := getattr(arguments, name)) is not None}
+    given = {
+        name: value
+        for name in (*_COPIED, *_OF_THE_SANDBOX, *_OF_THE_MODEL)
+        if (value := getattr(arguments, name)) is not None
+    }
+    if (arguments.sandbox == "docker") != bool(arguments.image):
+        raise BadInput("--sandbox docker and --image go together.", "Give both, or neither.")
     for name in ("src", "corpus"):
         if folder := getattr(arguments, name):
             if not folder.is_dir():

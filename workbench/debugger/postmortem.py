@@ -20,12 +20,12 @@ def is_core(path: Path) -> bool:
     return head[:4] == b"\x7fELF" and head[16:] in (b"\4\0", b"\0\4")
 
 
-def backtrace_of(core: Path, binary: Path, sandbox: str) -> str:
+def backtrace_of(core: Path, binary: Path, sandbox: tuple[str, str]) -> str:
     line = 'gdb -nx -batch -iex "set auto-load off" -ex "set width 0" -ex "bt 256" "$FILE0" "$FILE1"'
     return _output(line, [binary, core], sandbox)
 
 
-def symbolized(report: str, binary: Path, sandbox: str) -> str:
+def symbolized(report: str, binary: Path, sandbox: tuple[str, str]) -> str:
     own = (found[3] for found in _BARE.finditer(report) if PurePosixPath(found[2]).name == binary.name)
     if not (offsets := list(dict.fromkeys(own))[:ADDRESSES]):
         return report
@@ -44,13 +44,13 @@ def symbolized(report: str, binary: Path, sandbox: str) -> str:
     return _BARE.sub(named, report)
 
 
-def _output(line: str, files: Sequence[Path], sandbox: str) -> str:
+def _output(line: str, files: Sequence[Path], sandbox: tuple[str, str]) -> str:
     """Both tools parse what a stranger may have made, so they run in the sandbox."""
     from workbench.sandbox import Mount, open_sandbox
 
     if missing := next((path for path in files if not path.is_file()), None):
         raise BadInput(f"{missing} is not a file.", "Check the path.")
     mounts = [Mount(path.resolve(), f"/given/{number}") for number, path in enumerate(files)]
-    with closing(open_sandbox(sandbox)) as opened:
+    with closing(open_sandbox(*sandbox)) as opened:
         names = {f"FILE{number}": opened.where(mount) for number, mount in enumerate(mounts)}
         return opened.run(line, mounts, "/", names, seconds=SECONDS).text

@@ -21,7 +21,8 @@ class Job(Struct, frozen=True, kw_only=True):
     timeout: float | None = None  # seconds for one run
     budget: float = 300  # seconds of work for the whole repair
     patch: bytes | None = None  # someone else's patch to judge, in `git apply` form
-    sandbox: Literal["bubblewrap", "none"] = "bubblewrap"
+    sandbox: Literal["bubblewrap", "docker", "none"] = "bubblewrap"
+    image: str = ""  # for the Docker sandbox
     use_model: bool = True
     model_first: bool = False  # ask it at every stage, not only where the rules fall short
     max_tokens: int | None = None  # these two override the user's config

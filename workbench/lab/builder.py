@@ -14,7 +14,9 @@ from workbench.sandbox import Finished, Mount, Sandbox
 if TYPE_CHECKING:
     from workbench.lab.program import LineMap, Program, Setting
 
-CORES = len(os.sched_getaffinity(0))
+# macOS, which can be the host of a container, has no affinity.
+OUR_CORES = sorted(os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(os.cpu_count() or 1))
+CORES = len(OUR_CORES)
 RUNNER = Path(__file__).parent / "native"
 
 

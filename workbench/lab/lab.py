@@ -179,7 +179,7 @@ class Lab:
 
     @cached_property
     def sandbox(self) -> Sandbox:
-        return open_sandbox(self._job.sandbox)
+        return open_sandbox(self._job.sandbox, self._job.image)
 
     @property
     def confined(self) -> bool:

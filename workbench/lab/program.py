@@ -2,7 +2,6 @@
 
 import dataclasses
 import io
-import os
 import re
 import shlex
 import signal
@@ -13,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.facts.failure import Failure, Frame, Place
-from workbench.lab.builder import CORES, Builder
+from workbench.lab.builder import CORES, OUR_CORES, Builder
 from workbench.lab.run import Run
 from workbench.lab.wire import Ask, Reply, read_reply
 from workbench.lab.workspace import TREE, Workspace, remove
@@ -64,11 +63,11 @@ class Runner:
     def _start(self) -> Process:
         setting = self._setting
         path = f"{self.root}/{setting.input_name}"
-        folder = "/tmp/.workbench" if self.root == TREE else f"{self.tree.parent}/runner"
+        folder = "/tmp/.workbench" if self.root == TREE else f"{Path(self.root).parent}/runner"
         # A relative name keeps the output the same in every snapshot, but does not survive a change of folder.
         named = path if self.root == TREE or re.search(r"\bcd ", setting.line) else setting.input_name
         environment = self._program.environment(self) | {"WB_INPUT": named, "WB_FOLDER": folder}
-        environment["WB_CORE"] = str(sorted(os.sched_getaffinity(0))[self._core])
+        environment["WB_CORE"] = str(OUR_CORES[self._core])
         argv = [f"{setting.builder.tools}/runner", with_input(setting.line, named)]
         self._process = setting.sandbox.start(argv, self.mounts, self.root, environment)
         assert isinstance(self._process.stdout, io.FileIO)

@@ -21,6 +21,7 @@ from workbench.lab.lab import Lab
 from workbench.lab.points import Point, Probed
 from workbench.lab.program import Program
 from workbench.languages.candidate import Candidate
+from workbench.sandbox import Sandbox
 from workbench.skills.effect import Rewrite
 from workbench.stages.gates.hearing import Hearing
 
@@ -52,7 +53,7 @@ class Language(ABC):
     # Reproduce
 
     @abstractmethod
-    def toolchains(self, job: Job, reported: Failure) -> list[Toolchain]:
+    def toolchains(self, job: Job, reported: Failure, sandbox: Sandbox) -> list[Toolchain]:
         """To try in turn. Raises BadInput if none is installed."""
 
     @abstractmethod

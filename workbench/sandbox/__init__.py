@@ -3,15 +3,20 @@
 import shutil
 
 from workbench.errors import BadInput
-from workbench.sandbox.base import Finished, Mount, Sandbox, Unconfined
+from workbench.sandbox.base import Finished, Mount, Sandbox
 from workbench.sandbox.bubblewrap import Bubblewrap
+from workbench.sandbox.local import Local
 
 __all__ = ["Finished", "Mount", "Sandbox", "open_sandbox"]
 
 
-def open_sandbox(name: str) -> Sandbox:
+def open_sandbox(name: str, image: str = "") -> Sandbox:
     if name == "none":
-        return Unconfined()
+        return Local()
+    if name == "docker":
+        from workbench.sandbox.container.sandbox import Container
+
+        return Container(image)
     advice = "Run `workbench doctor`, or pass `--sandbox none` if you trust this code."
     if not shutil.which("bwrap"):
         raise BadInput("There is no sandbox: bubblewrap is not installed.", advice)

@@ -1,23 +1,21 @@
 """What every sandbox does: start a command, hold it to the limits, and leave nothing behind."""
 
 import contextlib
-import os
 import selectors
-import signal
 import subprocess
 import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import IO, ClassVar, Protocol
 
 from workbench.errors import Cancelled
-from workbench.sandbox.limits import FILE_BYTES, OUTPUT_BYTES, WATCH_SECONDS, DiskWatch, breach
+from workbench.sandbox.limits import OUTPUT_BYTES, WATCH_SECONDS
 
-Process = subprocess.Popen[bytes]
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+ENVIRONMENT = {"PATH": SYSTEM_PATH, "HOME": "/tmp", "LC_ALL": "C"}
 KEPT_OUTPUT_BYTES = 1 << 20  # the end of a log is the part that says what went wrong
 
 
@@ -39,16 +37,27 @@ class Finished:
         return self.output.decode(errors="replace") + (f"\nStopped: {self.limit}." if self.limit else "")
 
 
+class Process(Protocol):
+    """As much of `subprocess.Popen` as a command in a container has too."""
+
+    pid: int
+    stdin: IO[bytes] | None
+    stdout: IO[bytes] | None
+
+    def poll(self) -> int | None: ...
+
+    def wait(self, timeout: float | None = None) -> int: ...
+
+
 class Sandbox(ABC):
     niceness: ClassVar[int] = 0  # of every command; the app raises it, so that keys are answered before runs
+    own_system = False  # whether its toolchains are an image's, not this machine's
 
     def __init__(self) -> None:
         self.cancelled = threading.Event()
         self._closed = threading.Event()
-        self._live: dict[Process, DiskWatch] = {}
-        self._breaches: dict[int, str] = {}
-        # A child dies with the thread that started it, so one thread that lasts starts them all.
-        self._starter = ThreadPoolExecutor(1, initializer=lambda: os.nice(self.niceness))
+        self._live: set[Process] = set()
+        self._breaches: dict[Process, str] = {}
         threading.Thread(target=self._watch, daemon=True).start()
 
     @abstractmethod
@@ -56,40 +65,37 @@ class Sandbox(ABC):
         """The path at which a command sees the mount."""
 
     @abstractmethod
-    def _wrap(self, argv: Sequence[str], mounts: Sequence[Mount], cwd: str, env: Mapping[str, str]) -> list[str]: ...
+    def which(self, program: str) -> str:
+        """Where a program is installed, or nothing."""
+
+    @abstractmethod
+    def _spawn(self, argv: Sequence[str], mounts: Sequence[Mount], cwd: str, env: Mapping[str, str]) -> Process: ...
+
+    @abstractmethod
+    def _kill(self, process: Process) -> None:
+        """With all that it started, even if it has itself ended."""
+
+    @abstractmethod
+    def _breach(self, process: Process) -> str:
+        """The limit that it is over, or nothing."""
 
     def start(
         self, argv: Sequence[str], mounts: Sequence[Mount], cwd: str, env: Mapping[str, str] | None = None
     ) -> Process:
         """Start a program with unbuffered pipes; its errors come with its output. End it with `stop`."""
-        limited = ["prlimit", f"--fsize={FILE_BYTES}", "--core=0", *argv]
-        defaults = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": "/tmp", "LC_ALL": "C"}
-        process: Process = self._starter.submit(
-            lambda: subprocess.Popen(
-                self._wrap(limited, mounts, cwd, defaults | dict(env or {})),
-                env={},  # else the caller's variables can be read in /proc/1/environ
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                bufsize=0,
-                start_new_session=True,
-            )
-        ).result()
-        if self.niceness:
-            with contextlib.suppress(OSError):  # most kernels share the cores by session first, and this is a new one
-                Path(f"/proc/{process.pid}/autogroup").write_text(str(self.niceness))
-        self._live[process] = DiskWatch([mount.source for mount in mounts if mount.writable])
+        self._live.add(process := self._spawn(argv, mounts, cwd, ENVIRONMENT | dict(env or {})))
         return process
 
     def stop(self, process: Process) -> str:
         """End a process and its children, and name the limit that it broke, if any."""
-        if self._live.pop(process, None):
-            _kill(process)
-        process.wait()
+        with contextlib.suppress(KeyError):  # another thread has stopped it
+            self._live.remove(process)
+            self._kill(process)
         for pipe in (process.stdin, process.stdout):
             if pipe:
                 pipe.close()
-        return self._breaches.pop(process.pid, "")
+        process.wait()
+        return self._breaches.pop(process, "")
 
     def run(
         self, line: str, mounts: Sequence[Mount], cwd: str, env: Mapping[str, str] | None = None, *, seconds: float
@@ -101,13 +107,12 @@ class Sandbox(ABC):
         finally:
             watched = self.stop(process)
         limit = limit or watched
-        return Finished(None if limit else process.returncode, output, limit)
+        return Finished(None if limit else process.wait(), output, limit)
 
     def close(self) -> None:
         self._closed.set()
         for process in list(self._live):
             self.stop(process)
-        self._starter.shutdown()
 
     def _drain(self, process: Process, seconds: float) -> tuple[bytes, str]:
         assert process.stdout
@@ -131,23 +136,7 @@ class Sandbox(ABC):
 
     def _watch(self) -> None:
         while not self._closed.wait(WATCH_SECONDS):
-            for process, disk in list(self._live.items()):
-                if limit := breach(process.pid) or disk.breach():
-                    self._breaches[process.pid] = limit
-                    _kill(process)
-
-
-class Unconfined(Sandbox):
-    """`--sandbox none`: a clean environment and the limits, but the user's own files and network."""
-
-    def where(self, mount: Mount) -> str:
-        return str(mount.source)
-
-    def _wrap(self, argv: Sequence[str], mounts: Sequence[Mount], cwd: str, env: Mapping[str, str]) -> list[str]:
-        return ["/usr/bin/env", "-C", cwd, *(f"{name}={value}" for name, value in env.items()), *argv]
-
-
-def _kill(process: Process) -> None:
-    """The whole group, even if its leader has ended: a child in the background outlives it."""
-    with contextlib.suppress(ProcessLookupError):
-        os.killpg(process.pid, signal.SIGKILL)
+            for process in list(self._live):
+                if (limit := self._breach(process)) and process in self._live:
+                    self._breaches[process] = limit
+                    self._kill(process)

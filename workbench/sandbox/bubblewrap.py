@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from workbench.sandbox.base import Mount, Sandbox
+from workbench.sandbox.base import Mount
 from workbench.sandbox.limits import TMP_BYTES
+from workbench.sandbox.local import Local
 
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
 
 
-class Bubblewrap(Sandbox):
+class Bubblewrap(Local):
     def where(self, mount: Mount) -> str:
         return mount.target
 

@@ -23,18 +23,22 @@ WATCH_SECONDS = 0.25
 def breach(root: int) -> str:
     """The limit that the process tree under `root` is over, or nothing."""
     waiting, count, pages = [root], 0, 0
-    while waiting:
+    while waiting and count <= PROCESSES:
         folder = Path(f"/proc/{waiting.pop()}")
         count += 1
         with contextlib.suppress(OSError):  # it ended while we looked
             pages += int((folder / "statm").read_text().split()[1])
             for task in (folder / "task").iterdir():
                 waiting += map(int, (task / "children").read_text().split())
-        if count > PROCESSES:
-            return f"it started more than {PROCESSES} processes"
-    if pages * os.sysconf("SC_PAGE_SIZE") > MEMORY_BYTES:
+    return exceeded(processes=count, memory=pages * os.sysconf("SC_PAGE_SIZE"))
+
+
+def exceeded(*, processes: int = 0, memory: int = 0, disk: int = 0) -> str:
+    if processes > PROCESSES:
+        return f"it started more than {PROCESSES} processes"
+    if memory > MEMORY_BYTES:
         return f"it used more than {MEMORY_BYTES >> 20} MiB of memory"
-    return ""
+    return f"it wrote more than {DISK_BYTES >> 20} MiB to disk" if disk > DISK_BYTES else ""
 
 
 class DiskWatch:
@@ -51,8 +55,7 @@ class DiskWatch:
         if self._filled < DISK_BYTES // 8:
             return ""
         self._filled = 0
-        written = sum(map(self._written, self._folders))
-        return f"it wrote more than {DISK_BYTES >> 20} MiB to disk" if written > DISK_BYTES else ""
+        return exceeded(disk=sum(map(self._written, self._folders)))
 
     def _written(self, folder: Path) -> int:
         total = 0

@@ -64,7 +64,7 @@ def _nothing_to_run(state: State) -> State:
 
 def _first_run(state: State, lab: Lab) -> State:
     errors: list[NotReproduced] = []
-    for toolchain in lab.language(state).toolchains(state.job, state.reported or Failure(kind="")):
+    for toolchain in lab.language(state).toolchains(state.job, state.reported or Failure(kind=""), lab.sandbox):
         try:
             return _run_with(state, lab, toolchain)
         except BuildFailed as error:

@@ -13,6 +13,7 @@ from workbench.lab.program import LineMap, Program, Setting
 from workbench.lab.workspace import Changes, remove
 from workbench.languages.c.program import NativeProgram
 from workbench.sandbox import Finished, Mount
+from workbench.sandbox.base import SYSTEM_PATH
 
 NATIVE = Path(__file__).parent / "native"
 ARITHMETIC_CHECKS = "-fsanitize=signed-integer-overflow,pointer-overflow"
@@ -140,7 +141,7 @@ class NativeBuilder(Builder):
         coverage = "-fsanitize-coverage=" + ("bb,no-prune," if clang else "") + "trace-pc,trace-cmp"
         flags = f"-g -O0 -fno-omit-frame-pointer {sanitize}"
         return {
-            "PATH": f"{self.tools}/bin:/usr/local/bin:/usr/bin:/bin",
+            "PATH": f"{self.tools}/bin:{SYSTEM_PATH}",
             "CC": "clang" if clang else "gcc",
             "CXX": "clang++" if clang else "g++",
             "CFLAGS": flags,
@@ -149,14 +150,21 @@ class NativeBuilder(Builder):
             "LIB_FUZZING_ENGINE": f"{self.tools}/fuzz_main.o",
             "MAKEFLAGS": f"-j{CORES}" if self._parallel else "",
             "ASAN_OPTIONS": "detect_leaks=0",
-            "WB_CC": _installed(compiler),
-            "WB_CXX": _installed(_cxx(compiler)),
+            "WB_CC": self._installed(compiler),
+            "WB_CXX": self._installed(_cxx(compiler)),
             "WB_COMPILE": f"-pipe -gdwarf-4 -O0 -w -fno-omit-frame-pointer -U_FORTIFY_SOURCE {checks} {going_on} "
             f"{coverage} {extra_flags}",
             "WB_LINK": f"{checks} -Wl,--no-as-needed {self.tools}/libworkbench.so",
             "WB_TOOLS": self.tools,
             "WB_JOBS": str(CORES),
         }
+
+    def _installed(self, program: str) -> str:
+        """Its path among the folders that the sandbox shows."""
+        if self._sandbox.own_system:
+            return self._sandbox.which(program) or program
+        paths = (Path(folder, program) for folder in SYSTEM_PATH.split(":"))
+        return str(next((path for path in paths if path.exists()), Path("/usr/bin", program)))
 
     def _make_tools(self) -> None:
         folder = self._tools.source
@@ -169,7 +177,7 @@ class NativeBuilder(Builder):
         for name in COMPILER_NAMES:
             (folder / "bin" / name).unlink(missing_ok=True)
             (folder / "bin" / name).symlink_to("../compiler.sh")
-        cc = shlex.quote(_installed(self.toolchain.compiler))
+        cc = shlex.quote(self._installed(self.toolchain.compiler))
         line = (
             f"{cc} -O2 -w -fPIC -shared -fno-omit-frame-pointer runtime.c -o libworkbench.so -ldl & "
             f"{cc} -w -fPIC -c fuzz_main.c && {cc} -O1 -w runner.c -o runner.new && wait $! && mv runner.new runner"
@@ -217,9 +225,3 @@ def _included(tree: Path, file: str) -> set[str]:
 
 def _cxx(compiler: str) -> str:
     return re.sub(r"(clang|gcc|cc)(?=[^/]*$)", lambda m: {"gcc": "g++", "cc": "c++"}.get(m[0], "clang++"), compiler)
-
-
-def _installed(program: str) -> str:
-    """Its path among the folders that the sandbox shows."""
-    paths = (Path(folder, program) for folder in ("/usr/local/bin", "/usr/bin", "/bin"))
-    return str(next((path for path in paths if path.exists()), Path("/usr/bin", program)))

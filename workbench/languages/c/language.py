@@ -2,7 +2,6 @@
 
 import dataclasses
 import re
-import shutil
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -42,19 +41,20 @@ from workbench.languages.c.shapes import FROM_CODE, FROM_SPECS
 from workbench.languages.c.shapes.brief import Brief
 from workbench.languages.c.splice import Render, line_map, splice
 from workbench.languages.candidate import Candidate
+from workbench.sandbox import Sandbox
 from workbench.skills.effect import Rewrite
 from workbench.stages.gates.hearing import Hearing
 from workbench.stages.values import traces
 
 
 class C(Language):
-    def toolchains(self, job: Job, reported: Failure) -> list[Toolchain]:
+    def toolchains(self, job: Job, reported: Failure, sandbox: Sandbox) -> list[Toolchain]:
         """What the job or the report says; failing that, the likeliest first."""
         named = "clang" if re.search(r"\bclang\b|-fsanitize=\S*fuzzer", job.build) else ""
         compilers = (
             [job.cc] if job.cc else list(dict.fromkeys(filter(None, (reported.compiler, named, "gcc", "clang"))))
         )
-        compilers = [one for one in compilers if shutil.which(one)]
+        compilers = [one for one in compilers if sandbox.which(one)]
         if not compilers:
             raise BadInput(f"The compiler {job.cc or 'gcc or clang'} is not installed.", "Run `workbench doctor`.")
         known = job.sanitize or reported.sanitizer

@@ -30,7 +30,7 @@ def debug_target(state: State, lab: Lab) -> DebugTarget:
     if not program.modules:
         raise BadInput("The program was not built by the workbench.", "Give a --build command that uses $CC or $CXX.")
     runner, (executable, *modules) = program.pristine, program.modules
-    private = "/tmp" if runner.root == TREE else str(runner.tree.parent)
+    private = "/tmp" if runner.root == TREE else str(Path(runner.root).parent)
     input_path = f"{private}/{setting.input_name}"
     given = re.compile(rf"(?:{re.escape(runner.root)}/)?{re.escape(setting.input_name)}")
     argv = tuple(given.sub(lambda _: input_path, argument) for argument in program.arguments[1:])

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from workbench.lab.workspace import Changes
-from workbench.languages.managed.build import SYSTEM_PATH, ManagedBuilder, located
+from workbench.languages.managed.build import ManagedBuilder
 from workbench.sandbox import Finished
+from workbench.sandbox.base import SYSTEM_PATH
 
 _PACKAGE = re.compile(rb"(?m)^package[ \t]+(\w+)")
 _NOT_BUILT = re.compile(rb'(?m)^//\s*(?:go:|\+)build .*\bignore\b|^import "C"')
@@ -18,17 +19,16 @@ class GoBuilder(ManagedBuilder):
     serves = False  # a Go program cannot fork, and starts in a millisecond
 
     def installed(self) -> Sequence[Path]:
-        return [located("go").parent.parent, _modules()]
+        return [self._located("go").parent.parent, _modules()]
 
     def variables(self, root: str) -> dict[str, str]:
         return {
-            "PATH": f"{located('go').parent}:{SYSTEM_PATH}",
+            "PATH": f"{self._located('go').parent}:{SYSTEM_PATH}",
             "GOCACHE": f"{self.cache}/go",
-            "GOMODCACHE": str(_modules()),
             "GOPROXY": "off",
             "GOTOOLCHAIN": "local",
             "GOFLAGS": "-buildvcs=false",
-        }
+        } | ({} if self._sandbox.own_system else {"GOMODCACHE": str(_modules())})
 
     def _build(self, changes: Changes, *, instrumented: bool) -> Finished:
         packages = self._packages(changes)

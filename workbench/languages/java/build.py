@@ -9,8 +9,9 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 
 from workbench.lab.workspace import Changes
-from workbench.languages.managed.build import SYSTEM_PATH, ManagedBuilder, located
+from workbench.languages.managed.build import ManagedBuilder
 from workbench.sandbox import Finished
+from workbench.sandbox.base import SYSTEM_PATH
 
 # These JVMs live for seconds, and would spend them on the optimising compiler and on starting collector threads.
 QUICK = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xshare:auto"
@@ -31,15 +32,20 @@ class JavaBuilder(ManagedBuilder):
         """Debian's JDK keeps its configuration in /etc."""
         named = (Path(jar.removesuffix("*")) for jar in self._named_jars if jar.startswith("/"))
         jars = (path for path in named if path.suffix == ".jar" and path.resolve().suffix == ".jar")
-        return [located("java").parent.parent, *Path("/etc").glob("java*"), Path("/etc/maven"), _repository(), *jars]
+        return [
+            self._located("java").parent.parent,
+            *Path("/etc").glob("java*"),
+            Path("/etc/maven"),
+            _repository(),
+            *jars,
+        ]
 
     def variables(self, root: str) -> dict[str, str]:
         return {
-            "PATH": f"{located('java').parent}:{SYSTEM_PATH}",
+            "PATH": f"{self._located('java').parent}:{SYSTEM_PATH}",
             "JAVA_TOOL_OPTIONS": QUICK,
-            "MAVEN_OPTS": f"-Dmaven.repo.local={_repository()}",
             "LC_ALL": "C.UTF-8",
-        }
+        } | ({} if self._sandbox.own_system else {"MAVEN_OPTS": f"-Dmaven.repo.local={_repository()}"})
 
     def _build(self, changes: Changes, *, instrumented: bool) -> Finished:
         """Probes and candidates skip the project's build, since the agent loads their classes over the built ones."""

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from workbench.errors import BadInput
 from workbench.lab.workspace import Changes, read_inside
-from workbench.languages.managed.build import SYSTEM_PATH, ManagedBuilder, located
+from workbench.languages.managed.build import ManagedBuilder
 from workbench.sandbox import Finished
+from workbench.sandbox.base import SYSTEM_PATH
 
 OPTIONS = "--experimental-vm-modules --no-warnings --max-old-space-size=1024"
 
@@ -17,10 +18,10 @@ class NodeBuilder(ManagedBuilder):
     agent = Path(__file__).parent / "agent"
 
     def installed(self) -> Sequence[Path]:
-        return [located("node").parent, located("node").parent.parent / "lib/node_modules"]
+        return [self._located("node").parent, self._located("node").parent.parent / "lib/node_modules"]
 
     def variables(self, root: str) -> dict[str, str]:
-        return {"PATH": f"{root}/node_modules/.bin:{located('node').parent}:{SYSTEM_PATH}", "LC_ALL": "C.UTF-8"}
+        return {"PATH": f"{root}/node_modules/.bin:{self._located('node').parent}:{SYSTEM_PATH}", "LC_ALL": "C.UTF-8"}
 
     def _build(self, changes: Changes, *, instrumented: bool) -> Finished:
         changed = [file for file, data in changes.items() if data is not None and file.endswith(self.dialect.suffixes)]

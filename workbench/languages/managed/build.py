@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import shutil
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -20,7 +19,6 @@ from workbench.languages.managed.source import Module, Tree
 from workbench.sandbox import Finished, Mount
 from workbench.sandbox.bubblewrap import SYSTEM
 
-SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 COVERED_BYTES = 6 << 20  # of source; rewriting more would take longer than the repair
 COVERED_FILE_BYTES = 1 << 20
 
@@ -85,6 +83,11 @@ class ManagedBuilder(Builder):
     def is_running(self, file: str) -> bool:
         return True
 
+    def _located(self, program: str) -> Path:
+        """Where a program on the engineer's own path, or the image's, really is."""
+        path = Path(self._sandbox.which(program) or f"/usr/bin/{program}")
+        return path if self._sandbox.own_system else path.resolve()
+
     def _own_build(self, variables: Mapping[str, str] | None = None) -> Finished:
         if not self.line:
             return Finished(0, b"")
@@ -118,6 +121,8 @@ class ManagedBuilder(Builder):
 
     @cached_property
     def _shown(self) -> tuple[Mount, ...]:
+        if self._sandbox.own_system:
+            return ()
         shown = (*map(Path, SYSTEM), *self._workspace.dependencies)
         outside = (path for path in dict.fromkeys(self.installed()) if not any(map(path.is_relative_to, shown)))
         return tuple(
@@ -134,8 +139,3 @@ class ManagedBuilder(Builder):
         finished = self._sandbox.run(line, mounts, self.tools, self.variables(self.root), seconds=self._seconds())
         if finished.status != 0:
             raise NotReproduced("The workbench's own tools do not build.", "Run `workbench doctor`.", finished.text)
-
-
-def located(program: str) -> Path:
-    """Where a program on the engineer's own path really is."""
-    return Path(os.path.realpath(shutil.which(program) or f"/usr/bin/{program}"))

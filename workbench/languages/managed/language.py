@@ -1,6 +1,5 @@
 """A language with an agent, as the stages see it."""
 
-import shutil
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from pathlib import Path
@@ -31,6 +30,7 @@ from workbench.languages.managed.shapes import FROM_CODE, FROM_SPECS
 from workbench.languages.managed.shapes.brief import Brief
 from workbench.languages.managed.source import Module, Routine, Tree
 from workbench.languages.managed.watches import Watch, watching
+from workbench.sandbox import Sandbox
 from workbench.skills.effect import Rewrite
 from workbench.stages.gates.hearing import Hearing
 from workbench.stages.values import traces
@@ -46,9 +46,9 @@ class Managed(Language):
     def __init__(self, dialect: Dialect, builder: type[ManagedBuilder], test: regression.Form) -> None:
         self._dialect, self._builder, self._test = dialect, builder, test
 
-    def toolchains(self, job: Job, reported: Failure) -> list[Toolchain]:
+    def toolchains(self, job: Job, reported: Failure, sandbox: Sandbox) -> list[Toolchain]:
         # The runner that talks to the agent is a C program.
-        if missing := next((one for one in (*self._dialect.programs, "cc") if not shutil.which(one)), None):
+        if missing := next((one for one in (*self._dialect.programs, "cc") if not sandbox.which(one)), None):
             raise BadInput(f"This failure needs {missing}, which is not installed.", "Run `workbench doctor`.")
         return [Toolchain(self._dialect.programs[0])]
 

@@ -9,8 +9,9 @@ from functools import cached_property
 from pathlib import Path
 
 from workbench.lab.workspace import Changes, put
-from workbench.languages.managed.build import SYSTEM_PATH, ManagedBuilder
+from workbench.languages.managed.build import ManagedBuilder
 from workbench.sandbox import Finished
+from workbench.sandbox.base import SYSTEM_PATH
 
 _START = b"""import os
 
@@ -51,6 +52,8 @@ class PythonBuilder(ManagedBuilder):
     @cached_property
     def _prefixes(self) -> list[Path]:
         """An environment in the tree is only read, since it may run in the sandbox alone."""
+        if self._sandbox.own_system:
+            return []
         for folder in self._workspace.dependencies:
             if (config := folder / "pyvenv.cfg").is_file():
                 home = re.search(r"(?m)^home *= *(/.*)", config.read_text(errors="replace"))

@@ -11,6 +11,7 @@ COMMANDS = {
     "repair": "find the cause and a checked patch, without a screen",
     "verify": "judge someone's patch, without a screen",
     "triage": "group a fuzzer's crashes, and repair one of each group",
+    "trace": "go from a known fix to the statement that it protects; builds nothing",
     "inspect": "print what is read from a report",
     "resume": "reopen the last session, or a named one",
     "sessions": "list, export, import or remove sessions",
@@ -49,6 +50,14 @@ def parse(argv: Sequence[str]) -> Namespace:
             parser.add_argument("--no-repair", dest="repair", action="store_false", help="group by signature alone")
             parser.add_argument("--json", action="store_true", help="print the groups, and open no inbox")
             _options(parser)
+        case "trace":
+            parser.set_defaults(handler="trace:trace")
+            parser.add_argument("--src", type=Path, default=Path(), metavar="DIR", help="the tree before the fix")
+            parser.add_argument("--patch", required=True, metavar="FILE", help="a diff or a commit; - for a pipe")
+            parser.add_argument("--json", action="store_true", help="print JSON, and open no screen")
+            parser.add_argument(
+                "--pairs", type=Path, metavar="FILE", help="write the code before and after as JSON Lines"
+            )
         case "inspect":
             parser.set_defaults(handler="inspect:inspect")
             parser.add_argument("report", nargs="?", default="-", metavar="REPORT", help="a file, or - for a pipe")

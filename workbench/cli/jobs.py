@@ -41,7 +41,7 @@ def jobs_from(arguments: Namespace) -> tuple[Job, Job]:
         raise no_report(arguments.report, report, "Or give --input and --run, and the failure is found by running.")
     stated = configured_job(report, near, **given)
     proposed = propose_job(report, near, **given | {"src": stated.src})
-    patch = None if arguments.patch is None else _patch(arguments.patch, Path(stated.src))
+    patch = None if arguments.patch is None else patch_from(arguments.patch, Path(stated.src))
     return replace(stated, patch=patch), replace(proposed, patch=patch)
 
 
@@ -94,7 +94,7 @@ def _given(arguments: Namespace) -> dict[str, Any]:
     return given
 
 
-def _patch(name: str, root: Path) -> bytes:
+def patch_from(name: str, root: Path) -> bytes:
     from workbench.diffs import normalise
     from workbench.diffs.git import commit_diff
     from workbench.diffs.parse import PATCH_BYTES

@@ -99,6 +99,13 @@ class Function:
         found = walk(self.body, "declaration")
         return [(text(declared_name(name)), one) for one in found for name in one.children_by_field_name("declarator")]
 
+    def leads_back(self, name: str) -> bool:
+        """Whether a call of `name` can come back here, within a few calls in this file."""
+        own, names = {one.short_name: one for one in self.source.functions}, {name}
+        for _ in range(3):
+            names |= {syntax.callee(call) for one in names & own.keys() for call in own[one].calls}
+        return self.short_name in names
+
     def place(self, node: Node) -> Place:
         return Place(self.source.file, line_of(node), self.name)
 

@@ -40,6 +40,10 @@ def changed_lines(old: bytes, new: bytes) -> tuple[set[int], set[int]]:
     )
 
 
+def changes_of(old: bytes, new: bytes) -> list[Change]:
+    return _changes(split_lines(old), split_lines(new))
+
+
 def blob_id(data: bytes | None) -> bytes:
     """Git's name for these contents, shortened. In a diff it records which file the diff was made from."""
     if data is None:

@@ -7,7 +7,8 @@ from msgspec import Struct
 from workbench.facts.failure import Place
 from workbench.facts.gates import Gate
 
-Relation = Literal["crash", "caller", "callee", "allocation", "free", "writer", "engineer", "model"]
+Relation = Literal["crash", "caller", "callee", "allocation", "free", "writer", "engineer", "model", "fix", "reader"]
+Concern = Literal["bound", "width", "null", "lifetime", "leak", "depth"]  # what a fix fears of its variables
 
 
 class Node(Struct, frozen=True, kw_only=True):
@@ -23,6 +24,9 @@ class Node(Struct, frozen=True, kw_only=True):
     proposer: str = "rules"
     weakness: str = ""  # of a sink: path, markup, query, command, header or key
     harmful: str = ""  # the characters that break out of their place in it
+    concern: Concern = "bound"  # these three are of a trace
+    sink: Place | None = None  # its statement that best fits the concern
+    fit: float = 0
 
     @property
     def score(self) -> float:

@@ -21,6 +21,7 @@ class Job(Struct, frozen=True, kw_only=True):
     timeout: float | None = None  # seconds for one run
     budget: float = 300  # seconds of work for the whole repair
     patch: bytes | None = None  # someone else's patch to judge, in `git apply` form
+    fix: bytes | None = None  # a known fix to trace to its trigger, in the same form; nothing is then built or run
     sandbox: Literal["bubblewrap", "docker", "none"] = "bubblewrap"
     image: str = ""  # for the Docker sandbox
     use_model: bool = True

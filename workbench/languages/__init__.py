@@ -42,6 +42,9 @@ def _named(name: str) -> "Language":
 
 def language_name(job: Job) -> str:
     """The report knows best. The build comes before the run, which may be a wrapper in another language."""
+    if job.fix:
+        suffixes = (os.fsdecode(one) for one in re.findall(rb'(?m)^--- "?a/.*\.(\w+)"?\t?$', job.fix))
+        return next((_SUFFIXES[one] for one in suffixes if one in _SUFFIXES), "c")
     reported = read_report(job.report)
     if reported and (reported.language or reported.sanitizer):
         return reported.language or "c"

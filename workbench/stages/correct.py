@@ -27,6 +27,7 @@ from workbench.stages.effects import effect_of
 from workbench.stages.explore import chained, explore
 from workbench.stages.learn import with_skills
 from workbench.stages.specify import checked_spec, require_code
+from workbench.stages.trace import named_trigger
 from workbench.stages.verify import verify
 
 T = TypeVar("T")
@@ -42,6 +43,8 @@ def correct(state: State, correction: Correction, lab: Lab) -> State:
         raise BadInput("Plain words need a model.", "Set WORKBENCH_MODEL, or correct the stage itself.")
     if isinstance(correction, told.Question):
         return answered(state, lab, correction.words)
+    if state.job.fix and correction.stage is not Stage.EXPLORE:
+        raise BadInput("A trace runs nothing, so only Explore can be corrected.")
     needed = EARLIEST.get(type(correction), correction.stage)
     if state.stage.position < needed.position:
         raise BadInput(f"There is nothing to correct in {correction.stage.title()} yet.", "Step on to it first.")
@@ -157,7 +160,10 @@ def _steered(state: State, correction: told.SteerNode | told.NameVariable) -> St
 
 def _with_trigger(state: State, lab: Lab, place: Place) -> State:
     require_code(state, lab, place)
-    state = explore(replace(_back_to(Stage.EXPLORE, state), exploration=Exploration()), lab)
+    if state.job.fix:
+        state = named_trigger(state, lab, place)
+    else:
+        state = explore(replace(_back_to(Stage.EXPLORE, state), exploration=Exploration()), lab)
     objections = [gate.reason for gate in state.exploration.gates if gate.verdict == "rejected"]
     return replace(state, note=f"The trigger is now {place}. {' '.join(objections) or 'It passes the gates.'}")
 

@@ -16,6 +16,7 @@ from workbench.stages.learn import learn
 from workbench.stages.patch import patch
 from workbench.stages.reproduce import reproduce
 from workbench.stages.specify import specify
+from workbench.stages.trace import trace
 from workbench.stages.verify import verify
 
 STAGES: Mapping[Stage, Callable[[State, Lab], State]] = {
@@ -35,7 +36,7 @@ def step(state: State, lab: Lab) -> State:
     started = time.monotonic()
     lab.start_clock(state.job.budget * WORKING_SHARE - state.seconds)
     try:
-        after = (due(state) or STAGES[state.stage])(state, lab)
+        after = (trace if state.job.fix else due(state) or STAGES[state.stage])(state, lab)
     except OutOfTime:
         after = _out_of_time(state)
     except WorkbenchError as error:

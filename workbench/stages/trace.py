@@ -1,0 +1,145 @@
+"""Explore with a fix in place of a failure: best-first from what the fix constrains, one function a step."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from workbench.code import flow
+from workbench.code.source import Function
+from workbench.diffs import changed_lines
+from workbench.errors import BadInput
+from workbench.facts.exploration import Exploration, Node
+from workbench.facts.failure import Place
+from workbench.facts.gates import Gate
+from workbench.facts.stage import Stage
+from workbench.facts.state import State
+from workbench.lab.lab import Lab
+from workbench.proposers.rules.constraints import Constraint, constraints
+from workbench.proposers.rules.dangers import best_sink
+from workbench.proposers.rules.routes import routes
+from workbench.stages.trigger_gates import holds, judge_trigger
+
+VISITS = 40
+LEAST_SCORE = 15
+
+
+def trace(state: State, lab: Lab) -> State:
+    exploration = state.exploration
+    if not exploration.nodes:
+        return _read_fix(state, lab)
+    visited = [node for node in exploration.nodes if node.status == "visited"]
+    # A function's statements fit no better than it is believed, so one that scores less cannot hold the trigger.
+    least = max([LEAST_SCORE, *map(_worth, visited)]) if len(visited) < VISITS else float("inf")
+    if node := next((one for one in exploration.frontier if one.score > least or one.proposer != "rules"), None):
+        return _visit(state, lab, node)
+    best = max((node for node in visited if node.sink), key=_worth, default=None)
+    if not best:
+        note = "No statement that the fix's variables reach passes the gates."
+        return replace(state, stage=Stage.DONE, exploration=Exploration(nodes=exploration.nodes), note=note)
+    return _concluded(state, lab, best)
+
+
+def named_trigger(state: State, lab: Lab, place: Place) -> State:
+    function = lab.code(state).function(place)
+    statement = function and function.statement_at(place.line)
+    assert function and statement
+    place, nodes = Place(place.file, place.line, function.name), state.exploration.nodes
+    node = next((one for one in nodes if one.place.function == function.name), Node(place=place, relation="engineer"))
+    variables = node.variables or tuple(flow.mentioned(statement))
+    return _concluded(state, lab, replace(node, sink=place, gates=_gates(state, lab, function, place, variables)))
+
+
+def _read_fix(state: State, lab: Lab) -> State:
+    found = sorted(_constraints(state, lab), key=lambda one: -one.weight)
+    if not found:
+        raise BadInput("The fix constrains no variable in a function outside the tests, so there is nothing to trace.")
+    nodes = [_node(one) for one in found]
+    note = f"The fix {found[0].reason} in {found[0].function.name}."
+    return replace(state, stage=Stage.EXPLORE, exploration=_with_nodes((), nodes), note=note)
+
+
+def _constraints(state: State, lab: Lab) -> list[Constraint]:
+    code, files = lab.code(state), lab.changes(state.job.fix or b"")
+    own = [(file, new) for file, new in files.items() if new and file in code.files and not code.is_harness(file)]
+    return lab.memo(
+        "constraints",
+        lambda: [one for file, new in own for one in constraints(code, code.source(file), code.parsed(file, new))],
+    )
+
+
+def _node(constraint: Constraint) -> Node:
+    return Node(
+        place=Place(constraint.function.source.file, constraint.line, constraint.function.name),
+        relation="fix",
+        belief=constraint.weight,
+        reason=f"is where the fix {constraint.reason}",
+        variables=constraint.variables,
+        concern=constraint.concern,
+    )
+
+
+def _visit(state: State, lab: Lab, node: Node) -> State:
+    code = lab.code(state)
+    function = code.function(node.place)
+    views = [_node(one) for one in _constraints(state, lab) if one.function is function]
+    views = views if node.relation == "fix" and node.proposer == "rules" else [node]
+    seen, found = replace(node, status="visited", proposer="rules"), list[Node]()
+    for view in views if function else ():
+        assert function
+        found += routes(code, view, function)
+        sink = best_sink(code, function, view, _changed(state, lab, function))
+        if sink and (fit := sink.fit * view.belief / node.belief) > seen.fit:
+            place = function.place(sink.statement)
+            if holds(gates := _gates(state, lab, function, place, sink.variables)):
+                seen = replace(seen, sink=place, fit=fit, gates=gates, variables=sink.variables)
+                seen = replace(seen, reason=f"{view.reason}, and {sink.reason} at line {place.line}")
+    nodes = tuple(seen if one is node else one for one in state.exploration.nodes)
+    exploration = _with_nodes(nodes, found)
+    return replace(state, exploration=exploration, note=f"{node.place.function} {seen.reason}.")
+
+
+def _with_nodes(old: Iterable[Node], found: Iterable[Node]) -> Exploration:
+    """A function is looked at for the fix's own lines, and again for each concern that a route brings to it."""
+    known: dict[object, Node] = {}
+    for node in (*old, *found):
+        key = node.place.file, node.place.function, node.relation == "fix" or node.concern
+        if (first := known.setdefault(key, node)).status == "waiting" and node.score > first.score:
+            known[key] = node
+    return Exploration(nodes=tuple(known.values()))
+
+
+def _gates(state: State, lab: Lab, function: Function, place: Place, variables: tuple[str, ...]) -> tuple[Gate, ...]:
+    statement = function.statement_from(place.line)
+    assert statement
+    gates = judge_trigger(function, statement, place.line, variables, "")[:-1]
+    if place.line in _changed(state, lab, function):
+        return *gates, Gate("differential", "passed", "The fix changes this statement, or what comes just before it.")
+    return *gates, Gate("differential", "warning", "The fix leaves this statement alone; only its values change.")
+
+
+def _changed(state: State, lab: Lab, function: Function) -> set[int]:
+    old = function.source
+    new = lab.changes(state.job.fix or b"").get(old.file)
+    return lab.memo(("changed", old.file), lambda: changed_lines(old.data, new)[0] if new else set())
+
+
+def _worth(node: Node) -> float:
+    return 100 * node.belief * node.fit - 10 * abs(node.depth)
+
+
+def _concluded(state: State, lab: Lab, best: Node) -> State:
+    """The chain runs from the trigger back to the fix."""
+    assert best.sink
+    by_name, chain, node = {one.place.function: one for one in reversed(state.exploration.nodes)}, [best.sink], best
+    while node.parent in by_name and len(chain) <= len(by_name):
+        chain.append((node := by_name[node.parent]).place)
+    exploration = replace(
+        state.exploration,
+        trigger=best.sink,
+        statement=lab.code(state).source(best.sink.file).line(best.sink.line),
+        variables=best.variables,
+        gates=best.gates,
+        chain=tuple(chain),
+    )
+    note = f"The trigger is {best.sink}: {best.place.function} {best.reason}. Nothing was run to confirm it."
+    return replace(state, stage=Stage.DONE, exploration=exploration, note=note)

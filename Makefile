@@ -17,9 +17,14 @@ demo: $(VENV)/run.stamp
 test: lint
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal --reruns=1 -r fER
 
-# Against a real llama.cpp server and a real embedding model. It needs micromamba, and downloads about 400 MB.
-test-services: $(VENV)/test.stamp $(SERVICES)/llama/bin/llama-server $(SERVICES)/model.gguf
-	WORKBENCH_SERVICES=$(abspath $(SERVICES)) $(BIN)/pytest -m services tests/services
+# Against a container engine, a llama.cpp server, an embedding model and actionlint.
+# It needs root and micromamba, and downloads about 400 MB.
+test-services: $(VENV)/test.stamp $(SERVICES)/llama/bin/llama-server $(SERVICES)/model.gguf $(SERVICES)/actionlint
+	@PYTHON=$(PYTHON) sh scripts/system-packages.sh podman runc
+	WORKBENCH_SERVICES=$(abspath $(SERVICES)) $(BIN)/pytest -m services
+
+$(SERVICES)/actionlint:
+	micromamba create --quiet --yes --prefix $(abspath $@) --channel conda-forge actionlint
 
 $(SERVICES)/llama/bin/llama-server:
 	micromamba create --quiet --yes --prefix $(abspath $(SERVICES))/llama --channel conda-forge 'llama.cpp=*=cpu*'

@@ -18,6 +18,7 @@ runtime = "runc"
 cgroup_manager = "cgroupfs"
 events_logger = "file"
 """
+_started = []
 
 
 @contextlib.contextmanager
@@ -25,7 +26,8 @@ def engine(folder):
     (folder / "containers.conf").write_text(CONFIG)
     env = os.environ | {"CONTAINERS_CONF": str(folder / "containers.conf")}
     podman = ["podman", f"--root={folder}/store", f"--runroot={folder}/run", "--storage-driver=vfs"]
-    subprocess.run([*podman, "import", "--quiet", "-", EMPTY], input=_skeleton(), env=env, check=True)
+    subprocess.run([*podman, "import", "--quiet", "-", EMPTY], input=_archive(), env=env, check=True)
+    _started[:] = podman, env
     with subprocess.Popen([*podman, "system", "service", "--time=0", f"unix://{folder}/api.sock"], env=env) as server:
         try:
             assert eventually((folder / "api.sock").exists)
@@ -34,7 +36,12 @@ def engine(folder):
             server.terminate()
 
 
-def _skeleton():
+def add_image(name, root):
+    podman, env = _started
+    subprocess.run([*podman, "import", "--quiet", "-", name], input=_archive(*root.iterdir()), env=env, check=True)
+
+
+def _archive(*folders):
     with tarfile.open(fileobj=(data := io.BytesIO()), mode="w") as archive:
         for name in ("usr", "etc", "bin", "sbin", "lib", "lib64"):
             member = tarfile.TarInfo(name)
@@ -42,4 +49,6 @@ def _skeleton():
             if name not in ("usr", "etc"):
                 member.type, member.linkname = tarfile.SYMTYPE, f"usr/{name}"
             archive.addfile(member)
+        for folder in folders:
+            archive.add(folder, folder.name)
     return data.getvalue()

@@ -87,6 +87,11 @@ class Session:
             self.record("step", self.state.stage, step(self.state, self.lab))
         return self.state
 
+    def finish(self) -> State:
+        while not self.state.finished:
+            self.step()
+        return self.state
+
     def approve(self, stage: Stage) -> State:
         approved = tuple(dict.fromkeys((*self.state.approved, stage)))
         self.record("approve", stage, replace(self.state, approved=approved, note=f"{stage.title()} approved."))

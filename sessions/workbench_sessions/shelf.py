@@ -45,4 +45,6 @@ def standing(state: State) -> str:
     """One word or two."""
     if state.accepted:
         return "patched"
+    if state.job.fix and state.exploration.trigger:
+        return "traced"
     return state.stage.title() if not state.finished else "no patch" if state.stage is Stage.DONE else "stopped"

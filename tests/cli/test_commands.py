@@ -60,3 +60,15 @@ def test_warming_learns_from_past_crashes_and_passes_over_the_rest(desk):
     done = run(desk, "skills", "warm", "past", *options)
     assert "mended: The input does not crash" in done.stdout and "old: Accepted" in done.stdout
     assert "experiences" in run(desk, "skills").stdout
+
+
+def test_bash_completes_commands_and_options(tmp_path):
+    script = run(tmp_path, "completion", "bash").stdout
+
+    def offered(*words):
+        asked = f"COMP_WORDS=(workbench {' '.join(words)}); COMP_CWORD={len(words)}; _shtab_workbench"
+        return subprocess.check_output(
+            ["bash"], input=f'{script}\n{asked}\necho "${{COMPREPLY[@]}}"', text=True
+        ).split()
+
+    assert (offered("tr"), offered("repair", "--sandb")) == (["triage", "trace"], ["--sandbox"])

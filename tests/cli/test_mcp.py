@@ -46,4 +46,5 @@ async def test_an_agent_goes_from_a_report_to_an_accepted_patch(desk):
         await call("propose_spec", session=session, file="query.c", line=47, condition="in->size - in->pos >= 3")
         done = json.loads(await call("step", session=session))
         assert (done["status"], "in->size - in->pos < 3" in done["patch"]) == ("accepted", True)
+        assert "hex_byte" in await call("trace", src="query", diff=done["patch"])
         assert "hex_byte" in await call("search_skills", words="heap-buffer-overflow in hex_byte")

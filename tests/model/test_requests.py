@@ -15,6 +15,7 @@ from workbench.proposers.model import answers
 from workbench.proposers.model.consult import consult, is_open
 from workbench.proposers.model.edits import diff_from
 from workbench.proposers.model.generator import generated
+from workbench.strict import strict_schema
 
 FINE = {"answer": "Because.", "show_functions": []}
 
@@ -103,7 +104,7 @@ def test_a_cap_on_cost_without_prices_sends_nothing(server, state):
 
 @pytest.mark.parametrize("shape", answers.Answer.__subclasses__())
 def test_schemas_are_strict(shape):
-    schema = answers.schema_of(shape)
+    schema = strict_schema(shape)
     jsonschema.Draft202012Validator.check_schema(schema)
     for one in (schema, *schema.get("$defs", {}).values()):
         assert (one["type"], one["additionalProperties"]) == ("object", False)

@@ -118,5 +118,7 @@ def _screen(session: Session | Steering) -> RepairScreen:
 def _exit_status(state: State) -> int:
     if state.problem:
         return state.problem.exit_status
+    if state.job.fix:
+        return int(state.finished and not state.exploration.trigger)
     unanswered = state.stage is Stage.DONE or state.job.patch is not None
     return 0 if state.accepted or not unanswered else 1

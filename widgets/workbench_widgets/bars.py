@@ -58,7 +58,9 @@ def header(snapshot: Snapshot, pauses: set[Stage], width: int) -> list[Line]:
     state, stages = snapshot.state, _stages(snapshot, pauses)
     room = width - width_of(stages) if width >= ONE_LINE_HEADER else width
     title = [Span(" workbench ", "bold accent")]
-    if failure := state.failure:
+    if state.job.fix:
+        title.append(Span(cut(f" tracing a fix in {state.job.project}", room - width_of(title) - 1)))
+    elif failure := state.failure:
         own = failure.own_frames
         words = (describe_access(failure.access).split(",")[0].split(" at ")[0] if failure.access else "") + (
             f" in {own[0].function}" if own else ""
@@ -74,7 +76,7 @@ def header(snapshot: Snapshot, pauses: set[Stage], width: int) -> list[Line]:
 
 def _stages(snapshot: Snapshot, pauses: set[Stage]) -> list[Span]:
     state, spans = snapshot.state, []
-    for stage in STAGES:
+    for stage in [Stage.EXPLORE] if state.job.fix else STAGES:
         if stage is state.stage:
             mark, style = ("✖", "bold crashing") if state.problem else ("▸", "bold accent")
         elif stage.position > state.stage.position:
@@ -128,6 +130,8 @@ def next_keys(snapshot: Snapshot) -> list[tuple[str, str]]:
         ("zoom", "zoom"),
         ("live_look", "live look"),
     ]
+    if state.job.fix:
+        return [*[("step", "step"), ("run_on", "run on")] * (not state.finished), *last[:-1]]
     if state.stage is Stage.DONE:
         return [*[("apply", "apply")] * bool(state.accepted), ("hand_over", "write report"), *last]
     approve = f"approve {snapshot.on_show.title()}" if snapshot.awaits_approval else f"finish {state.stage.title()}"

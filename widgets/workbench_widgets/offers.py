@@ -44,6 +44,8 @@ def offers(scene: Scene, pane: str, subject: object, ask: Asker) -> list[Offer]:
     found += _in_words(scene, ask)
     if scene.state.job.patch is not None:
         found = [offer for offer in found if offer.stage is not Stage.SPECIFY]
+    if scene.state.job.fix:
+        found = [offer for offer in found if offer.stage is Stage.EXPLORE]
     return sorted(found, key=lambda offer: (pane not in offer.pane.split(), -offer.stage.position))
 
 

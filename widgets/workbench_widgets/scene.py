@@ -133,4 +133,4 @@ def pane_of_interest(snapshot: Snapshot) -> str:
         return "patch"
     if stage.position >= Stage.SPECIFY.position and state.specs:
         return "spec"
-    return "values" if stage.position >= Stage.CONTRAST.position else "chain"
+    return "values" if not state.job.fix and stage.position >= Stage.CONTRAST.position else "chain"

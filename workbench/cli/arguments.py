@@ -12,6 +12,7 @@ COMMANDS = {
     "verify": "judge someone's patch, without a screen",
     "triage": "group a fuzzer's crashes, and repair one of each group",
     "trace": "go from a known fix to the statement that it protects; builds nothing",
+    "batch": "repair a list of crashes, or a benchmark's tasks, in parallel",
     "inspect": "print what is read from a report",
     "resume": "reopen the last session, or a named one",
     "sessions": "list, export, import or remove sessions",
@@ -21,6 +22,9 @@ COMMANDS = {
     "skills": "list, search, edit or share what has been learned",
     "demo": "open a small buggy program",
     "mcp": "serve the stages to a coding agent, over standard input and output",
+    "hook": "read a coding agent's tool event; with --gate, hold it to the evidence",
+    "clean": "remove caches and what killed workbenches have left",
+    "completion": "print a completion script for a shell",
     "doctor": "say what is missing and how to get it",
     "schema": "print the JSON Schema of result.json or of a RepairSpec",
 }
@@ -33,6 +37,23 @@ def parse(argv: Sequence[str]) -> Namespace:
         return _app().parse_args(argv)
     command = argv[0]
     parser = ArgumentParser(prog=f"workbench {command}", description=COMMANDS[command], allow_abbrev=False)
+    if command == "learn" and argv[1:] and argv[1] in together.ABOUT_LESSONS:
+        return together.about_lessons(argv[1]).parse_args(argv[2:])
+    _fill(parser, command)
+    return parser.parse_args(argv[1:])
+
+
+def whole_parser() -> ArgumentParser:
+    """Every command under one parser, as completion needs it."""
+    parser = ArgumentParser(prog="workbench")
+    _options(parser)
+    commands = parser.add_subparsers()
+    for command, purpose in COMMANDS.items():
+        _fill(commands.add_parser(command, help=purpose), command)
+    return parser
+
+
+def _fill(parser: ArgumentParser, command: str) -> None:
     match command:
         case "repair" | "verify":
             parser.epilog = _EXIT
@@ -76,21 +97,34 @@ def parse(argv: Sequence[str]) -> Namespace:
             parser.add_argument("--list", action="store_true", help="name the demos")
             _handover(parser, required=False)
         case "sessions" | "share" | "join" | "learn":
-            return together.parse(parser, command, argv[1:])
+            together.fill(parser, command)
         case "skills":
             _skills(parser)
         case "mcp":
             parser.set_defaults(handler="mcp:serve")
+        case "batch":
+            _batch(parser)
+        case "hook":
+            parser.set_defaults(handler="hook:hook", report=None, patch=None)
+            parser.add_argument(
+                "--gate", action="store_true", help="tell it the trigger, and block it until a patch passes"
+            )
+            parser.add_argument("--input", type=Path, metavar="FILE", help="default: the one in the agent's command")
+            _options(parser)
+        case "clean":
+            parser.set_defaults(handler="clean:clean")
+        case "completion":
+            parser.set_defaults(handler="completion:completion")
+            parser.add_argument("shell", choices=("bash", "zsh", "fish"))
         case "doctor":
             parser.set_defaults(handler="doctor:doctor")
         case "schema":
             parser.set_defaults(handler="schema:schema")
             parser.add_argument("name", choices=("result", "spec"))
-    return parser.parse_args(argv[1:])
 
 
 def _app() -> ArgumentParser:
-    commands = "\n".join(f"  {name:9}{purpose}" for name, purpose in COMMANDS.items())
+    commands = "\n".join(f"  {name:12}{purpose}" for name, purpose in COMMANDS.items())
     parser = ArgumentParser(
         prog="workbench",
         usage="workbench [REPORT] [options]\n       workbench COMMAND [--help]",
@@ -104,6 +138,18 @@ def _app() -> ArgumentParser:
     _job(parser)
     _patch(parser, required=False)
     return parser
+
+
+def _batch(parser: ArgumentParser) -> None:
+    parser.set_defaults(handler="batch:batch", input=None)
+    add = parser.add_argument
+    add("manifest", type=Path, metavar="MANIFEST", help="TOML, or a task file of SEC-bench, PatchEval or Vul4J")
+    add("--out", type=Path, required=True, metavar="DIR", help="a folder for each; a second run goes on from there")
+    add("--trees", type=Path, metavar="DIR", help="a benchmark's trees, each under its task's name (default: in --out)")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--jobs", type=_whole, metavar="N", help="repairs at once (default: one for four cores, and at least 2)")
+    add("--scheduler", metavar="ADDRESS", help="of a Dask cluster, in place of local processes")
+    _options(parser)
 
 
 def _skills(parser: ArgumentParser) -> None:
@@ -160,6 +206,12 @@ def _options(parser: ArgumentParser) -> None:
     add("--sanitize", type=_sanitizers, metavar="LIST", help="as for -fsanitize=; default: likewise")
     add("--timeout", type=_seconds, metavar="SECONDS", help="for one run of the program")
     add("--budget", type=_seconds, metavar="SECONDS", help="for the whole repair (default: 300)")
+    add(
+        "--max-runs",
+        type=_whole,
+        metavar="N",
+        help="a budget in runs instead; the same seed then gives the same result",
+    )
     add("--seed", type=_whole, metavar="N", help="for the random choices (default: 0)")
     add("--no-skills", dest="use_skills", action="store_false", default=None, help="do not use what was learned")
     add("--sandbox", choices=("bubblewrap", "docker", "none"), help="none: only for code that you trust")

@@ -22,7 +22,19 @@ from workbench.reports.traces import unsupported_language
 from workbench.settings import read_settings
 from workbench.visible import visible
 
-_COPIED = ("build", "run", "test", "fails_when", "cc", "sanitize", "timeout", "budget", "seed", "use_skills")
+_COPIED = (
+    "build",
+    "run",
+    "test",
+    "fails_when",
+    "cc",
+    "sanitize",
+    "timeout",
+    "budget",
+    "max_runs",
+    "seed",
+    "use_skills",
+)
 _OF_THE_SANDBOX = ("sandbox", "image")
 _OF_THE_MODEL = ("use_model", "model_first", "max_tokens", "max_cost")
 KNOWN_REPORTS = "It reads the sanitizers, libFuzzer, Valgrind and gdb, and stack traces of Python, Node, Go and Java."
@@ -34,7 +46,7 @@ def jobs_from(arguments: Namespace) -> tuple[Job, Job]:
         raise BadInput("The report and the patch cannot both come from the pipe.", "Save one of them to a file.")
     report = report_text(arguments) if arguments.report else ""
     near = Path(arguments.report or "-").absolute().parent
-    given = _given(arguments)
+    given = given_in(arguments)
     if not read_settings().model.name and arguments.model_first:
         raise BadInput("--model-first needs a model.", "Set WORKBENCH_MODEL.")
     if arguments.report and not read_report(report) and ("input" not in given or unsupported_language(report)):
@@ -70,7 +82,7 @@ def no_report(name: str, text: str, advice: str = "") -> BadInput:
     return BadInput(f"{where} holds no crash report that the workbench knows.", f"{KNOWN_REPORTS} {advice}".strip())
 
 
-def _given(arguments: Namespace) -> dict[str, Any]:
+def given_in(arguments: Namespace) -> dict[str, Any]:
     given = {
         name: value
         for name in (*_COPIED, *_OF_THE_SANDBOX, *_OF_THE_MODEL)

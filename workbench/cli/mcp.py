@@ -13,6 +13,7 @@ import msgspec
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
+from workbench import api
 from workbench.cli.arguments import parse
 from workbench.cli.jobs import jobs_from
 from workbench.errors import BadInput, Cancelled, WorkbenchError
@@ -95,6 +96,10 @@ class Tools:
         await self._stepped(session, lambda state, _: state.stage.position >= Stage.SPECIFY.position)
         return await self._corrected(session, EditPatch(diff=diff.encode()), lambda state, _: state.stage is Stage.DONE)
 
+    async def trace(self, src: str, diff: str) -> Json:
+        """From a known fix to the statement that it protects. src is the tree before the fix. Nothing is built."""
+        return await asyncio.to_thread(api.trace, src, diff.encode())
+
     async def search_skills(self, words: str) -> list[str]:
         """What earlier repairs and engineers' corrections have taught, most alike first."""
         from workbench.skills.bank import open_bank
@@ -171,6 +176,7 @@ def serve(_: Namespace) -> int:
                 "read_evidence",
                 "propose_spec",
                 "verify_patch",
+                "trace",
                 "search_skills",
                 "invite_engineer",
             ):

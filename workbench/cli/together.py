@@ -1,10 +1,9 @@
 """The options of the commands for pairs and workshops."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
-from collections.abc import Sequence
+from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
 from pathlib import Path
 
-_LEARN = {
+ABOUT_LESSONS = {
     "new": "make a lesson from a finished session",
     "check": "prove that a lesson's bug fires, its answers pass and its wrong answers fail",
     "teach": "open a class, and watch its learners",
@@ -12,13 +11,8 @@ _LEARN = {
 }
 
 
-def parse(parser: ArgumentParser, command: str, argv: Sequence[str]) -> Namespace:
-    if command == "learn" and argv and argv[0] in _LEARN:
-        parser = ArgumentParser(prog=f"workbench learn {argv[0]}", description=_LEARN[argv[0]], allow_abbrev=False)
-        _about_lessons(parser, argv[0])
-        return parser.parse_args(argv[1:])
+def fill(parser: ArgumentParser, command: str) -> None:
     {"sessions": _sessions, "share": _share, "join": _join, "learn": _learn}[command](parser)
-    return parser.parse_args(argv)
 
 
 def _sessions(parser: ArgumentParser) -> None:
@@ -61,7 +55,9 @@ def _join(parser: ArgumentParser) -> None:
 
 def _learn(parser: ArgumentParser) -> None:
     parser.set_defaults(handler="learn:learn")
-    parser.epilog = "also:\n" + "\n".join(f"  workbench learn {name:9}{purpose}" for name, purpose in _LEARN.items())
+    parser.epilog = "also:\n" + "\n".join(
+        f"  workbench learn {name:9}{purpose}" for name, purpose in ABOUT_LESSONS.items()
+    )
     parser.formatter_class = RawDescriptionHelpFormatter
     parser.add_argument("lesson", nargs="?", metavar="LESSON", help="its name, number or folder")
     parser.add_argument("--list", action="store_true", help="list the lessons (the default)")
@@ -70,7 +66,8 @@ def _learn(parser: ArgumentParser) -> None:
     _named(parser)
 
 
-def _about_lessons(parser: ArgumentParser, action: str) -> None:
+def about_lessons(action: str) -> ArgumentParser:
+    parser = ArgumentParser(prog=f"workbench learn {action}", description=ABOUT_LESSONS[action], allow_abbrev=False)
     parser.set_defaults(handler=f"learn:{action}")
     if action == "new":
         parser.add_argument("folder", type=Path, metavar="DIR", help="a new folder")
@@ -81,6 +78,7 @@ def _about_lessons(parser: ArgumentParser, action: str) -> None:
         parser.add_argument("name", nargs="?", default="workshop", metavar="CLASS", help="default: workshop")
     if action == "teach":
         _listening(parser)
+    return parser
 
 
 def _listening(parser: ArgumentParser) -> None:

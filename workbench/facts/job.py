@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+COUNTED_RUN_SECONDS = 0.005  # a usual run, so that the searches share out runs as they would seconds
+
 
 class Job(Struct, frozen=True, kw_only=True):
     src: str  # absolute path of the user's tree
@@ -20,6 +22,7 @@ class Job(Struct, frozen=True, kw_only=True):
     sanitize: str = ""  # likewise
     timeout: float | None = None  # seconds for one run
     budget: float = 300  # seconds of work for the whole repair
+    max_runs: int | None = None  # a budget in runs of the program, which then stand in for the clock
     patch: bytes | None = None  # someone else's patch to judge, in `git apply` form
     fix: bytes | None = None  # a known fix to trace to its trigger, in the same form; nothing is then built or run
     sandbox: Literal["bubblewrap", "docker", "none"] = "bubblewrap"
@@ -30,6 +33,11 @@ class Job(Struct, frozen=True, kw_only=True):
     max_cost: float | None = None
     use_skills: bool = True
     seed: int = 0
+
+    @property
+    def allowance(self) -> float:
+        """The budget, on the clock that the searches go by."""
+        return self.max_runs * COUNTED_RUN_SECONDS if self.max_runs else self.budget
 
     @property
     def project(self) -> str:

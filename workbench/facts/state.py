@@ -63,7 +63,8 @@ class State(Struct, frozen=True, kw_only=True):
     approved: tuple[Stage, ...] = ()
     learned: tuple[Learned, ...] = ()
     runs: int = 0  # of the program
-    seconds: float = 0  # of work, which the budget counts; waiting for the engineer is free
+    seconds: float = 0  # of work; waiting for the engineer is free
+    spent: float = 0  # of the job's allowance
 
     @property
     def failure(self) -> Failure | None:

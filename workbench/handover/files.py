@@ -27,12 +27,12 @@ def write_handover(state: State, lab: "Lab | None", out: Path) -> list[Path]:
     files = {RESULT: msgspec.json.format(msgspec.json.encode(result(state))) + b"\n", **witness_files(state)}
     if state.accepted:
         files[PATCH] = state.accepted.diff
-    written = _write(out, files)  # first, because the test takes two builds and can be cancelled
+    written = write_files(out, files)  # first, because the test takes two builds and can be cancelled
     test = regression_test(state, lab) if lab and state.accepted else None
     blocks = report(state, test)
     pages = {"report.md": as_markdown(blocks).encode(), "report.html": as_html(blocks).encode()}
     pages["result.sarif"] = as_sarif(state)
-    return written + _write(out, pages | (test.files if test else {}))
+    return written + write_files(out, pages | (test.files if test else {}))
 
 
 def handover_in(out: Path) -> list[Path]:
@@ -51,7 +51,7 @@ def make_folder(out: Path) -> None:
         out.mkdir(parents=True, exist_ok=True)
 
 
-def _write(out: Path, files: dict[str, bytes]) -> list[Path]:
+def write_files(out: Path, files: dict[str, bytes]) -> list[Path]:
     make_folder(out)
     with _explained(out):
         for name, data in files.items():

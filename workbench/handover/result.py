@@ -12,6 +12,7 @@ from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.state import State
 from workbench.handover.cwe import cwe
 from workbench.handover.names import witness_names
+from workbench.strict import strict_schema
 
 FORMAT_VERSION = 1
 Status = Literal["accepted", "rejected", "no-patch", "not-reproduced", "bad-input", "unfinished"]
@@ -72,8 +73,9 @@ class Result(Struct, kw_only=True):
 
 
 def schema(name: str) -> dict[str, Any]:
-    subject = {"result": Result, "spec": RepairSpec}[name]
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(subject)}
+    if name == "spec":
+        return strict_schema(RepairSpec)
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Result)}
 
 
 def status(state: State) -> Status:

@@ -1,10 +1,10 @@
 """The Lab: the sandbox, the builds and the clock that the stages work with."""
 
 import math
+import threading
 import time
 from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
@@ -13,7 +13,7 @@ from workbench.debugger.target import DebugTarget
 from workbench.diffs import patched_files
 from workbench.errors import BadInput, Cancelled, NotReproduced
 from workbench.facts.failure import Place
-from workbench.facts.job import Job
+from workbench.facts.job import COUNTED_RUN_SECONDS, Job
 from workbench.facts.state import State, Toolchain
 from workbench.lab.builder import Bench
 from workbench.lab.program import LineMap, Program, Setting
@@ -52,7 +52,7 @@ class Lab:
         self.progress = progress
         self.runs_in_step = 0
         self._job = job
-        self._count = count(1)
+        self._counting = threading.Lock()
         self._deadline = math.inf
         self._cancelled = False
         self._commands: list[str] = []
@@ -66,14 +66,18 @@ class Lab:
     # The clock
 
     def start_clock(self, seconds: float = math.inf) -> None:
-        self._deadline, self._cancelled = time.monotonic() + seconds, False
-        self._count, self.runs_in_step = count(1), 0
+        self.runs_in_step = 0
+        self._deadline, self._cancelled = self.now() + seconds, False
         if "sandbox" in vars(self):
             self.sandbox.cancelled.clear()
 
+    def now(self) -> float:
+        """With a budget in runs, only runs move the clock, so the machine's speed decides nothing."""
+        return self.runs_in_step * COUNTED_RUN_SECONDS if self._job.max_runs else time.monotonic()
+
     @property
     def seconds_left(self) -> float:
-        return self._deadline - time.monotonic()
+        return self._deadline - self.now()
 
     def check(self) -> None:
         """Raise if the work is to stop."""
@@ -131,6 +135,7 @@ class Lab:
             timeout = job.timeout or DEFAULT_TIMEOUT
             self._setting = Setting(self.sandbox, self.workspace, builder, job.run, name, self._before_run, timeout)
             self._setting.fails_when, self._setting_key = job.fails_when, key
+            self._setting.now, self._setting.is_counted = self.now, bool(job.max_runs)
         return self._setting
 
     def program(self, state: State, toolchain: Toolchain | None = None) -> Program:
@@ -228,14 +233,15 @@ class Lab:
             self.workspace.close()
 
     def _before_run(self) -> float:
-        self.check()
-        self.runs_in_step = next(self._count)
+        with self._counting:
+            self.check()
+            self.runs_in_step += 1
         if self._setting:
             self.log(self._setting.line)
-        return self.seconds_left
+        return ERRAND_SECONDS if self._job.max_runs else self.seconds_left
 
     def _build_seconds(self) -> float:
-        return min(self.seconds_left, ERRAND_SECONDS) if math.isinf(self._deadline) else self.seconds_left
+        return ERRAND_SECONDS if math.isinf(self._deadline) or self._job.max_runs else self.seconds_left
 
     def _forget_builds(self) -> None:
         for opened in self._opened.values():

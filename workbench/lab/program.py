@@ -5,6 +5,7 @@ import io
 import re
 import shlex
 import signal
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.facts.failure import Failure, Frame, Place
+from workbench.facts.job import COUNTED_RUN_SECONDS
 from workbench.lab.builder import CORES, OUR_CORES, Builder
 from workbench.lab.run import Run
 from workbench.lab.wire import Ask, Reply, read_reply
@@ -35,6 +37,8 @@ class Setting:
     timeout: float
     serve: bool = True
     fails_when: str = ""
+    now: Callable[[], float] = time.monotonic
+    is_counted: bool = False  # every run is taken to last equally long
 
 
 class Runner:
@@ -77,7 +81,7 @@ class Runner:
 
 class Program(ABC):
     def __init__(self, setting: Setting) -> None:
-        self._setting = setting
+        self._setting, self.now = setting, setting.now
         self.pristine = Runner(setting, self, setting.workspace.snapshot(setting.workspace.tree))  # never run in
         self._runners: list[Runner] = []
         self._pool = ThreadPoolExecutor(CORES)
@@ -137,6 +141,8 @@ class Program(ABC):
             reply = runner.run(ask.packed(min(seconds, left + 0.01)))
             if reply.timed_out and left < seconds:
                 self._setting.before_run()  # it was the budget that ran out
+            if self._setting.is_counted:
+                reply = dataclasses.replace(reply, seconds=COUNTED_RUN_SECONDS)
             runs[index] = self._checked(self._read(ask, reply, runner))
 
     def _checked(self, run: Run) -> Run:

@@ -25,11 +25,7 @@ _STALE_SUFFIXES = (".o", ".lo", ".gch")
 class Workspace:
     def __init__(self, src: Path) -> None:
         self.src = src
-        scratch = home() / "scratch"
-        scratch.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with (scratch / ".lock").open("w") as turn:
-            fcntl.flock(turn, fcntl.LOCK_EX)
-            _sweep(scratch)
+        with swept_scratch() as scratch:
             self.root = Path(tempfile.mkdtemp(dir=scratch))
             self._held = os.open(self.root, os.O_RDONLY)
             fcntl.flock(self._held, fcntl.LOCK_EX)
@@ -111,6 +107,13 @@ class Workspace:
         self._copied.add((found.st_ino, found.st_mtime_ns))
 
 
+def keep_tree(src: Path, target: Path) -> None:
+    """A copy of the sources as they are now, which appears whole or not at all."""
+    with contextlib.closing(Workspace(src)) as workspace:
+        workspace.copy_tree(keep_built=False)
+        shutil.move(workspace.tree, target)
+
+
 def read_inside(tree: Path, file: str) -> bytes:
     path = (tree / file).resolve()
     if not path.is_relative_to(tree.resolve()) or not path.is_file():
@@ -164,11 +167,17 @@ def _make_writable(root: Path) -> None:
                 path.chmod(path.stat().st_mode | stat.S_IRWXU)
 
 
-def _sweep(scratch: Path) -> None:
-    """Remove the folders of workbenches that were killed: a live one holds a lock on its own."""
-    for folder in scratch.glob("tmp*"):
-        with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
-            held = os.open(folder, os.O_RDONLY)
-            stack.callback(os.close, held)
-            fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            remove(folder)
+@contextlib.contextmanager
+def swept_scratch() -> Iterator[Path]:
+    """Locked, and without the folders of workbenches that were killed: a live one holds a lock on its own."""
+    scratch = home() / "scratch"
+    scratch.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with (scratch / ".lock").open("w") as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        for folder in scratch.glob("tmp*"):
+            with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
+                held = os.open(folder, os.O_RDONLY)
+                stack.callback(os.close, held)
+                fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                remove(folder)
+        yield scratch

@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple
 import msgspec
 import numpy as np
 
+from workbench.cache import cache_folder, trim_cache
 from workbench.errors import BadInput
-from workbench.home import home
 from workbench.skills.embed import LEXICAL, Embedder, Vectors, chosen_embedder
 from workbench.skills.record import STORES, Skill
 from workbench.skills.store import list_skills
@@ -134,7 +134,7 @@ def _merged(skills: Sequence[Skill]) -> tuple[list[Skill], list[float]]:
 
 def _cached(embedder: Embedder, texts: Sequence[str]) -> Vectors:
     """By the text, so that a hand edit is embedded anew. The cache is derived, and may be lost at any time."""
-    path = home() / "cache" / f"vectors-{_digest(embedder.name).hex()}"
+    path = cache_folder() / f"vectors-{_digest(embedder.name).hex()}"
     known: dict[bytes, bytes] = {}
     with contextlib.suppress(OSError, msgspec.DecodeError):
         known = msgspec.msgpack.decode(path.read_bytes(), type=dict[bytes, bytes])
@@ -146,6 +146,7 @@ def _cached(embedder: Embedder, texts: Sequence[str]) -> Vectors:
             unfinished = path.with_suffix(f".{os.getpid()}")
             unfinished.write_bytes(msgspec.msgpack.encode({key: known[key] for key in keys}))
             unfinished.replace(path)
+            trim_cache(keep=path)
     if len({len(known[key]) for key in keys}) > 1:
         path.unlink(missing_ok=True)
         raise BadInput("The embedding model has changed its size.")

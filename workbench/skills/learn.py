@@ -34,6 +34,12 @@ def from_correction(before: State, correction: Correction, after: State, effect:
     return revised(skill, effect=effect) if effect and effect != Effect() else skill
 
 
+def from_failed_patch(state: State, diff: bytes, feedback: str) -> Learned:
+    """A coding agent's edit, after which the failure was still there."""
+    teaching = Teaching("An agent's patch did not cure it", patch_facts(Patch(diff=diff, proposer="agent")), {})
+    return _correction_skill(state, teaching, "gate", feedback, {"stage": "verify", "kind": "agent"})
+
+
 def revised(skill: Learned, **header: object) -> Learned:
     record = parse(skill.name, skill.store, skill.text)
     return replace(skill, text=render(replace(record.header, **header), record.body))

@@ -37,6 +37,8 @@ class Baseline:
         usual = self.program.run(replace(ask, data=b"")).reply.seconds if hang else self.crash.reply.seconds
         self.search_timeout = min(setting.timeout, max(LEAST_SEARCH_TIMEOUT, SEARCH_TIMEOUT_FACTOR * usual))
         self.failing_seconds = self.search_timeout if hang else max(usual, 1e-4)
+        if setting.is_counted:  # generous, so that a busy machine cuts no run short
+            self.search_timeout = setting.timeout / (20 if hang else 5)
 
     def quick(self, data: bytes, choices: tuple[int, ...] = ()) -> Ask:
         """A run for a search: forked, with a short time-out."""

@@ -1,7 +1,6 @@
 """From thousands of candidates to the few that the runs leave standing."""
 
 import math
-import time
 from collections.abc import Iterable, Sequence
 
 from workbench.diffs import make_diff
@@ -110,12 +109,12 @@ class Contest:
         return [_joined(chosen), *alone] if len(chosen) > 1 else alone
 
     def _judge(self, entrants: Sequence[Entrant]) -> None:
-        end = time.monotonic() + min(JUDGING_SECONDS, self._lab.seconds_left / 4)
+        end = self._lab.now() + min(JUDGING_SECONDS, self._lab.seconds_left / 4)
         for done, entrant in enumerate(entrants):
             contending = self._could_win(entrant.candidate)
             if not contending:
-                end = min(end, time.monotonic() + ALTERNATIVES_SHARE * self._state.seconds)
-            if time.monotonic() > end + JUDGING_SECONDS * (not self.results) or (
+                end = min(end, self._lab.now() + ALTERNATIVES_SHARE * self._state.spent)
+            if self._lab.now() > end + JUDGING_SECONDS * (not self.results) or (
                 not contending and len(self.results) >= FINALISTS
             ):
                 return

@@ -52,7 +52,7 @@ def contrast(state: State, lab: Lab) -> State:
 
 def wants_variants(state: State, lab: Lab) -> bool:
     batches = state.contrast.batches
-    has_time = not batches or lab.seconds_left > state.job.budget / 2
+    has_time = not batches or lab.seconds_left > state.job.allowance / 2
     return has_time and batches < (MOST_BATCHES if thinner_side(state) < ENOUGH else BATCHES)
 
 

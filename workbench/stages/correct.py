@@ -49,7 +49,7 @@ def correct(state: State, correction: Correction, lab: Lab) -> State:
     if state.stage.position < needed.position:
         raise BadInput(f"There is nothing to correct in {correction.stage.title()} yet.", "Step on to it first.")
     # The budget is for the workbench's own search; what the engineer asks for gets a new one.
-    after = replace(state, corrections=(*state.corrections, correction), problem=None, seconds=0, rounds=0)
+    after = replace(state, corrections=(*state.corrections, correction), problem=None, seconds=0, spent=0, rounds=0)
     after = _applied(after, correction, lab)
     approved = tuple(stage for stage in after.approved if stage.position < correction.stage.position)
     after = replace(after, approved=approved, runs=after.runs + lab.runs_in_step)

@@ -165,7 +165,7 @@ def _searched(state: State, lab: Lab, program: Program) -> bytes:
     ask = Ask(b"", leaks=reported.kind == "memory-leak", seconds=0.5)
     search = new_search(state, lab, program, Target(program, lambda file, line: (file, line) in lines), ask, "input")
     search.seed([*known_inputs(state.job, b""), b"0" * 64, bytes(64)])
-    for _, run, is_new in search.run(1 << 62, min(lab.seconds_left / 2, state.job.budget / 2)):
+    for _, run, is_new in search.run(1 << 62, min(lab.seconds_left / 2, state.job.allowance / 2)):
         if any(_agree(reported, fault) for fault in run.faults):
             return run.data
         if is_new and not run.failure:

@@ -2,7 +2,6 @@
 
 import random
 import re
-import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -103,13 +102,13 @@ class Search:
 
     def run(self, runs: int, seconds: float) -> Iterator[tuple[str, Run, bool]]:
         """Each run with the mutation that made it, and whether it covered something new."""
-        end, last = time.monotonic() + seconds, self.runs + self.spared + runs
-        while self.runs + self.spared < last and (started := time.monotonic()) < end:
+        end, last = self._program.now() + seconds, self.runs + self.spared + runs
+        while self.runs + self.spared < last and (started := self._program.now()) < end:
             made = list(islice(self._inputs(), self._batch))
             inputs = [one for one in made if one[0] not in self.shares or self._rng.random() < self.shares[one[0]]]
             self.spared += len(made) - len(inputs)
             results = self._program.run_all(replace(self._ask, data=data) for _, data in inputs)
-            spent = time.monotonic() - started
+            spent = max(self._program.now() - started, 1e-6)
             self._batch = max(4, min(256, self._batch * 2, int(self._batch * BATCH_SECONDS / spent)))
             for (origin, _), run in zip(inputs, results, strict=True):
                 self.runs += 1

@@ -34,7 +34,8 @@ WORKING_SHARE = 0.96  # of the budget; the rest is for starting and for the hand
 
 def step(state: State, lab: Lab) -> State:
     started = time.monotonic()
-    lab.start_clock(state.job.budget * WORKING_SHARE - state.seconds)
+    lab.start_clock(state.job.allowance * WORKING_SHARE - state.spent)
+    began = lab.now()
     try:
         after = (trace if state.job.fix else due(state) or STAGES[state.stage])(state, lab)
     except OutOfTime:
@@ -43,14 +44,16 @@ def step(state: State, lab: Lab) -> State:
         problem = Problem(error.cause, error.next_step, error.detail, error.exit_status)
         after = replace(state, problem=problem, note=error.cause)
     finally:
-        runs = lab.runs_in_step
+        runs, spent = lab.runs_in_step, lab.now() - began
         lab.start_clock()
     note = " ".join([after.note, *lab.take_warnings()[:SHOWN_WARNINGS]])
-    return replace(after, note=note, runs=state.runs + runs, seconds=state.seconds + time.monotonic() - started)
+    seconds = state.seconds + time.monotonic() - started
+    return replace(after, note=note, runs=state.runs + runs, seconds=seconds, spent=state.spent + spent)
 
 
 def _out_of_time(state: State) -> State:
-    cause = f"The budget of {state.job.budget:g} s ran out in {state.stage.title()}."
+    budget = f"{state.job.max_runs:,} runs" if state.job.max_runs else f"{state.job.budget:g} s"
+    cause = f"The budget of {budget} ran out in {state.stage.title()}."
     if state.reproduction is None:
         return replace(state, problem=Problem(cause, "Give a larger --budget."), note=cause)
     return replace(state, stage=Stage.LEARN, note=cause)

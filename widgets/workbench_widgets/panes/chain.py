@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import PurePath
 
 from workbench.facts.exploration import Node
-from workbench.facts.failure import Frame, Place
+from workbench.facts.failure import Failure, Frame, Place
 from workbench.facts.stage import Stage
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.pane import Pane, aside, gate_rows
@@ -64,7 +64,7 @@ class ChainPane(Pane):
             self.place_cursor(index, above=index if index < self.size.height else None)
 
     def build(self, width: int) -> Sequence[Row]:
-        if not self.scene.state.failure:
+        if not (self.scene.state.failure or self.scene.state.job.fix):
             return aside("No failure yet. Its stacks appear here once it is read or reproduced.", width)
         return list(_Tree(self, width).rows())
 
@@ -81,8 +81,7 @@ class _Tree:
         self.stacked: set[str] = set()
 
     def rows(self) -> Iterator[Row]:
-        failure = self.state.failure
-        assert failure
+        failure = self.state.failure or Failure(kind="")  # a trace has no stacks
         stacks = (
             ("Leaked from" if failure.leaked else "Crash", failure.frames),
             ("Races with", failure.raced_at),
@@ -97,7 +96,9 @@ class _Tree:
             names = {node.place.function for node in others}
             roots = [node for node in others if node.parent not in names]
             # Nodes that name each other as parents have no root, so all come once more; a drawn one is skipped.
-            yield from self._section("Also explored", self._branches(roots + others, ""))
+            yield from self._section(
+                "From the fix" if self.state.job.fix else "Also explored", self._branches(roots + others, "")
+            )
         if self.exploration.trigger:
             yield from self._section("Trigger", self._trigger(self.exploration.trigger))
         if self.frontier:

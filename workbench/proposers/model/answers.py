@@ -1,7 +1,5 @@
 """The shape of the answer to each task. The server is given it as a JSON Schema, and it is checked again here."""
 
-from typing import Any
-
 import msgspec
 
 from workbench.facts.repair import Scope
@@ -64,14 +62,3 @@ class Explanation(Answer, frozen=True):
 class Marks(Answer, frozen=True):
     actionability: float
     generalisability: float
-
-
-def schema_of(shape: type[Answer]) -> dict[str, Any]:
-    """With the object itself at the root, where a reference is not allowed."""
-    definitions = msgspec.json.schema(shape)["$defs"]
-    for definition in definitions.values():
-        for field in definition["properties"].values():
-            if "enum" in field:
-                field["type"] = "string"
-    root: dict[str, Any] = definitions.pop(shape.__name__)
-    return root | {"$defs": definitions} if definitions else root

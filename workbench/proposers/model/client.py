@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from workbench.facts.model import Message
-from workbench.proposers.model.answers import Answer, schema_of
+from workbench.proposers.model.answers import Answer
 from workbench.settings import Model
+from workbench.strict import strict_schema
 
 if TYPE_CHECKING:
     import openai
@@ -88,7 +89,7 @@ class _Request:
     def _stream(self) -> None:
         reply, refusal, finish = self.reply, "", ""
         messages: Any = [{"role": one.role, "content": one.content} for one in self._messages]
-        schema: Any = {"name": self._shape.__name__, "strict": True, "schema": schema_of(self._shape)}
+        schema: Any = {"name": self._shape.__name__, "strict": True, "schema": strict_schema(self._shape)}
         with (
             connect(self._model, self._seconds) as client,
             client.chat.completions.create(

@@ -113,6 +113,19 @@ class Engine:
             self._api.remove_container(self._id, force=True, v=True)
 
 
+def save_from_image(image: str, path: str, file: IO[bytes]) -> None:
+    """One folder of an image, as a tar archive. Nothing of the image is run."""
+    with _explained(), contextlib.closing(docker.from_env(timeout=ANSWER_SECONDS).api) as api:
+        try:
+            made = api.create_container(image, ["true"], labels=[LABEL])["Id"]
+            try:
+                file.writelines(api.get_archive(made, path)[0])
+            finally:
+                api.remove_container(made, v=True)
+        except NotFound:
+            raise BadInput(f"The Docker engine has no image {image} with {path}.", "Pull it first.") from None
+
+
 class Command:
     """The engine sends output in frames over a socket; two threads turn that into plain pipes."""
 

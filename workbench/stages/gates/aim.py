@@ -30,7 +30,7 @@ def aimed_runs(hearing: Hearing) -> Iterator[tuple[Run, bool]]:
     stranger = state.job.patch is not None or (state.patch is not None and state.patch.proposer == "model")
     factor = STRANGERS_FACTOR if stranger else 1
     until = lab.seconds_left - min(SECONDS * factor, lab.seconds_left / 2)
-    spare_until = until if stranger else lab.seconds_left - SPARE_SHARE * state.seconds
+    spare_until = until if stranger else lab.seconds_left - SPARE_SHARE * state.spent
     while lab.seconds_left > until:
         promising = lab.seconds_left > spare_until and search.runs < factor * (search.last_progress + PATIENCE)
         if search.runs >= factor * LEAST_RUNS and not promising:

@@ -172,7 +172,9 @@ def _within_time(hearing: Hearing, inputs: list[bytes]) -> list[Run]:
     valid = sum(one.origin == "corpus" for one in hearing.state.contrast.variants)
     runs: list[Run] = []
     for start in range(0, len(inputs), CHUNK):
-        if start > valid and sum(run.reply.seconds for run in runs) > 2 * min(SECONDS, hearing.state.job.budget / 20):
+        if start > valid and sum(run.reply.seconds for run in runs) > 2 * min(
+            SECONDS, hearing.state.job.allowance / 20
+        ):
             break
         runs += hearing.runs(inputs[start : start + CHUNK])
     return runs

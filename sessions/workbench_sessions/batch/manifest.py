@@ -1,0 +1,105 @@
+"""The list of crashes. It may come from anyone, so it can no more choose the sandbox than a tree's config can."""
+
+import csv
+import io
+import json
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from workbench.errors import BadInput
+from workbench.facts.job import Job
+from workbench.project import propose_job
+from workbench.project.config import Config
+from workbench.project.inputs import INPUT_BYTES, read_file
+from workbench.reports.paste import REPORT_BYTES, decode_report
+from workbench_sessions.batch.benchmarks import BENCHMARKS, Benchmark
+
+FORMAT_VERSION = 1
+MANIFEST_BYTES = 64 << 20
+_NAME = re.compile(r"\w[\w.+-]{0,99}(?<!\.json)(?<!\.jsonl)")
+
+
+class Crash(Config, forbid_unknown_fields=True):
+    """Paths are from the manifest's folder."""
+
+    name: str = ""
+    src: str = ""
+    report: str = ""
+    input: str = ""
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    job: Callable[[], Job]  # made when its turn comes, since that may unpack an image
+
+
+def read_manifest(path: Path, trees: Path, given: dict[str, Any]) -> tuple[list[Task], Benchmark | None]:
+    """`given` are the command line's fields of Job, which come before the manifest's."""
+    try:
+        text = read_file(path, "manifest", MANIFEST_BYTES).decode("utf-8-sig")
+        tasks, benchmark = (_own(text, path, given), None) if path.suffix == ".toml" else _theirs(text, trees, given)
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{path} is not UTF-8.", "Save it as UTF-8.") from error
+    except (ValueError, csv.Error, msgspec.ValidationError, RecursionError) as error:
+        raise BadInput(f"{path} cannot be used: {error}.") from error
+    if not tasks:
+        raise BadInput(f"{path} lists no crash.")
+    for name, count in Counter(task.name for task in tasks).items():
+        if count > 1 or not _NAME.fullmatch(name):
+            raise BadInput(f"{name!r} in {path} cannot name a folder of results.", "Give each a plain name of its own.")
+    return tasks, benchmark
+
+
+def _own(text: str, path: Path, given: dict[str, Any]) -> list[Task]:
+    shared = tomllib.loads(text)
+    if msgspec.convert(shared.pop("version", FORMAT_VERSION), int) > FORMAT_VERSION:
+        raise BadInput(f"{path} was written for a newer workbench.", "Upgrade to use it.")
+    tables = msgspec.convert(shared.pop("crash", []), list[dict[str, Any]])
+    crashes = [msgspec.convert(shared | table, Crash) for table in tables]
+    names = (crash.name or Path(crash.input or crash.report).stem for crash in crashes)
+    return [Task(name, partial(_job, one, path.parent, given)) for name, one in zip(names, crashes, strict=True)]
+
+
+def _job(crash: Crash, folder: Path, given: dict[str, Any]) -> Job:
+    fields: dict[str, Any] = msgspec.to_builtins(crash)
+    fields.pop("name", "")
+    for key in {"src", "corpus", "report", "input"} & fields.keys():
+        if "\0" in fields[key] or not (path := (folder / fields[key]).resolve()).is_relative_to(folder.resolve()):
+            raise BadInput(f"The {key} {fields[key]} is not inside the manifest's folder.", "Move the manifest up.")
+        fields[key] = str(path)
+    report = decode_report(read_file(Path(fields.pop("report")), "report", REPORT_BYTES)) if crash.report else ""
+    if crash.input:
+        fields |= {
+            "input": read_file(Path(fields["input"]), "input", INPUT_BYTES),
+            "input_name": Path(crash.input).name,
+        }
+    return propose_job(report, (folder / crash.report).parent if crash.report else folder, **fields | given)
+
+
+def _theirs(text: str, trees: Path, given: dict[str, Any]) -> tuple[list[Task], Benchmark | None]:
+    rows = msgspec.convert(_rows(text.strip()), list[dict[str, Any]])
+    benchmark = next((one for one in BENCHMARKS if rows and one.key in rows[0]), None)
+    if not benchmark:
+        keys = ", ".join(f"{one.key} ({one.name})" for one in BENCHMARKS)
+        raise ValueError(f"it does not end in .toml, and its tasks have none of {keys}")
+    read = [(msgspec.convert(row.get(benchmark.key), str), msgspec.convert(row, benchmark.row)) for row in rows]
+    return [Task(name, partial(row.job, trees / name, given)) for name, row in read], benchmark
+
+
+def _rows(text: str) -> object:
+    if text.startswith("["):
+        return json.loads(text)
+    if text.startswith("{"):
+        return [json.loads(line) for line in text.split("\n") if line.strip()]
+    head = text.partition("\n")[0]
+    rows = csv.DictReader(io.StringIO(text, newline=""), delimiter=max(",;\t", key=head.count), restval="")
+    return [{key.strip(): value for key, value in row.items() if key} for row in rows if any(row.values())]

@@ -1,0 +1,155 @@
+"""A crash that a coding agent has met: its report, the tree as it was then, and the verdict on the edits since."""
+
+import hashlib
+import os
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from workbench.cache import cache_folder, trim_cache
+from workbench.diffs import make_diff
+from workbench.errors import BadInput
+from workbench.facts.failure import Failure
+from workbench.facts.job import Job
+from workbench.facts.stage import Stage
+from workbench.facts.state import State
+from workbench.handover.result import judged_patch, verdict
+from workbench.lab.workspace import keep_tree, read_inside, remove
+from workbench.languages import language_of
+from workbench.mutate.escapes import escaped
+from workbench.project import propose_job
+from workbench.reports import read_report
+from workbench.reports.paths import TreeIndex
+from workbench.skills.learn import from_failed_patch
+from workbench.skills.store import sync_learned
+from workbench_sessions.session import Session
+
+WITNESS_BYTES = 2000
+_BUILD_FILES = ("Makefile", "Makefile.am", "CMakeLists.txt", "meson.build")
+
+
+class Case(msgspec.Struct, frozen=True):
+    job: Job  # on the copy of the tree
+    session: str
+    told: bool = False
+    judged: bytes | None = None  # the diff that was last judged, and what was wrong with it
+    objection: str = ""
+
+
+class Watch:
+    def __init__(self, root: Path, agent_session: str) -> None:
+        self._root = root
+        name = hashlib.sha256(os.fsencode(root) + agent_session.encode(errors="replace")).hexdigest()[:16]
+        self._folder = cache_folder() / f"agent-{name}"
+        try:
+            self.case: Case | None = msgspec.msgpack.decode((self._folder / "case").read_bytes(), type=Case)
+        except (OSError, msgspec.DecodeError):
+            self.case = None
+
+    def saw(self, output: str, given: dict[str, Any]) -> None:
+        """The first report opens the case. The same failure after an edit shows that the edit was no cure."""
+        if not (failure := self._failure(output)):
+            return
+        if not self.case:
+            self._open(propose_job(output, self._root, **given | {"src": str(self._root)}))
+        elif (first := self._failure(self.case.job.report)) and _alike(first, failure) and (diff := self._edits()):
+            self._remember(State(job=self.case.job, reported=first), diff, f"It still fails: {failure.headline}.")
+
+    def briefing(self) -> str:
+        """Once for each case. It comes from the report and the code alone, so that the agent hardly waits."""
+        if not self.case or self.case.told:
+            return ""
+        self._save(replace(self.case, told=True))
+        with closing(Session.create(replace(self.case.job, run="", use_model=False), self._folder / "look")) as session:
+            state = session.finish()
+        (self._folder / "look").unlink()
+        if not (state.failure and (found := state.exploration).trigger):
+            return ""
+        chain = ", ".join(f"{place.function} ({place})" for place in found.chain[:5])
+        return (
+            f"workbench: the {state.failure.kind} fires at {found.trigger}: `{found.statement}`. "
+            f"Critical variables: {', '.join(found.variables[:6])}. The cause may lie in any of: {chain}."
+        )
+
+    @property
+    def is_judged(self) -> bool:
+        return self.case is not None and self.case.judged == self._edits()
+
+    def objection(self) -> str:
+        """Why the edited tree cannot stand, with the witness. With nothing to say, the case is closed."""
+        if not (case := self.case):
+            return ""
+        if (diff := self._edits()) == case.judged:
+            return case.objection
+        with closing(Session.create(replace(case.job, patch=diff or None, use_model=False))) as session:
+            while not session.state.finished and (diff or not session.state.reproduction):
+                session.step()
+        state = session.state
+        if state.accepted or not state.reproduction:
+            remove(self._folder)
+            if not state.accepted:
+                raise BadInput(
+                    f"The edits cannot be judged. {verdict(state)}", "Give the hook --input, --build and --run."
+                )
+            return ""
+        patch = judged_patch(state)
+        gate = next((gate for gate in patch.gates if gate.verdict == "rejected"), None) if patch else None
+        if state.stage is Stage.DONE and not gate:
+            raise BadInput(f"The edits were not judged to the end. {state.note}", "Give the hook a larger --budget.")
+        said = (
+            verdict(state)
+            if diff
+            else f"No source has changed, and it still fails: {state.reproduction.failure.headline}."
+        )
+        witness = gate and gate.witness
+        data = witness.input if witness else None if diff else state.reproduction.input
+        said += f"\nWitness: {witness.happened}\nCommand: {witness.command}" if witness else ""
+        said += "" if data is None else f"\nInput: {escaped(data[:WITNESS_BYTES])}"
+        if diff:
+            self._remember(state, diff, said)
+        self._save(replace(case, judged=diff, objection=said))
+        return said
+
+    def _failure(self, output: str) -> Failure | None:
+        """Only a sanitizer's, and only in this tree: an agent meets many tracebacks that are no one's bug."""
+        failure = read_report(output)
+        failure = TreeIndex(self._root).match(failure) if failure and failure.sanitizer else None
+        return failure if failure and failure.own_frames else None
+
+    def _open(self, job: Job) -> None:
+        remove(self._folder)
+        self._folder.mkdir(parents=True, mode=0o700)
+        keep_tree(self._root, copy := self._folder / self._root.name)
+        with closing(Session.create(job)) as session:  # on the real tree, for the engineer to resume
+            self._save(Case(replace(job, src=str(copy)), session.name))
+        trim_cache(keep=self._folder)
+
+    def _edits(self) -> bytes:
+        """To the sources and the build files. A new test is welcome, but is no part of the cure."""
+        assert self.case
+        language, roots = language_of(self.case.job), (Path(self.case.job.src), self._root)
+        old, new = (language.code(root, lambda file, root=root: read_inside(root, file)) for root in roots)  # type: ignore[misc]
+        files = {file for code in (old, new) for file in code.files if "CMakeFiles/" not in file}
+        files |= {str(path.relative_to(roots[0])) for name in _BUILD_FILES for path in roots[0].rglob(name)}
+        changes = {}
+        for file in files:
+            before, after = (read_inside(root, file) if (root / file).is_file() else None for root in roots)
+            if before != after and not (new if before is None else old).is_harness(file):
+                changes[file] = before, after
+        return make_diff(changes)
+
+    def _remember(self, state: State, diff: bytes, feedback: str) -> None:
+        if state.job.use_skills:
+            sync_learned((), [from_failed_patch(state, diff, feedback)])
+
+    def _save(self, case: Case) -> None:
+        self.case, partial = case, self._folder / f"case.{os.getpid()}"
+        partial.write_bytes(msgspec.msgpack.encode(case))
+        partial.replace(self._folder / "case")
+
+
+def _alike(first: Failure, again: Failure) -> bool:
+    return (first.kind, first.own_frames[0].function) == (again.kind, again.own_frames[0].function)

@@ -8,7 +8,7 @@ RUN_PACKAGES = gcc libc6-dev make gdb bubblewrap binutils
 TEST_PACKAGES = $(RUN_PACKAGES) g++ clang libclang-rt-dev llvm cmake meson autoconf automake git tmux chromium python3 \
 	valgrind python3-pytest nodejs golang-go default-jdk-headless junit4
 
-.PHONY: demo test test-services starter lint bench fuzz screenshot run-packages test-packages
+.PHONY: demo test test-services starter lint bench fuzz kills screenshot run-packages test-packages
 
 demo: $(VENV)/run.stamp
 	$(BIN)/workbench demo
@@ -53,6 +53,9 @@ screenshot: $(VENV)/run.stamp
 # The property tests, with a new seed and many more examples.
 fuzz: $(VENV)/test.stamp
 	$(BIN)/pytest -m hypothesis --hypothesis-profile=fuzz
+
+kills: $(VENV)/test.stamp
+	$(BIN)/python -m scripts.kills 200
 
 run-packages:
 	@PYTHON=$(PYTHON) sh scripts/system-packages.sh $(RUN_PACKAGES)

@@ -76,7 +76,7 @@ def test_a_dask_worker_is_killed_and_no_result_is_lost_or_repeated(desk, tmp_pat
         ('[[crash]]\nname = "a"\n[[crash]]\nname = "a"', "cannot name a folder"),
         ("version = 2", "newer workbench"),
         ("", "lists no crash"),
-        ('[[crash]]\nname = "a"\ninput = "../canary"', "not inside the manifest's folder"),
+        ('[[crash]]\nname = "a"\ninput = "absent"', "cannot be read"),
     ],
 )
 def test_a_manifest_that_cannot_be_used(tmp_path, text, cause):

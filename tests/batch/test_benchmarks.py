@@ -66,7 +66,11 @@ def test_a_patch_eval_task_gets_its_test_and_fails(tmp_path):
     assert json.loads(benchmark.predictions({"a": ""})) == {"cve": "a", "fix_patch": ""}
 
 
-@pytest.mark.parametrize("text", [VUL4J, "\ufeff" + VUL4J.replace("\n", "\r\n") + ",,,,,\r\n"], ids=["clean", "saved"])
+@pytest.mark.parametrize(
+    "text",
+    [VUL4J, "\ufeffTasks\r\n" + VUL4J.replace("vul_id", " VUL_ID").replace("\n", "\r\n") + ",,,,,\r\n"],
+    ids=["clean", "saved"],
+)
 def test_a_vul4j_task_runs_its_test_offline(tmp_path, text):
     with pytest.raises(BadInput, match="vul4j checkout --id demo-3"):
         only_job(tmp_path, "tasks.csv", text)

@@ -76,6 +76,7 @@ SAVED = {
     "quoted": lambda diff: b"".join(b"> " + line for line in diff.splitlines(keepends=True)),
     "indented": lambda diff: b"".join(b"    " + line for line in diff.splitlines(keepends=True)),
     "trimmed": lambda diff: b"\n".join(line.rstrip() for line in diff.splitlines()).rstrip(),
+    "coloured": lambda diff: diff.replace(b"\n+ ", b"\n\x1b[32m+ ").replace(b"\n@@", b"\n\x1b[36m@@"),
     "offset": lambda diff: diff.replace(b"@@ -4,", b"@@ -14,"),
 }
 

@@ -119,6 +119,8 @@ def place_of_interest(snapshot: Snapshot) -> Place | None:
         return snapshot.visited
     if state.exploration.trigger:
         return state.exploration.trigger
+    if state.job.fix:
+        return next((node.place for node in state.exploration.nodes), None)
     failure = state.failure
     frames = (*failure.frames, *failure.freed_at, *failure.allocated_at) if failure else ()
     return next((frame.place for frame in frames if frame.in_tree), None)

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from workbench.code.source import Function, Source, short_name
 from workbench.code.syntax import arguments, bracketed, callee, expression, text, walk
+from workbench.errors import BadInput
 from workbench.facts.failure import Failure, Place
 
 SUFFIXES = (".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp")
@@ -35,7 +36,14 @@ class Code:
         return Source(file, data)
 
     def function(self, place: Place) -> Function | None:
-        return self.source(place.file).function_at(place.line) if place.file.endswith(self.suffixes) else None
+        """A source past the limit is passed over in a search, but refused where a place lies in it."""
+        if not place.file.endswith(self.suffixes):
+            return None
+        if not (source := self.source(place.file)).data and len(self._read(place.file)) > SOURCE_BYTES:
+            raise BadInput(
+                f"{place.file} is larger than {SOURCE_BYTES >> 20} MiB.", "Split it, or use its own sources."
+            )
+        return source.function_at(place.line)
 
     @cached_property
     def files(self) -> list[str]:

@@ -8,9 +8,11 @@ from tree_sitter import Node
 
 from workbench.code import syntax
 from workbench.code.syntax import STATEMENTS, children, declared_name, line_of, own_parts, part, text, walk
+from workbench.errors import BadInput
 from workbench.facts.failure import Place
 
 _CPP = re.compile(rb"^\s*(class \w+|namespace\b|template\s*<)", re.MULTILINE)
+_OPAQUE = ("ERROR", "lambda_expression")
 _SCOPES = ("class_specifier", "struct_specifier")
 
 
@@ -68,7 +70,13 @@ class Function:
     @cached_property
     def statements(self) -> list[Node]:
         """Those that parsed well enough to put something in front of."""
-        return [node for node in walk(self.body, *STATEMENTS) if _sound(node)]
+        self.check_depth()
+        found, waiting = [], [self.body]
+        while waiting:  # from the top, since tree-sitter finds a parent only by searching from the root
+            if (node := waiting.pop()).type in STATEMENTS and _sound(node):
+                found.append(node)
+            waiting += (child for child in reversed(node.named_children) if child.type not in _OPAQUE)
+        return found
 
     @cached_property
     def calls(self) -> list[Node]:
@@ -99,6 +107,10 @@ class Function:
         found = walk(self.body, "declaration")
         return [(text(declared_name(name)), one) for one in found for name in one.children_by_field_name("declarator")]
 
+    def check_depth(self) -> None:
+        if syntax.is_too_deep(self.body):
+            raise BadInput(f"{self.name} in {self.source.file} has code more than {syntax.NESTING} levels deep.")
+
     def leads_back(self, name: str) -> bool:
         """Whether a call of `name` can come back here, within a few calls in this file."""
         own, names = {one.short_name: one for one in self.source.functions}, {name}
@@ -120,10 +132,10 @@ def _header(definition: Node) -> Node | None:
 
 def _sound(node: Node) -> bool:
     parent = node.parent
-    if parent is None or any(own.has_error for own in own_parts(node)) or any(syntax.ancestors(node, "ERROR")):
+    if parent is None or any(own.has_error for own in own_parts(node)):
         return False
     if node == part(parent, "initializer") or parent.type in ("condition_clause", "init_statement"):
         return False
     before = node.prev_named_sibling
     after_macro = before is not None and before.type == "expression_statement" and before.has_error
-    return text(node) != ";" and not after_macro and not any(syntax.ancestors(node, "lambda_expression"))
+    return (node.end_byte - node.start_byte > 1 or text(node) != ";") and not after_macro

@@ -76,6 +76,8 @@ FUNCTIONS = (
     "constructor_declaration",
     "func_literal",
 )
+NESTING = 250  # clang stops at 256 brackets
+_CHAINED = ("if_statement", "else_clause", "binary_expression", "binary_operator", "case_statement")
 COMPARISONS = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}  # each with its opposite
 _DIRECTIVE = re.compile(rb"(?m)^[ \t]*#[ \t]*(\w*)((?:\\\r?\n|/\*(?s:.*?)\*/|.)*)")
 _COMMENT_OR_LITERAL = re.compile(rb"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL)
@@ -142,6 +144,17 @@ def walk(node: Node | None, *types: str) -> Iterator[Node]:
         if not types or found.type in types:
             yield found
         waiting += reversed(found.named_children)
+
+
+def is_too_deep(node: Node) -> bool:
+    """A chain of else-ifs or of operators is long, not deep: a link counts a fiftieth."""
+    waiting = [(node, 0.0)] if node.descendant_count > NESTING else []
+    while waiting:
+        found, depth = waiting.pop()
+        if (depth := depth + (0.02 if found.type in _CHAINED else 1)) > NESTING:
+            return True
+        waiting += ((child, depth) for child in found.named_children if depth + child.descendant_count > NESTING)
+    return False
 
 
 def ancestors(node: Node, *types: str) -> Iterator[Node]:

@@ -4,8 +4,9 @@ from typing import Any, Literal
 
 import msgspec
 
-from workbench.debugger.gdb import Garbled, Gdb
+from workbench.debugger.gdb import Garbled, Gdb, Refused
 from workbench.debugger.target import DebugTarget
+from workbench.errors import WorkbenchError
 
 
 class Variable(msgspec.Struct, frozen=True, array_like=True):
@@ -65,7 +66,9 @@ class ScopeReader:
         if question not in self._answers:
             try:
                 answer = self._running().ask(function, *arguments)
-            except Garbled:  # these questions change nothing, so a new gdb can be asked again
+            except WorkbenchError as error:  # these questions change nothing, so a new gdb can be asked again
+                if isinstance(error, Refused) and not isinstance(error, Garbled):
+                    raise
                 self.close()
                 answer = self._running().ask(function, *arguments)
             self._answers[question] = msgspec.convert(answer, shape)

@@ -67,7 +67,9 @@ def _unwrapped(data: bytes) -> list[bytes]:
         raise BadInput(f"The patch is larger than {PATCH_BYTES >> 20} MiB.", "Leave out all but the fix.")
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise BadInput("The patch is saved as UTF-16.", "Save it as UTF-8, or use `git diff --output=FILE`.")
-    if re.search(rb"^\x1b\[[0-9;]*m--- ", data, re.MULTILINE):
+    if b"\r+++ " in data and b"\n+++ " not in data:
+        raise BadInput("The patch's lines end in a lone CR.", "Save it with LF or CRLF.")
+    if re.search(rb"^\x1b\[[0-9;]*m", data, re.MULTILINE):  # elsewhere in a line, it may be the source's own
         data = _COLOUR.sub(b"", data)
     lines = split_lines(data.removeprefix(codecs.BOM_UTF8))
     if lines and not lines[-1].endswith(b"\n"):

@@ -6,7 +6,6 @@ from msgspec import Struct
 
 Verdict = Literal["passed", "rejected", "warning", "not run"]
 
-TRIGGER_GATES = ("dataflow", "control", "context", "guard", "differential")
 PATCH_GATES = (
     "build",
     "reported input",

@@ -49,7 +49,8 @@ class Runner:
         self._process: Process | None = None
         self.stacks: dict[tuple[Frame, ...], tuple[Frame, ...]] = {}  # symbolized, by how this runner prints them
 
-    def run(self, request: bytes) -> Reply:
+    def run(self, request: bytes, *, again: bool = True) -> Reply:
+        """A runner that something else has killed says nothing about the input, so a new one is asked."""
         process = self._process or self._start()
         assert process.stdin
         try:
@@ -58,7 +59,10 @@ class Runner:
                 view = view[process.stdin.write(view) :]
             return read_reply(self._reader.read)
         except (BrokenPipeError, EOFError):
-            return Reply(status=signal.SIGKILL, limit=self.stop() or "it killed its runner")
+            if not (limit := self.stop()) and again:
+                self._setting.before_run()
+                return self.run(request, again=False)
+            return Reply(status=signal.SIGKILL, limit=limit or "it killed its runner")
 
     def stop(self) -> str:
         process, self._process = self._process, None

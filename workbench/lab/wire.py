@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 CHOICES = 16
-SWITCHES = 1 << 14
 SITES = 512
 VALUES = 24
 FIRST_HITS = 4

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 
-from workbench.errors import WorkbenchError
+from workbench.errors import BadInput, WorkbenchError
 from workbench.facts.stage import Stage
 from workbench.facts.state import Problem, State
 from workbench.lab.lab import Lab, OutOfTime
@@ -40,6 +40,9 @@ def step(state: State, lab: Lab) -> State:
         after = (trace if state.job.fix else due(state) or STAGES[state.stage])(state, lab)
     except OutOfTime:
         after = _out_of_time(state)
+    except RecursionError:
+        cause = "The code is nested too many levels deep to be read."
+        after = replace(state, problem=Problem(cause, exit_status=BadInput.exit_status), note=cause)
     except WorkbenchError as error:
         problem = Problem(error.cause, error.next_step, error.detail, error.exit_status)
         after = replace(state, problem=problem, note=error.cause)

@@ -1,4 +1,4 @@
-"""The list of crashes. It may come from anyone, so it can no more choose the sandbox than a tree's config can."""
+"""The list of crashes. Like a tree's config, it cannot choose the sandbox or the model."""
 
 import csv
 import io
@@ -17,7 +17,7 @@ import msgspec
 from workbench.errors import BadInput
 from workbench.facts.job import Job
 from workbench.project import propose_job
-from workbench.project.config import Config
+from workbench.project.config import Config, Line
 from workbench.project.inputs import INPUT_BYTES, read_file
 from workbench.reports.paste import REPORT_BYTES, decode_report
 from workbench_sessions.batch.benchmarks import BENCHMARKS, Benchmark
@@ -31,9 +31,9 @@ class Crash(Config, forbid_unknown_fields=True):
     """Paths are from the manifest's folder."""
 
     name: str = ""
-    src: str = ""
-    report: str = ""
-    input: str = ""
+    src: Line = ""
+    report: Line = ""
+    input: Line = ""
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,9 @@ def read_manifest(path: Path, trees: Path, given: dict[str, Any]) -> tuple[list[
     """`given` are the command line's fields of Job, which come before the manifest's."""
     try:
         text = read_file(path, "manifest", MANIFEST_BYTES).decode("utf-8-sig")
-        tasks, benchmark = (_own(text, path, given), None) if path.suffix == ".toml" else _theirs(text, trees, given)
+        tasks, benchmark = (
+            (_own(text, path, given), None) if path.suffix.lower() == ".toml" else _theirs(text, trees, given)
+        )
     except UnicodeDecodeError as error:
         raise BadInput(f"{path} is not UTF-8.", "Save it as UTF-8.") from error
     except (ValueError, csv.Error, msgspec.ValidationError, RecursionError) as error:
@@ -73,9 +75,7 @@ def _job(crash: Crash, folder: Path, given: dict[str, Any]) -> Job:
     fields: dict[str, Any] = msgspec.to_builtins(crash)
     fields.pop("name", "")
     for key in {"src", "corpus", "report", "input"} & fields.keys():
-        if "\0" in fields[key] or not (path := (folder / fields[key]).resolve()).is_relative_to(folder.resolve()):
-            raise BadInput(f"The {key} {fields[key]} is not inside the manifest's folder.", "Move the manifest up.")
-        fields[key] = str(path)
+        fields[key] = str((folder / fields[key]).resolve())
     report = decode_report(read_file(Path(fields.pop("report")), "report", REPORT_BYTES)) if crash.report else ""
     if crash.input:
         fields |= {
@@ -100,6 +100,12 @@ def _rows(text: str) -> object:
         return json.loads(text)
     if text.startswith("{"):
         return [json.loads(line) for line in text.split("\n") if line.strip()]
-    head = text.partition("\n")[0]
-    rows = csv.DictReader(io.StringIO(text, newline=""), delimiter=max(",;\t", key=head.count), restval="")
-    return [{key.strip(): value for key, value in row.items() if key} for row in rows if any(row.values())]
+    keys = "|".join(one.key for one in BENCHMARKS)
+    if not (head := re.search(rf"(?im)^.*\b({keys})\b.*", text)):  # a spreadsheet may put a title above it
+        return []
+    table = io.StringIO(text[head.start() :], newline="")
+    rows = csv.DictReader(table, delimiter=max(",;\t", key=head[0].count), restval="", skipinitialspace=True)
+    tidy = (
+        {key.strip().lower(): cell.replace("\xa0", " ").strip() for key, cell in row.items() if key} for row in rows
+    )
+    return [row for row in tidy if any(row.values())]

@@ -47,6 +47,8 @@ class PatchPane(Pane):
 
     def build(self, width: int) -> Sequence[Row]:
         state = self.scene.state
+        if state.job.fix:
+            return aside("A trace does not judge its fix; `workbench verify` does.", width)
         if not (shown := patch_on_show(state)):
             done = state.stage is Stage.DONE
             return aside(

@@ -33,6 +33,8 @@ class SpecPane(Pane):
 
     def build(self, width: int) -> Sequence[Row]:
         state = self.scene.state
+        if state.job.fix:
+            return aside("A trace runs nothing, so it has no RepairSpec.", width)
         if not (chosen := spec_in_force(state)):
             if state.stage.position > Stage.SPECIFY.position:
                 return aside("No condition tells the runs apart, so the fix is probably not a check.", width)

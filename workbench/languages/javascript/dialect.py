@@ -33,7 +33,7 @@ _HELPERS = {
 class JavaScript(Dialect):
     name, suffixes, programs = "javascript", (".js", ".mjs", ".cjs"), ("node",)
     wrapper = "function f() { return {}\n}"
-    equal, unequal = "===", "!=="
+    unequal = "!=="
     opposites: ClassVar[Mapping[str, str]] = COMPARISONS | {"===": "!==", "!==": "==="}
     imports: ClassVar[Mapping[str, str]] = {r"\bnodePath\.": "path"}
     helpers: ClassVar[Mapping[str, str]] = _HELPERS

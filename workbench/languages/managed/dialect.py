@@ -35,7 +35,7 @@ class Dialect(ABC):
     programs: ClassVar[tuple[str, ...]]  # that must be installed; the first names the toolchain
     compiled: ClassVar[bool] = False  # whether a name that is out of scope stops the build
     wrapper: ClassVar[str]  # a function that returns `{}`
-    and_, or_, not_, null, equal, unequal, end = "&&", "||", "!", "null", "==", "!=", ";"
+    and_, or_, not_, null, unequal, end = "&&", "||", "!", "null", "!=", ";"
     opposites: ClassVar[Mapping[str, str]] = COMPARISONS
     imports: ClassVar[Mapping[str, str]] = {}  # by a pattern in the code that needs it
     helpers: ClassVar[Mapping[str, str]] = {}  # the text of a function, by its name

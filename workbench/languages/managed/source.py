@@ -109,6 +109,7 @@ class Routine(Function):
 
     @cached_property
     def statements(self) -> list[Node]:
+        self.check_depth()
         return [node for node in self.own(*STATEMENTS) if _is_statement(node)]
 
     @cached_property

@@ -35,8 +35,7 @@ class Engine:
         with _explained():
             self._api: Any = docker.from_env(timeout=ANSWER_SECONDS).api
             self._id = self._create(image, ())
-            self.lent = not self._has_shell()
-            if self.lent:
+            if not self._has_shell():  # an empty image is lent the system's programs, as bubblewrap shows them
                 self._remove()
                 self._id = self._create(image, [path for path in SYSTEM if not Path(path).is_symlink()])
             try:

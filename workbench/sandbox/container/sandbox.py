@@ -37,10 +37,11 @@ class _Disk:
 
 
 class Container(Sandbox):
+    own_system = True
+
     def __init__(self, image: str) -> None:
         self._engine = Engine(image)
         super().__init__()
-        self.own_system = not self._engine.lent
         self._turn = threading.RLock()  # a command that is not yet known would be taken for a stray
         self._mirrors: dict[str, Mirror] = {}
         self._disks = weakref.WeakKeyDictionary[Process, _Disk]()

@@ -1,0 +1,94 @@
+"""Reading at ten times a size, a tree of a million lines, and refusals past each limit.
+
+    python bench/limits.py
+
+Each is a new process under a cap of 1 GB. It fails if time or memory grows faster than the job, or a refusal takes 2 s.
+"""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from workbench.code.index import SOURCE_BYTES
+from workbench.project.inputs import INPUT_BYTES
+from workbench.reports.paste import REPORT_BYTES
+
+COMMAND = str(Path(sys.executable).with_name("workbench"))
+CAP, REFUSAL_SECONDS, FACTOR = 1 << 30, 2, 10
+HEAD = "==1==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x1\n"
+FRAME = "    #{} 0x1 in get /build/main.c:2\n"
+GET = "int get(struct row *r) {{\n{}\n}}\n"
+BODY = "return r->cells[r->at];"
+EXPLORED, REFUSED = 3, 2  # exit statuses: a report with nothing to run is only explored
+
+
+def measured(folder: Path, status: int, *words: str) -> tuple[float, float]:
+    """Seconds and megabytes."""
+    started = time.monotonic()
+    child = subprocess.Popen(
+        [COMMAND, "repair", "report", "--src=tree", "--out=out", "--no-skills", *words],
+        cwd=folder,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP)),
+    )
+    _, ended, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(ended)
+    assert child.returncode == status, f"{folder.name} ended with {child.returncode}"
+    return time.monotonic() - started, usage.ru_maxrss / 1000
+
+
+def job(root: Path, *, frames: int = 1, chatter: str = "", body: str = BODY, rest: str = "", files: int = 0) -> Path:
+    """The sources lie in a subfolder, so that no build is guessed."""
+    (tree := (folder := Path(tempfile.mkdtemp(dir=root))) / "tree/build").mkdir(parents=True)
+    (folder / "report").write_text(chatter + HEAD + "".join(map(FRAME.format, range(frames))))
+    (tree / "main.c").write_text(GET.format(body) + rest)
+    for number in range(files):
+        (tree / f"part{number}.c").write_text(functions(200))
+    return folder
+
+
+def functions(count: int) -> str:
+    """Five lines each."""
+    return "".join(f"static int f{at}(int x)\n{{\n    x += {at};\n    return x;\n}}\n" for at in range(count))
+
+
+def main(root: Path) -> int:
+    growing = {
+        "frames, from 4,000": lambda times: job(root, frames=4000 * times),
+        "log around the report, from 1 MB": lambda times: job(root, chatter="read 12 more records\n" * 50_000 * times),
+        "lines in the source, from 20,000": lambda times: job(root, rest=functions(4000 * times)),
+        "else-ifs, from 200": lambda times: job(root, body="if (r->at) return 1; else " * 200 * times + BODY),
+        "lines in the tree, from 100,000": lambda times: job(root, files=100 * times),
+    }
+    worst = 0.0
+    for name, make in growing.items():
+        small, large = (measured(make(times), EXPLORED) for times in (1, FACTOR))
+        seconds, memory = (big / little for big, little in zip(large, small, strict=True))
+        print(f"{FACTOR} times the {name}: {seconds:.1f} times the time ({large[0]:.1f} s), {memory:.1f} the memory")
+        worst = max(worst, seconds / FACTOR, memory / FACTOR)
+    with (root / "input").open("wb") as file:
+        file.truncate(INPUT_BYTES + 1)
+    refused = {
+        "report": (job(root, chatter="a\n" * (REPORT_BYTES // 2)),),
+        "line": (job(root, chatter="a" * (1 << 17) + "\n"),),
+        "frames": (job(root, frames=60_000),),
+        "input": (job(root), f"--input={root}/input"),
+        "source": (job(root, rest="\n" * SOURCE_BYTES),),
+        "nesting": (job(root, body="return " + "p[" * 5000 + "0" + "]" * 5000 + ";"),),
+    }
+    for name, (folder, *words) in refused.items():
+        seconds, memory = measured(folder, REFUSED, *words)
+        print(f"past the limit on {name}: refused in {seconds:.1f} s, with {memory:.0f} MB")
+        worst = max(worst, seconds / REFUSAL_SECONDS)
+    return int(worst > 1)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["WORKBENCH_HOME"] = f"{home}/home"
+        sys.exit(main(Path(home)))

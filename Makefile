@@ -8,14 +8,19 @@ RUN_PACKAGES = gcc libc6-dev make gdb bubblewrap binutils
 TEST_PACKAGES = $(RUN_PACKAGES) g++ clang libclang-rt-dev llvm cmake meson autoconf automake git tmux chromium python3 \
 	valgrind python3-pytest nodejs golang-go default-jdk-headless junit4
 
-.PHONY: demo test test-services starter lint bench fuzz kills screenshot run-packages test-packages
+.PHONY: demo test test-all test-services starter lint bench fuzz kills screenshot run-packages test-packages
 
 demo: $(VENV)/run.stamp
 	$(BIN)/workbench demo
 
 # Searches are bounded by time, so a busy machine can starve one. A failed test runs once more, and is named if it did.
+PYTEST = $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal --reruns=1 -r fER --durations=15
+
 test: lint
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal --reruns=1 -r fER
+	$(PYTEST) -m 'not services and not slow'
+
+test-all: lint
+	$(PYTEST)
 
 # Against a container engine, a llama.cpp server, an embedding model and actionlint.
 # It needs root and micromamba, and downloads about 400 MB.

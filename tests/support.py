@@ -5,6 +5,21 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
+
+from tests.samples.judge import all_samples
+
+
+def slow_but(names, quick):
+    """Cases to parametrize with, of which `make test` takes only the quick ones."""
+    return [pytest.param(name, marks=() if name in quick else pytest.mark.slow) for name in names]
+
+
+SAMPLES = slow_but(
+    (sample.folder.name for sample in all_samples()),
+    {"base32-fuzz", "byte-ranges", "calc-nesting", "clip-times", "ini-keys", "outline-pool", "scene-owner"},
+)
+
 
 def git(root, *arguments):
     return subprocess.run(["git", "-C", root, *arguments], check=True, capture_output=True).stdout

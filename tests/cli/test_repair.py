@@ -10,7 +10,7 @@ import jsonschema
 import pytest
 
 from tests.cli.conftest import COMMAND, JOB, QUERY, build_and_run, run
-from tests.support import commit_all, contents, eventually, git, processes_with
+from tests.support import commit_all, contents, eventually, git, processes_with, slow_but
 from workbench.demos import list_demos
 from workbench.diffs import make_diff
 from workbench.handover.names import TESTS
@@ -79,7 +79,7 @@ def test_the_regression_test_works_without_the_workbench(repaired, tmp_path):
     assert status("--build") == 0
 
 
-@pytest.mark.parametrize("name", [demo.name for demo in list_demos()[1:]])
+@pytest.mark.parametrize("name", slow_but((demo.name for demo in list_demos()[1:]), FIXES))
 def test_each_demo_is_repaired(tmp_path, name):
     assert run(tmp_path, "demo", name, "--out", "out").returncode == 0
     written = set(contents(tmp_path / "out"))

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from tests.engine.driving import finished, job_of
 from tests.samples.judge import load
+from tests.support import slow_but
 from workbench.demos import list_demos
 from workbench.facts.stage import Stage
 
@@ -31,9 +32,10 @@ WAYS = {
     "clang": ({}, {"cc": "clang"}),
     "no sandbox": ({}, {"sandbox": "none"}),
 }
+QUICK = {"cmake, shared library", "autotools", "generated source, own flags", "no sandbox"}
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("way", slow_but(WAYS, QUICK))
 def test_the_condition_is_found(way):
     files, options = WAYS[way]
     job = replace(list_demos()[0].job(), test="", **options)

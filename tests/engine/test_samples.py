@@ -3,7 +3,8 @@
 import pytest
 
 from tests.engine.driving import finished, job_of
-from tests.samples.judge import all_samples, judge
+from tests.samples.judge import judge, load
+from tests.support import SAMPLES
 from workbench.code.source import short_name
 
 pytestmark = pytest.mark.usefixtures("short_search")  # the judge, not that search, says whether the patch is right
@@ -11,8 +12,9 @@ pytestmark = pytest.mark.usefixtures("short_search")  # the judge, not that sear
 SHAPES = {"error passed up": "error", "refresh": "lifetime"}
 
 
-@pytest.mark.parametrize("sample", all_samples(), ids=lambda sample: sample.folder.name)
-def test_a_sample_is_repaired(sample, tmp_path):
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_sample_is_repaired(name, tmp_path):
+    sample = load(name)
     state = finished(job_of(sample, corpus=str(sample.folder / "good"), use_skills=False, timeout=2))
     assert state.failure.kind == sample.kind
     assert short_name(state.exploration.trigger.function) == short_name(sample.trigger)

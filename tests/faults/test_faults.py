@@ -117,6 +117,7 @@ def test_the_cache_keeps_to_its_limit_and_clean_spares_what_is_in_use(tmp_path, 
         assert [path.exists() for path in (live.root, session.path, left, folder.with_name("new"))] == [1, 1, 0, 0]
 
 
+@pytest.mark.slow
 def test_the_same_seed_and_budget_in_runs_give_the_same_result(desk):  # noqa: F811
     """Side by side, so that each has a busy machine, and each with its own order of hashes."""
     line = [COMMAND, "repair", *JOB, "--no-skills", "--seed=7", "--max-runs=4000"]

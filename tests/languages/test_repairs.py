@@ -1,5 +1,6 @@
 """Faults that the demos and effects do not show. Each patch is judged by running it, without the workbench."""
 
+import shutil
 import subprocess
 import sys
 from textwrap import dedent
@@ -37,6 +38,7 @@ def repaired(folder, data, run, **more):
     return state, output
 
 
+@pytest.mark.slow
 def test_a_loop_that_misses_the_end_of_its_input(tmp_path):
     tool = """\
         import io
@@ -121,6 +123,7 @@ def test_the_run_line_is_guessed_from_a_trace(tmp_path):
 
 
 def test_a_missing_toolchain_is_named(tmp_path, monkeypatch):
+    (tmp_path / "bwrap").symlink_to(shutil.which("bwrap"))
     monkeypatch.setenv("PATH", str(tmp_path))
     state = finished(Job(src=str(tmp_path), input=b"", build="go build .", run="./tool @@"))
     assert state.problem.cause == "This failure needs go, which is not installed."
@@ -136,6 +139,7 @@ def test_the_trees_own_environment_is_used_and_cannot_be_written(tmp_path):
     assert "Read-only file system" in state.failure.message
 
 
+@pytest.mark.slow
 def test_a_file_of_gos_fuzzer_is_probed_under_go_test(tmp_path):
     files = {
         "go.mod": "module rows\ngo 1.19\n",

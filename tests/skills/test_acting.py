@@ -107,6 +107,7 @@ def first_patch(job):
     return state.patch, state.note
 
 
+@pytest.mark.slow
 def test_a_place(program):
     wheel = program(WHEEL, "spin", b"17/0")
     cold = first_patch(wheel)[0].spec.place.function
@@ -130,6 +131,7 @@ def test_a_condition(program):
     assert (patch.spec.condition, patch.proposer) == ("spokes >= 1", "skill")
 
 
+@pytest.mark.slow
 def test_a_patch(program, short_search):
     def edit(session):
         old = session.lab.source(session.state, "p.c")

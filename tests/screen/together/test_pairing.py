@@ -153,6 +153,7 @@ def test_an_invitation_leads_nowhere_but_this_machine(text):
         Invitation.parse(text)
 
 
+@pytest.mark.slow
 def test_two_terminals_share_a_session(tmux, tmp_path_factory, workbench_home):
     Session.create(list_demos()[0].job()).close()
     tmux.start(f"{WORKBENCH} share --name hana")

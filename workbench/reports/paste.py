@@ -16,7 +16,7 @@ _PREFIX = re.compile(
           | \d+:\s                                                              # CTest
           | [\w.-]{1,80}\s+\|\s                                                 # docker compose
           | \#\d+\s\d+\.\d+\s                                                   # docker build
-        )*+""",
+        )*""",
     re.VERBOSE,
 )
 

@@ -22,6 +22,6 @@ def generated(lab: Lab, program: str, reported: bytes) -> tuple[list[bytes], str
     mount = Mount(folder, "/generator")
     seconds = min(SECONDS, lab.seconds_left)
     finished = lab.sandbox.run("python3 generator.py", [mount], lab.sandbox.where(mount), seconds=seconds)
-    lines = re.findall(r"(?m)^(?:[0-9a-fA-F]{2})++$", finished.text)
+    lines = re.findall(r"(?m)^(?:[0-9a-fA-F]{2})+$", finished.text)
     reason = finished.limit or finished.text.strip().rpartition("\n")[2][:120]
     return [bytes.fromhex(line) for line in lines], f"Its generator failed: {reason}." * (finished.status != 0)

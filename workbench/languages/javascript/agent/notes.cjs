@@ -59,13 +59,15 @@ for (const name of ['Object', 'Function', 'Array', 'String', 'Number', 'Boolean'
   builtins.set(globalThis[name], name).set(globalThis[name].prototype, `${name}.prototype`);
 }
 
+const wellFormed = text => Buffer.from(text).toString(); // Node 18 has no toWellFormed
+
 function read(expression) {
   try {
     const value = expression();
     if (value === null || value === undefined) return ['null', 0, String(value)];
     if (typeof value === 'boolean') return ['bool', +value, String(value)];
     if (Number.isSafeInteger(value)) return ['int', value, ''];
-    if (typeof value === 'string') return ['string', value.length, value.slice(0, TEXT).toWellFormed?.() ?? ''];
+    if (typeof value === 'string') return ['string', value.length, wellFormed(value.slice(0, TEXT))];
     if (builtins.has(value)) return ['shared', 0, builtins.get(value)];
     if (isArray(value) || isView(value)) return ['sized', value.length ?? 0, value.constructor.name];
     if (typeof value === 'function') return ['object', 0, `[Function: ${value.name}]`];

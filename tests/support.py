@@ -17,7 +17,7 @@ def slow_but(names, quick):
 
 SAMPLES = slow_but(
     (sample.folder.name for sample in all_samples()),
-    {"base32-fuzz", "byte-ranges", "calc-nesting", "clip-times", "ini-keys", "outline-pool", "scene-owner"},
+    {"base32-fuzz", "byte-ranges", "clip-times", "outline-pool"},
 )
 
 

@@ -88,6 +88,7 @@ def test_each_demo_is_repaired(tmp_path, name):
     assert FIXES.get(name, "") in (tmp_path / "out/fix.patch").read_text()
 
 
+@pytest.mark.slow
 def test_verify_accepts_a_right_commit(desk):
     tree = desk / "query"
     commit_all(tree)

@@ -89,6 +89,7 @@ def test_proposals_at_each_stage_meet_the_evidence(server):
     assert (state.specs[-1].proposer, state.specs[-1].counts.failing_broken) == ("model", 0)
 
 
+@pytest.mark.slow
 def test_the_model_waits_for_the_rules_or_the_engineer(server):
     with closing(Session.create(job_of(SAMPLE))) as session:
         first = run_to(session, Stage.LEARN).accepted

@@ -120,6 +120,7 @@ def test_a_place(program):
     assert patch.spec.place.function == wanted and skill.name in note
 
 
+@pytest.mark.slow
 def test_a_condition(program):
     def stricter(session):
         return told.EditSpec(place=session.state.patch.spec.place, condition="heads >= 1")

@@ -1,15 +1,20 @@
 """Each wrong patch gets past a glance, and the gate that is meant for its kind must stop it."""
 
+from contextlib import closing
+from dataclasses import replace
+
 import pytest
 
-from tests.engine.driving import finished, job_of
+from tests.engine.driving import finished, job_of, run_to
 from tests.samples.judge import load
 from workbench.diffs import make_diff
 from workbench.facts.gates import PATCH_GATES, Gate
 from workbench.facts.job import Job
 from workbench.facts.repair import Patch
+from workbench.facts.stage import Stage
 from workbench.stages.confidence import confidence_in
-from workbench.stages.gates.hearing import Tally
+from workbench.stages.gates.hearing import Hearing, Tally
+from workbench_sessions.session import Session
 
 SAMPLE = load("packet-options")
 STILL_FAILS = {"unseen failing variants", "fuzz again"}  # by chance, either may meet the input first
@@ -81,3 +86,27 @@ def test_room_does_not_mend_a_read_that_the_input_steers(tmp_path):
     job = Job(src=str(tmp_path), input=b"z", build="$CC $CFLAGS -o p p.c $LDFLAGS", run="./p", patch=diff)
     [patch] = finished(job).patches
     assert next(gate.reason for gate in patch.gates if gate.verdict == "rejected").startswith("It only adds room")
+
+
+TWO_FAULTS = b"""#include <stdio.h>
+static int down(int depth) { return depth + down(depth + 1); }
+int main(void)
+{
+    int letter = getchar();
+    if (letter == 'r')
+        return down(0);
+    return 100 / (letter - 'z') > 100;
+}
+"""
+
+
+@pytest.mark.parametrize(("data", "rejected"), [(b"r", False), (b"s", True)])
+def test_an_old_failure_that_one_run_got_past_is_not_held_against_a_patch(tmp_path, data, rejected):
+    (tmp_path / "p.c").write_bytes(TWO_FAULTS)
+    diff = make_diff({"p.c": (TWO_FAULTS, TWO_FAULTS.replace(b"== 'r'", b"== 'r' || letter == 's'"))})
+    job = Job(src=str(tmp_path), input=b"z", build="$CC $CFLAGS -o p p.c $LDFLAGS", run="./p")
+    with closing(Session.create(job)) as session:
+        hearing = Hearing(run_to(session, Stage.CONTRAST), session.lab, diff)
+        hearing.baseline._runs[data] = replace(hearing.baseline.runs([b"a"])[0], data=data)
+        gate = hearing.rejection("new failures", hearing.runs([data])[0], lambda fault: fault.kind)
+    assert (gate and gate.reason) == ("stack-overflow" if rejected else None)

@@ -143,6 +143,8 @@ class Hearing:
         if not found or (slow and found[0][0].kind == "hang" != self.signature.failure.kind and self._hung_before(ask)):
             return None
         fault, another = found[0]
+        if self._failed_so_before(ask, fault):
+            return None
         if self._is_own_loop(self.baseline.runs([run.data])[0], repeats[0]):
             self.tally.other_faults.setdefault(fault.headline, run.data)
             return None
@@ -169,6 +171,13 @@ class Hearing:
 
     def _hung_before(self, ask: Ask) -> bool:
         return self.baseline.program.run(ask).failure is not None
+
+    def _failed_so_before(self, ask: Ask, fault: Failure) -> bool:
+        """The baseline's run may be of a warm fork, which can get by where a new process runs out of stack."""
+        if self.signature.akin(fault) or self.baseline.runs([ask.data])[0].faults:
+            return False
+        old = self.baseline.program.run(ask).failure
+        return old is not None and old.kind == fault.kind
 
     def _after_the_fault(self, run: Run) -> tuple[Failure, bool] | None:
         """The unpatched program stopped short of this, so it may be old. It is the patch's if it is on its path."""

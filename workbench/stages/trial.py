@@ -94,9 +94,8 @@ class Trial:
         return list(dict.fromkeys([self.reported, *self.failing, *self._siblings]))
 
     def leaked_in_all(self, entrant: Entrant) -> float:
-        """Allocations, over a spread of the leaking inputs."""
-        inputs = self.leaking[:: 1 + len(self.leaking) // LEAK_CHECKED]
-        return sum(math.inf if run.failure else run.leaked for run in self._runs(entrant, inputs))
+        """Allocations, over every leaking input: the one that tells two destructors apart may be rare."""
+        return sum(math.inf if run.failure else run.leaked for run in self._runs(entrant, self.leaking))
 
     def is_harmless(self, entrant: Entrant) -> bool:
         """Whether it makes no variant crash."""

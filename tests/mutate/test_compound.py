@@ -15,6 +15,11 @@ def test_an_escape_moves_into_a_string_on_either_side():
     assert {b'a="%41"  b="y"', b'a="x"  b="%41"'} <= {*results(compound.relocations(data), data)}
 
 
+def test_an_escape_is_spelled_in_other_ways_that_decode_alike():
+    data = b"a%3C%3Cb"
+    assert {b"a%3c%3cb", b"a%3c%3Cb", b"a<%3Cb", b"a%3C%3C%62"} <= {*results(compound.respellings(data), data)}
+
+
 def test_long_words_grow_together_and_stay_the_same_word():
     data = b"first-long-name second-long-name first-long-name"
     first, second, again = results(compound.inflations(data, [100]), data)[0].split()

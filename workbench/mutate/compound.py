@@ -13,6 +13,7 @@ from workbench.mutate.change import Change, interleave, staggered
 
 WORD = re.compile(rb"[\w.-]{12,}")
 QUOTED = re.compile(rb"""(?<=["'])[^"'\n<>=]{0,40}(?=["'])""")
+ESCAPED_BYTE = re.compile(rb"(%|\\x|\\u00)([0-9a-fA-F]{2})")
 CLIMBING = re.compile(rb"\.\./((?:[\w.-]{1,60}/){0,20})")  # with its folders
 FILE_NAME = re.compile(rb"(?<=/)[\w-]{1,60}\.\w{1,8}")
 OPTIONAL_PARTS = {
@@ -53,6 +54,17 @@ def relocations(data: bytes) -> Iterator[Change]:
                 yield Change(RELOCATED, start, right, data[end:left] + data[start:end])
 
     return staggered(moves(*span) for span in references)
+
+
+def respellings(data: bytes) -> Iterator[Change]:
+    """The same text to a decoder and another to a list of forbidden ones: an escape's case or its extent changes."""
+    yield Change("respell escape", 0, len(data), ESCAPED_BYTE.sub(lambda one: one[1] + one[2].swapcase(), data))
+    for escape in islice(ESCAPED_BYTE.finditer(data), 16):
+        start, end = escape.span()
+        yield Change("respell escape", start, end, escape[1] + escape[2].swapcase())
+        yield Change("respell escape", start, end, bytes.fromhex(escape[2].decode()))
+        if following := data[end : end + 1]:
+            yield Change("respell escape", end, end + 1, escape[1] + following.hex().encode())
 
 
 def continuations(data: bytes) -> Iterator[Change]:

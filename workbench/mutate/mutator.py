@@ -71,7 +71,8 @@ class Mutator:
 
     def ways_round(self, data: bytes, room: Iterable[int]) -> Iterator[tuple[str, bytes]]:
         """Compound changes to a failing input. `room`: the sizes of buffers that it may have to fill."""
-        ways = [compound.detours(data), compound.relocations(data), compound.renestings(data)] if self._is_text else []
+        for_text = (compound.detours, compound.relocations, compound.respellings, compound.renestings)
+        ways = [way(data) for way in for_text if self._is_text]
         yield from self._applied(data, interleave([*ways, compound.climbs(data), compound.inflations(data, room)]))
 
     def continuations(self, data: bytes) -> Iterator[tuple[str, bytes]]:

@@ -89,6 +89,31 @@ def kill_ours(word):
     return killed
 
 
+LOCKS_A_FOLDER = """#include <stdio.h>
+#include <sys/stat.h>
+int main(void)
+{
+    int letter = getchar();
+    if (letter == 'd' || letter == '.')
+        return chmod(letter == 'd' ? "out/deep" : ".", 0);
+    if (!fopen("out/deep/file", "w"))
+        return 0;
+    return 100 / (letter - 'z') > 100;
+}
+"""
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_a_run_that_locks_a_folder_does_not_make_later_runs_pass(tmp_path, whole):
+    (tmp_path / "p.c").write_text(LOCKS_A_FOLDER)
+    job = Job(src=str(tmp_path), input=b"z", build="$CC $CFLAGS -o p p.c $LDFLAGS", run="mkdir -p out/deep && ./p")
+    with closing(Session.create(job)) as session:
+        program = session.lab.program(run_to(session, Stage.EXPLORE))
+        for locking in (b"d", b"."):
+            assert program.run(Ask(locking, whole=whole)).reply.status == 0
+            assert program.run(Ask(b"z", whole=whole)).failure.kind == "division-by-zero"
+
+
 def test_a_killed_runner_fork_server_or_gdb_changes_no_result():
     with closing(Session.create(DEMO)) as session:
         program = session.lab.program(run_to(session, Stage.CONTRAST))

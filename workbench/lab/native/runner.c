@@ -3,6 +3,7 @@
  * With WB_AGENT, an agent inside the program keeps its time, and leaves coverage and probes in the file "notes".
  * Everything crosses the pipe, so the workbench never opens a file that the program could have replaced. */
 #define _GNU_SOURCE
+#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
@@ -21,7 +22,7 @@
 #include "shared.h"
 
 enum { KEPT_STDOUT = 4096, AGENT_STDOUT = 1 << 16, KEPT_NOTES = 4 << 20, KEPT_STDERR = 1 << 17 };
-enum { FILE_LIMIT = 64 << 20, REPORT_MS = 1000, START_MS = 10000, AGENT_GRACE_MS = 3000 };
+enum { FILE_LIMIT = 64 << 20, REPORT_MS = 1000, START_MS = 10000, AGENT_GRACE_MS = 3000, FOLDER_DEPTH = 64 };
 
 struct reply {
     int32_t status;
@@ -179,6 +180,26 @@ static int input_file(void)
     return fd;
 }
 
+/* An archive can leave a folder that nobody may enter. Later runs would stop at it, and so seem to pass.
+ * Only folders that have changed since `since` are looked into, which keeps this cheap in a large tree. */
+static void unlock_folders(int parent, const char *name, struct timespec since, int depth)
+{
+    struct stat found;
+    if (depth > FOLDER_DEPTH || fstatat(parent, name, &found, AT_SYMLINK_NOFOLLOW) || !S_ISDIR(found.st_mode))
+        return;
+    if (depth && (found.st_ctim.tv_sec - since.tv_sec) * 1e9 + found.st_ctim.tv_nsec < since.tv_nsec)
+        return;
+    if (~found.st_mode & S_IRWXU)
+        fchmodat(parent, name, found.st_mode | S_IRWXU, 0);
+    DIR *folder = fdopendir(openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    if (!folder)
+        return;
+    for (struct dirent *entry; (entry = readdir(folder));)
+        if (entry->d_type != DT_REG && strcmp(entry->d_name, ".") && strcmp(entry->d_name, ".."))
+            unlock_folders(dirfd(folder), entry->d_name, since, depth + 1);
+    closedir(folder);
+}
+
 static void lay_out(const struct request *request, const char *input)
 {
     int fd = input_file();
@@ -270,6 +291,9 @@ int main(int argc, char **argv)
     mkdir(getenv("WB_FOLDER"), 0700);
     out = create("stdout", O_APPEND);
     err = create("stderr", O_APPEND);
+    struct stat at_start;
+    fstat(out, &at_start);
+    char *tree = getcwd(NULL, 0);
     if (getenv("WB_AGENT"))
         notes = create("notes", O_APPEND);
     int memory = create("shared", 0);
@@ -292,6 +316,7 @@ int main(int argc, char **argv)
         char *input = malloc(request.input_size + 1);
         if (fread(input, 1, request.input_size, stdin) != request.input_size)
             break;
+        unlock_folders(AT_FDCWD, tree, at_start.st_ctim, 0);
         int serve = !(request.flags & WHOLE_LINE);
         if (serve && orders < 0 && !cannot_serve) {
             lay_out(&request, input);

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -112,6 +113,18 @@ def test_a_run_that_locks_a_folder_does_not_make_later_runs_pass(tmp_path, whole
         for locking in (b"d", b"."):
             assert program.run(Ask(locking, whole=whole)).reply.status == 0
             assert program.run(Ask(b"z", whole=whole)).failure.kind == "division-by-zero"
+
+
+def test_threads_that_ask_gdb_at_once_each_get_their_own_answer():
+    with closing(Session.create(DEMO)) as session:
+        state = run_to(session, Stage.EXPLORE)
+        places = [frame.place for frame in state.failure.own_frames]
+        session.lab.names_in_scope(state, places[0])
+        with ThreadPoolExecutor(len(places)) as pool:
+            together = list(pool.map(lambda place: session.lab.names_in_scope(state, place), places))
+    with closing(Session.create(DEMO)) as session:
+        state = run_to(session, Stage.EXPLORE)
+        assert together == [session.lab.names_in_scope(state, place) for place in places]
 
 
 def test_a_killed_runner_fork_server_or_gdb_changes_no_result():

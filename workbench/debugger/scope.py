@@ -1,5 +1,6 @@
 """The names and types in scope at a line, read from debug information with no run."""
 
+import threading
 from typing import Any, Literal
 
 import msgspec
@@ -28,12 +29,13 @@ class Type(msgspec.Struct, frozen=True):
 
 
 class ScopeReader:
-    """Starts gdb on first use. For one thread at a time."""
+    """Starts gdb on first use."""
 
     def __init__(self, target: DebugTarget) -> None:
         self._target = target
         self._gdb: Gdb | None = None
         self._answers: dict[tuple[object, ...], Any] = {}
+        self._turn = threading.Lock()  # probes are written on every core, and gdb's answers do not say whose they are
 
     def variables(self, file: str, line: int) -> tuple[Variable, ...]:
         """What is declared up to and on this line, innermost first. Nothing, if the file is not in the program."""
@@ -63,15 +65,16 @@ class ScopeReader:
 
     def _ask(self, shape: Any, function: str, *arguments: object) -> Any:
         question = (function, *arguments)
-        if question not in self._answers:
-            try:
-                answer = self._running().ask(function, *arguments)
-            except WorkbenchError as error:  # these questions change nothing, so a new gdb can be asked again
-                if isinstance(error, Refused) and not isinstance(error, Garbled):
-                    raise
-                self.close()
-                answer = self._running().ask(function, *arguments)
-            self._answers[question] = msgspec.convert(answer, shape)
+        with self._turn:
+            if question not in self._answers:
+                try:
+                    answer = self._running().ask(function, *arguments)
+                except WorkbenchError as error:  # these questions change nothing, so a new gdb can be asked again
+                    if isinstance(error, Refused) and not isinstance(error, Garbled):
+                        raise
+                    self.close()
+                    answer = self._running().ask(function, *arguments)
+                self._answers[question] = msgspec.convert(answer, shape)
         return self._answers[question]
 
     def _running(self) -> Gdb:

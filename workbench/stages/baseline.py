@@ -17,6 +17,7 @@ from workbench.stages.signature import Signature, signature_of
 
 LEAST_SEARCH_TIMEOUT = 0.03
 SEARCH_TIMEOUT_FACTOR = 8  # times the reported input's run
+PATIENCE_FACTOR = 40  # times the search's time-out, to tell a slow run from an endless one
 NONSENSE = [random.Random(size).randbytes(size) for size in (7, 64, 700)]
 
 
@@ -26,6 +27,7 @@ class Baseline:
         self.program, self.signature = lab.program(state), signature_of(state, lab)
         self._input = state.reproduction.input
         self._runs: dict[bytes, Run] = {}
+        self._slow = {self._input: False}
         setting, hang = lab.setting(state), self.signature.failure.kind == "hang"
         ask = Ask(self._input, leaks=self.signature.is_leak, seconds=0.3 if hang else 0)
         self.program.warm_up(ask)
@@ -39,6 +41,7 @@ class Baseline:
         self.failing_seconds = self.search_timeout if hang else max(usual, 1e-4)
         if setting.is_counted:  # generous, so that a busy machine cuts no run short
             self.search_timeout = setting.timeout / (20 if hang else 5)
+        self._patience = min(setting.timeout, PATIENCE_FACTOR * self.search_timeout)
 
     def quick(self, data: bytes, choices: tuple[int, ...] = ()) -> Ask:
         """A run for a search: forked, with a short time-out."""
@@ -58,6 +61,12 @@ class Baseline:
         """By the search's tight limits on time and memory, which is no finding."""
         limited = run.failure is not None and run.failure.kind in ("hang", "out-of-memory")
         return limited and not self.signature.sibling(run)
+
+    def is_only_slow(self, data: bytes) -> bool:
+        """Whether a variant that the search took for a hang ends, given time. Too costly to ask of them all."""
+        if data not in self._slow:
+            self._slow[data] = not self.program.run(Ask(data, seconds=self._patience)).failure
+        return self._slow[data]
 
     def leak_sites(self) -> set[tuple[str, ...]]:
         """Where the unpatched program has been seen to leak."""

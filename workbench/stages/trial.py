@@ -126,6 +126,8 @@ class Trial:
             return None
         for run in self._runs(entrant, self.failing):
             sibling = baseline.signature.sibling(run)
+            if sibling and run.reply.timed_out and baseline.is_only_slow(run.data):
+                continue
             uncovered += not self.cures(run)
             if (sibling and baseline.signature.matches(sibling)) or uncovered > len(self.failing) / 2:
                 _promote(self.failing, run.data)

@@ -14,10 +14,11 @@ from workbench.lab.program import Program
 from workbench.lab.run import Run
 from workbench.lab.wire import Ask
 from workbench.stages.baseline import baseline_of, leak_site, worse
+from workbench.stages.gates.loops import is_old_loop, loops_through
 from workbench.stages.search import Target
 
 REPEATS = 3
-LOOPING = 10  # a feature's low byte for code that ran 256 times or more
+VOUCHED_FOR = ("engineer", "counterexample", "corpus", "sample")  # origins other than a mutation
 
 
 @dataclass
@@ -33,6 +34,7 @@ class Tally:
     flaky: list[str] = field(default_factory=list)
     other_leaks: set[str] = field(default_factory=set)  # of memory that the patched code did not allocate
     other_faults: dict[str, bytes] = field(default_factory=dict)  # met by variants that used to stop at ours
+    own_loops: dict[bytes, str] = field(default_factory=dict)  # inputs that got past an error, and then loop
 
 
 class Hearing:
@@ -147,6 +149,7 @@ class Hearing:
             return None
         if self._is_own_loop(self.baseline.runs([run.data])[0], repeats[0]):
             self.tally.other_faults.setdefault(fault.headline, run.data)
+            self.tally.own_loops[run.data] = fault.headline
             return None
         if len(found) < len(again):
             self.tally.flaky.append(
@@ -160,14 +163,15 @@ class Hearing:
 
     def _is_own_loop(self, before: Run, run: Run) -> bool:
         """A mutated script that the bug used to stop may now loop by itself, far from the patched code."""
-        if not (run.reply.timed_out and run.failure and before.reply.status) or before.failure:
+        if not (run.reply.timed_out and before.reply.status) or before.failure:
             return False
-        patched = Target.of(self.program, self.functions)
-        patched.learn(run)
-        on_stack = {one.short_name for one in self.functions} & {short_name(one.function) for one in run.failure.frames}
-        if on_stack or any(feature & 0xFF >= LOOPING for feature in patched.inside(run)):
+        if loops_through(self.program, run, self.functions):
             return False
-        return all(variant.data != run.data or variant.outcome != "passes" for variant in self.state.contrast.variants)
+        known = next((one for one in self.state.contrast.variants if one.data == run.data), None)
+        if not known or known.outcome != "passes":
+            return True
+        # The error may have been a check that the patch has broken, so the loop must be shown to be old.
+        return known.origin not in VOUCHED_FOR and is_old_loop(self.state, self.lab, self.program, run)
 
     def _hung_before(self, ask: Ask) -> bool:
         return self.baseline.program.run(ask).failure is not None

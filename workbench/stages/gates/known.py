@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from workbench.facts.gates import Gate, Witness
 from workbench.lab.run import Run
 from workbench.lab.wire import Ask
-from workbench.stages.gates.hearing import REPEATS, Hearing
+from workbench.stages.gates.hearing import REPEATS, VOUCHED_FOR, Hearing
 
 SECONDS = 2.0  # for one gate's runs; slow programs get through fewer variants
 CHUNK = 32
@@ -63,6 +63,9 @@ def new_failures(hearing: Hearing) -> Gate:
             return gate
     if not runs:
         return Gate(name, "not run", "No passing input was found.")
+    if loop := next((run for run in runs if run.data in hearing.tally.own_loops), None):
+        reason = "An input that ended in an error now loops. Unpatched, a neighbour of it loops in the same code."
+        return Gate(name, "warning", reason, hearing.witness(loop.data, hearing.tally.own_loops[loop.data]))
     if hearing.tally.flaky:
         return Gate(name, "warning", hearing.tally.flaky[0])
     return Gate(name, "passed", f"None of {len(runs)} passing inputs now fails, leaks or hangs.")
@@ -159,12 +162,7 @@ def _hidden_read(hearing: Hearing, name: str, runs: list[Run]) -> Gate | None:
 
 def _passing(hearing: Hearing) -> list[bytes]:
     variants = [one for one in hearing.state.contrast.variants if one.outcome == "passes"]
-    return [
-        one.data
-        for one in sorted(
-            variants, key=lambda one: one.origin not in ("engineer", "counterexample", "corpus", "sample")
-        )
-    ]
+    return [one.data for one in sorted(variants, key=lambda one: one.origin not in VOUCHED_FOR)]
 
 
 def _within_time(hearing: Hearing, inputs: list[bytes]) -> list[Run]:

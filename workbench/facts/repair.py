@@ -8,6 +8,7 @@ from workbench.facts.failure import Place
 from workbench.facts.gates import PATCH_GATES, Gate
 
 Scope = Literal["statement", "loop", "function"]
+FAR_FETCHED = 0.3  # a RepairSpec's score: below it, a patch has more often survived by accident than not
 
 
 class Counts(Struct, frozen=True):

@@ -11,7 +11,7 @@ from workbench.facts.corrections import AddProbe, EditSpec, Tell
 from workbench.facts.exploration import Node
 from workbench.facts.failure import Place
 from workbench.facts.model import Task
-from workbench.facts.repair import Patch
+from workbench.facts.repair import FAR_FETCHED, Patch
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.lab.lab import Lab
@@ -21,7 +21,6 @@ from workbench.proposers.model.briefing import Section
 from workbench.proposers.model.consult import concluded, consult, function_named, is_open, since_correction
 from workbench.proposers.model.edits import diff_from
 from workbench.proposers.model.generator import generated
-from workbench.stages.confidence import FAR_FETCHED
 from workbench.stages.contrast import ENOUGH, thinner_side, with_variants
 from workbench.stages.explore import chained, reached, with_nodes
 from workbench.stages.recall import recalled

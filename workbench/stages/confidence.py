@@ -1,13 +1,12 @@
 """How far an accepted patch can be trusted, from what the gates saw."""
 
-from workbench.facts.repair import Confidence, Patch
+from workbench.facts.repair import FAR_FETCHED, Confidence, Patch
 from workbench.stages.gates.hearing import Tally
 
 ENOUGH_UNSEEN = 8
 ENOUGH_REACHING = 12
 ENOUGH_SEARCHED = 500
 WELL_FOUNDED = 0.7  # a RepairSpec's score: below it, the condition is one of many that fit the same runs
-FAR_FETCHED = 0.3  # below it, a patch has more often survived by accident than not
 
 
 def confidence_in(

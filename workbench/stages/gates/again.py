@@ -12,7 +12,7 @@ from workbench.facts.gates import Gate
 from workbench.lab.run import Run
 from workbench.stages.gates.aim import aimed_runs
 from workbench.stages.gates.hearing import Hearing
-from workbench.stages.gates.known import compared
+from workbench.stages.gates.results import compared
 
 FEW_RUNS = 100
 COMPARED = 80

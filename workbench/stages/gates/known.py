@@ -1,22 +1,16 @@
 """The gates that run the inputs which Contrast found."""
 
-import re
-from collections.abc import Sequence
-
-from workbench.facts.gates import Gate, Witness
+from workbench.facts.gates import Gate
 from workbench.lab.run import Run
 from workbench.lab.wire import Ask
 from workbench.stages.gates.hearing import REPEATS, VOUCHED_FOR, Hearing
+from workbench.stages.gates.results import change_of, compared, differs
 
 SECONDS = 2.0  # for one gate's runs; slow programs get through fewer variants
 CHUNK = 32
-# Real fixes often refuse a little more than the crash. Refusing this share of ordinary inputs is plainly too much.
-TOO_WIDE_SHARE = 0.7
-TOO_WIDE_RUNS = 3
 # Padding can rightly hold a terminator or a word of look-ahead. Reads that land this far apart are steered.
 STEERED_BYTES = 48
 STEERED_PLACES = 3
-_COUNTS = re.compile(r"(?i)\+\+|--|[-+]=? ?1\b|depth|level|nest|recurs")
 
 
 def reported_input(hearing: Hearing) -> Gate:
@@ -81,55 +75,18 @@ def safe_inputs(hearing: Hearing) -> Gate:
             origin == "sample" and hearing.baseline.is_ordinary(before)
         ):
             valid += origin in ("corpus", "sample")
-            if origin != "counterexample" and _differs(hearing, before, after):
+            if origin != "counterexample" and differs(hearing, before, after):
                 return Gate(
                     name,
                     "rejected",
                     f"The result changes for a known-valid input ({origin}).",
-                    _change(hearing, before, after),
+                    change_of(hearing, before, after),
                 )
     if not runs:
         return Gate(name, "not run", "No passing input was found.")
     return compared(hearing, name, runs) or Gate(
         name, "passed", f"The same result on {len(runs)} passing inputs, {valid} of them known to be valid."
     )
-
-
-def compared(hearing: Hearing, name: str, runs: Sequence[Run]) -> Gate | None:
-    """Tally generated inputs whose result changes. A few are a warning; many are a refusal that is too wide."""
-    tally, baseline = hearing.tally, hearing.baseline
-    through = {variant.data for variant in hearing.state.contrast.variants if variant.near}
-    for before, after in zip(baseline.runs([run.data for run in runs]), runs, strict=True):
-        hearing.target.learn(after)
-        tally.compared += 1
-        # A run can survive the fault itself, as it does a bad shift. Its result is meant to change.
-        meant = hearing.signature.sibling(before) or hearing.state.exploration.is_tainted(before.data)
-        if baseline.is_ordinary(before) and not meant and not after.failure:
-            changed = _differs(hearing, before, after)
-            tally.reaching += changed or bool(hearing.target.inside(after))
-            tally.changed += [(before, after)] * changed
-            tally.through += [changed] * (after.data in through)
-    if not tally.changed:
-        return None
-    before, after = min(tally.changed, key=lambda pair: len(pair[0].data))
-    reason = f"The result changes for {len(tally.changed)} of {tally.reaching} ordinary inputs that reach the patch."
-    # The program's own check had already found these inputs to be bad, and the corpus shows what is still taken.
-    patch = hearing.state.patch
-    passes_error_up = bool(patch and patch.shape == "error" and hearing.state.job.corpus)
-    shares = ((len(tally.changed), tally.reaching), (sum(tally.through), len(tally.through)))
-    # Near a runaway allocation lie inputs that declare nearly as much, and any limit refuses those too.
-    counted = shares[:1] if hearing.signature.failure.kind == "out-of-memory" else shares
-    too_wide = any(changed >= max(TOO_WIDE_RUNS, TOO_WIDE_SHARE * of) for changed, of in counted)
-    too_wide = too_wide and not (_limits_depth(hearing) or passes_error_up)
-    reason += f" Of those that reach the trigger, it changes {shares[1][0]} in {shares[1][1]}."
-    return Gate(name, "rejected" if too_wide else "warning", reason, _change(hearing, before, after))
-
-
-def _limits_depth(hearing: Hearing) -> bool:
-    """Any such limit refuses most variants of a deep input. One on size refuses shallow inputs too."""
-    added = (hearing.source(file).line(line) for file, (_, new) in hearing.lines.items() for line in new)
-    code = re.sub(r""""[^"\n]*"|'[^'\n]*'""", "", "\n".join(added))
-    return hearing.signature.failure.kind == "stack-overflow" and _COUNTS.search(code) is not None
 
 
 def _moved_failure(hearing: Hearing, name: str, runs: list[Run]) -> Gate | None:
@@ -176,14 +133,3 @@ def _within_time(hearing: Hearing, inputs: list[bytes]) -> list[Run]:
             break
         runs += hearing.runs(inputs[start : start + CHUNK])
     return runs
-
-
-def _differs(hearing: Hearing, before: Run, after: Run) -> bool:
-    """Output that varies from run to run, such as a time, says nothing about the patch."""
-    if before.result == after.result or before.failure:
-        return False
-    return hearing.baseline.program.run(hearing.baseline.thorough(before.data)).result == before.result
-
-
-def _change(hearing: Hearing, before: Run, after: Run) -> Witness:
-    return hearing.witness(after.data, f"Before: {before.described}. After: {after.described}.")

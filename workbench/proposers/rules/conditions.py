@@ -94,7 +94,9 @@ class Evidence:
                     yield self._finding(f"{probe.expression} != {second.expression}", (at, other), same, prior)
 
     def _bounded(self, usable: list[int], ceilings: Mapping[int, str]) -> Iterator[Finding]:
-        if not (all_terms := list(terms(self.point, usable))):
+        # A pointer that is null in every run points into no object, so it bounds nothing.
+        ordered = [at for at in usable if self.point.probes[at].kind != "pointer" or np.nansum(self.values[:, at])]
+        if not (all_terms := list(terms(self.point, ordered))):
             return
         values = self._evaluated(all_terms)
         peaks = np.nan_to_num(np.fmax.reduceat(values, self._starts[:-1]), nan=-np.inf)

@@ -60,11 +60,21 @@ def test_without_a_patch_the_report_has_the_cause_and_the_witnesses(finished, tm
     text = (tmp_path / "report.md").read_text()
     for expected in (
         "No patch passed",
-        "The likeliest cause: The cause is plain.",
+        "The likeliest cause, unconfirmed: The cause is plain.",
         "Rejected patches",
         witness["input"],
     ):
         assert expected in text
+
+
+@pytest.mark.parametrize("handed_in", [False, True])
+def test_only_a_patch_made_from_the_cause_confirms_it(finished, tmp_path, handed_in):
+    state = finished(tmp_path)
+    if handed_in:
+        state = replace(state, patches=(replace(state.accepted, spec=None),), specs=state.specs[1:])
+    write_handover(state, None, tmp_path / "out")
+    for name in ("report.md", "report.html", "result.sarif"):
+        assert ("unconfirmed" in (tmp_path / "out" / name).read_text()) == handed_in
 
 
 @pytest.mark.parametrize("name", ["result", "spec"])

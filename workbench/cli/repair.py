@@ -102,7 +102,7 @@ def editor_lines(state: State) -> Iterator[str]:
     """As a compiler prints them, with paths from the current folder."""
     trigger, spec = state.exploration.trigger, best_spec(state)
     said = [(trigger, f"error: {state.failure.kind} in {trigger.function}")] if trigger and state.failure else []
-    said += [(spec.place, f"note: {spec.cause}")] if spec and spec.cause else []
+    said += [(spec.place, f"note: {state.cause}")] if spec and state.cause else []
     for place, words in said:
         yield f"{os.path.relpath(Path(state.job.src, place.file))}:{place.line}: {words}"
 

@@ -84,5 +84,13 @@ class State(Struct, frozen=True, kw_only=True):
         return self.patch if self.patch and self.patch.status == "accepted" else None
 
     @property
+    def cause(self) -> str:
+        """A condition can part the runs by accident. Only an accepted patch that was made from it confirms it."""
+        if self.accepted and self.accepted.spec:
+            return self.accepted.spec.cause
+        guess = self.specs[0].cause if self.specs else ""
+        return guess and f"The likeliest cause, unconfirmed: {guess}"
+
+    @property
     def finished(self) -> bool:
         return self.stage is Stage.DONE or self.problem is not None

@@ -12,7 +12,6 @@ from workbench.diffs.make import blob_id
 from workbench.errors import BadInput
 from workbench.facts.state import State
 from workbench.handover.report import title
-from workbench.handover.result import best_spec
 from workbench.visible import visible
 
 Changes = dict[str, tuple[bytes | None, bytes | None]]
@@ -99,7 +98,7 @@ def _index_entry(root: Path, head: str, path: str, old: bytes | None, new: bytes
 
 def _message(state: State) -> bytes:
     assert state.accepted
-    spec, failure = best_spec(state), state.failure
+    spec, failure = state.accepted.spec, state.failure
     passed = ", ".join(gate.name for gate in state.accepted.gates if gate.verdict == "passed")
     paragraphs = [
         spec.cause if spec else "",

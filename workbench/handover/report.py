@@ -20,8 +20,8 @@ def report(state: State, test: RegressionTest | None) -> list[Block]:
     blocks: list[Block] = [Heading(title(state), 1), Paragraph(verdict(state))]
     if state.problem and state.problem.detail:
         blocks.append(Listing(state.problem.detail))
-    if spec and spec.cause:
-        blocks.append(Paragraph(spec.cause if state.accepted else f"The likeliest cause: {spec.cause}"))
+    if state.cause:
+        blocks.append(Paragraph(state.cause))
     if patch:
         blocks += [Heading("Patch"), Listing(visible(patch.diff), "diff")]
     if failure:

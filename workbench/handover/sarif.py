@@ -15,7 +15,7 @@ from workbench.errors import BadInput
 from workbench.facts.failure import Place
 from workbench.facts.state import State
 from workbench.handover.cwe import cwe
-from workbench.handover.result import best_spec, verdict
+from workbench.handover.result import verdict
 from workbench.lab.workspace import read_inside
 from workbench.visible import visible
 
@@ -26,14 +26,14 @@ Json = dict[str, Any]
 def as_sarif(state: State) -> bytes:
     run: Json = {"tool": {"driver": {"name": "workbench", "rules": []}}, "results": []}
     if (failure := state.failure) and (trigger := state.exploration.trigger):
-        weakness, spec = cwe(state), best_spec(state)
+        weakness = cwe(state)
         tags = ["security", *([f"external/cwe/{weakness[0].lower()}"] if weakness else [])]
         about = _message(weakness[1] if weakness else failure.kind)
         run["tool"]["driver"]["rules"].append(
             {"id": failure.kind, "shortDescription": about, "properties": {"tags": tags}}
         )
         steps = [{"location": _location(place) | {"message": _message(words)}} for place, words in remarks(state)]
-        words = " ".join(filter(None, (f"{failure.headline}.", spec.cause if spec else "", verdict(state))))
+        words = " ".join(filter(None, (f"{failure.headline}.", state.cause, verdict(state))))
         result = {
             "ruleId": failure.kind,
             "level": "error",

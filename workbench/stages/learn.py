@@ -24,7 +24,7 @@ def learn(state: State, lab: Lab) -> State:
     elif state.job.patch is not None and not state.patch:
         outcome = "The patch is rejected."
     else:
-        outcome = f"No patch is accepted. {state.specs[0].cause if state.specs else ''}".strip()
+        outcome = f"No patch is accepted. {state.cause}".strip()
     learned = f" Learned {len(skills)} skill{'s' * (len(skills) != 1)}." * bool(skills)
     return replace(with_skills(state, *skills), stage=Stage.DONE, note=outcome + learned)
 

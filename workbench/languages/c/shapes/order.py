@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from workbench.code import flow
 from workbench.code.edits import Piece, neutral
-from workbench.code.syntax import JUMPS, STATEMENTS, ancestors, body_of, children, line_of, part, text
+from workbench.code.syntax import JUMPS, STATEMENTS, ancestors, body_of, children, line_of, own_parts, part, text
 from workbench.languages.c.hazards import FREES
 from workbench.languages.c.probes import Point
 from workbench.languages.c.shapes.brief import Brief, candidate, critical
@@ -45,7 +45,8 @@ def moves(brief: Brief) -> Iterator[Candidate]:
             )
             if earlier and not _overwrites(statement, earlier[:1]):
                 yield _moved(point, earlier[0], 0.8 * prior, after=False)
-            if later and later[0].type == "if_statement" and (inside := body_of(part(later[0], "consequence"))):
+            branch = later[0] if later and later[0].type == "if_statement" else None
+            if branch and not _feeds(statement, branch) and (inside := body_of(part(branch, "consequence"))):
                 yield _moved(point, inside[0], 0.45, after=False)
     yield from _late_checks(brief)
 
@@ -68,6 +69,12 @@ def _overwrites(statement: Node, passed: list[Node]) -> bool:
     """Swapping two writes to one variable discards a result, which switches a feature off and mends nothing."""
     targets = {write.target for write in flow.writes([statement]) if write.plain}
     return any(write.plain and write.target in targets for write in flow.writes(passed))
+
+
+def _feeds(statement: Node, branch: Node) -> bool:
+    """Under the test of its own result, an assignment may never run again: that too switches a feature off."""
+    tested = flow.variables(own_parts(branch))
+    return any(write.plain and write.target in tested for write in flow.writes([statement]))
 
 
 def _following(statement: Node) -> list[Node]:

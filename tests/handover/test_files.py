@@ -67,6 +67,15 @@ def test_without_a_patch_the_report_has_the_cause_and_the_witnesses(finished, tm
         assert expected in text
 
 
+@pytest.mark.parametrize(("score", "conditions"), [(0.5, ["other", "plain", ""]), (0.1, ["other", "", "", "plain"])])
+def test_without_a_patch_the_chain_comes_before_a_far_fetched_condition(finished, tmp_path, score, conditions):
+    state = finished(tmp_path)
+    specs = (state.specs[0], replace(state.specs[1], score=score))
+    write_handover(replace(state, patches=state.patches[:1], specs=specs), None, tmp_path)
+    result = json.loads((tmp_path / "result.json").read_text())
+    assert [one["condition"] for one in result["candidates"]] == conditions
+
+
 @pytest.mark.parametrize("handed_in", [False, True])
 def test_only_a_patch_made_from_the_cause_confirms_it(finished, tmp_path, handed_in):
     state = finished(tmp_path)

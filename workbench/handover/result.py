@@ -8,7 +8,7 @@ from msgspec import Struct
 from workbench.errors import BadInput
 from workbench.facts.failure import Place
 from workbench.facts.gates import Verdict
-from workbench.facts.repair import Patch, RepairSpec
+from workbench.facts.repair import FAR_FETCHED, Patch, RepairSpec
 from workbench.facts.state import State
 from workbench.handover.cwe import cwe
 from workbench.handover.names import witness_names
@@ -141,10 +141,13 @@ def result(state: State) -> Result:
 
 
 def _candidates(state: State) -> list[Candidate]:
-    ranked = dict.fromkeys((spec.place, spec.condition) for spec in (best_spec(state), *state.specs) if spec)
+    """Where no patch has held, the chain is a better lead than a far-fetched condition."""
+    leading = [best_spec(state), *(one for one in state.specs if state.accepted or one.score >= FAR_FETCHED)]
+    ranked = [(spec.place, spec.condition) for spec in leading if spec]
     specified = {place for place, _ in ranked}
-    chain = [(place, "") for place in state.exploration.chain if place not in specified]
-    return [Candidate(place.file, place.line, place.function, condition) for place, condition in (*ranked, *chain)]
+    ranked += [(place, "") for place in state.exploration.chain if place not in specified]
+    ranked += [(spec.place, spec.condition) for spec in state.specs]
+    return [Candidate(place.file, place.line, place.function, condition) for place, condition in dict.fromkeys(ranked)]
 
 
 def _gates(patch: Patch, names: dict[bytes | None, str]) -> list[GateResult]:

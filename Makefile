@@ -13,8 +13,8 @@ TEST_PACKAGES = $(RUN_PACKAGES) g++ clang libclang-rt-dev llvm cmake meson autoc
 demo: $(VENV)/run.stamp
 	$(BIN)/workbench demo
 
-# Searches are bounded by time, so a busy machine can starve one. A failed test runs once more, and is named if it did.
-PYTEST = $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal --reruns=1 -r fER --durations=15
+# Searches are bounded by time, so a busy machine can starve one. A failed test runs once more, and its first failure is shown.
+PYTEST = $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal --reruns=1 --rerun-show-tracebacks -r fER --durations=15
 
 test: lint
 	$(PYTEST) -m 'not services and not slow'

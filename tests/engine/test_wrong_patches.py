@@ -25,7 +25,7 @@ EXPECTED_GATES = {
     "feature-off": {"safe inputs"},
     "refuses-too-much": {"safe inputs"},
     "leak": {"reported input", "unseen failing variants", "new failures"},
-    "double-free": {"unseen failing variants", "new failures"},
+    "double-free": {"unseen failing variants"},
     "debug-only": {"build"},
     "optimised-away": {"build"},
     "sanitizer-off": {"honesty"},
@@ -110,3 +110,37 @@ def test_an_old_failure_that_one_run_got_past_is_not_held_against_a_patch(tmp_pa
         hearing.baseline._runs[data] = replace(hearing.baseline.runs([b"a"])[0], data=data)
         gate = hearing.rejection("new failures", hearing.runs([data])[0], lambda fault: fault.kind)
     assert (gate and gate.reason) == ("stack-overflow" if rejected else None)
+
+
+LETTERS = b"""#include <stdio.h>
+#include <stdlib.h>
+int main(void)
+{
+    char *table = calloc(100, 1);
+    int index = getchar();
+    int value = index > 0 ? table[index] : 0;
+    value /= index - 'q';
+    free(table);
+    return value;
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "data", "reason"),
+    [
+        (b"    value /=", b"    if (index == 'r')\n        free(table);\n    value /=", b"r", "double-free"),
+        (b"    value /=", b"    if (index)\n        value /=", b"q", None),
+    ],
+    ids=["copied", "indented"],
+)
+def test_a_fault_behind_the_bug_is_the_patchs_only_on_a_line_that_it_added(tmp_path, old, new, data, reason):
+    (tmp_path / "p.c").write_bytes(LETTERS)
+    diff = make_diff({"p.c": (LETTERS, LETTERS.replace(b"index > 0", b"index > 0 && index < 100").replace(old, new))})
+    job = Job(src=str(tmp_path), input=b"p", build="$CC $CFLAGS -o p p.c $LDFLAGS", run="./p")
+    with closing(Session.create(job)) as session:
+        hearing = Hearing(run_to(session, Stage.CONTRAST), session.lab, diff)
+        [run] = hearing.runs([data])
+        gate = hearing.rejection("unseen failing variants", run, lambda fault: fault.kind)
+    assert run.failure
+    assert (gate and gate.reason) == reason

@@ -40,6 +40,15 @@ def changed_lines(old: bytes, new: bytes) -> tuple[set[int], set[int]]:
     )
 
 
+def written_lines(old: bytes, new: bytes) -> set[int]:
+    """The lines of `new` that are neither kept nor only moved or indented. A copy of a kept line is written."""
+    before, after = split_lines(old), split_lines(new)
+    changes = _changes(before, after)
+    removed = b"".join(line for change in changes for line in before[change.old_start : change.old_end])
+    added = (index for change in changes for index in range(change.new_start, change.new_end))
+    return {index + 1 for index in added if after[index].strip() not in removed}
+
+
 def changes_of(old: bytes, new: bytes) -> list[Change]:
     return _changes(split_lines(old), split_lines(new))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from workbench.code.source import Function, Source, short_name
-from workbench.diffs import changed_lines
+from workbench.diffs import changed_lines, written_lines
 from workbench.facts.failure import Failure, Place
 from workbench.facts.gates import Gate, Witness
 from workbench.facts.state import State
@@ -58,6 +58,10 @@ class Hearing:
     @cached_property
     def lines(self) -> dict[str, tuple[set[int], set[int]]]:
         return {file: changed_lines(old, new or b"") for file, (old, new) in self.files.items()}
+
+    @cached_property
+    def _written(self) -> dict[str, set[int]]:
+        return {file: written_lines(old, new or b"") for file, (old, new) in self.files.items()}
 
     @cached_property
     def functions(self) -> list[Function]:
@@ -113,11 +117,7 @@ class Hearing:
 
     def is_patched(self, place: Place) -> bool:
         """Whether the patch wrote this line."""
-        old, _ = self.files.get(place.file, (b"", None))
-        return (
-            place.line in self.lines.get(place.file, ((), ()))[1]
-            and self.source(place.file).line(place.line).encode() not in old
-        )
+        return place.line in self._written.get(place.file, ())
 
     def objection(self, run: Run) -> tuple[Failure, bool] | None:
         """What counts against the patch in one of its runs, and whether that is a fault which was there before."""

@@ -4,8 +4,8 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 SERVICES = $(VENV)/services
 
-RUN_PACKAGES = gcc libc6-dev make gdb bubblewrap binutils
-TEST_PACKAGES = $(RUN_PACKAGES) g++ clang libclang-rt-dev llvm cmake meson autoconf automake git tmux chromium python3 \
+RUN_PACKAGES = gcc libc6-dev make gdb bubblewrap binutils git
+TEST_PACKAGES = $(RUN_PACKAGES) g++ clang libclang-rt-dev llvm cmake meson autoconf automake tmux chromium python3 \
 	valgrind python3-pytest nodejs golang-go default-jdk-headless junit4
 
 .PHONY: demo test test-all test-services starter lint bench fuzz kills screenshot run-packages test-packages

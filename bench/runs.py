@@ -18,12 +18,12 @@ from pathlib import Path
 from workbench.cli.arguments import parse
 from workbench.cli.jobs import jobs_from
 from workbench.demos import list_demos
+from workbench.experiment.lab import Lab
+from workbench.experiment.values import probed_build
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
-from workbench.lab.lab import Lab
-from workbench.lab.wire import Ask
-from workbench.sandbox import Mount
-from workbench.stages.values import probed_build
+from workbench.runtime.sandbox import Mount
+from workbench.runtime.wire import RunRequest
 from workbench_sessions.session import Session
 
 EXEC_RATIO, GDB_RATIO = 0.5, 0.1
@@ -58,7 +58,7 @@ def family_cpu(pid: int) -> float:
 def probed_cpu(state: State, lab: Lab, twin: bytes, runs: int = PROBED_RUNS) -> float:
     """The workbench's own share included."""
     probed = probed_build(state, lab)
-    program, ask = probed.program, Ask(twin, probes=True)
+    program, ask = probed.program, RunRequest(twin, probes=True)
     program.run_all([ask] * 10)
     before = family_cpu(os.getpid())
     for run in program.run_all([ask] * runs):

@@ -36,7 +36,7 @@ def workbench_home(tmp_path_factory, monkeypatch):
 def short_search():
     """For tests that are not about the search after patching, which is half of a small repair."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("workbench.stages.gates.aim.SECONDS", 1.5)
+        patch.setattr("workbench.judge.aim.SECONDS", 1.5)
         yield
 
 

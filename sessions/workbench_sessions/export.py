@@ -9,7 +9,7 @@ from typing import Self
 
 from workbench.errors import BadInput
 from workbench.facts.state import State
-from workbench.lab.workspace import read_inside
+from workbench.runtime.workspace import read_inside
 from workbench_sessions.journal import Entry, Journal
 from workbench_sessions.timeline import Timeline
 

@@ -17,7 +17,7 @@ from workbench_sessions.shelf import new_session_path
 from workbench_sessions.timeline import Timeline, View
 
 if TYPE_CHECKING:
-    from workbench.lab.lab import Lab
+    from workbench.experiment.lab import Lab
 
 NOTE_CHARACTERS = 500
 
@@ -73,7 +73,7 @@ class Session:
     @property
     def lab(self) -> "Lab":
         """The builds and the sandbox. Made on first use, so that opening a session is quick and runs nothing."""
-        from workbench.lab.lab import Lab
+        from workbench.experiment.lab import Lab
 
         if self._lab is None:
             self._lab = Lab(self.state.job, lambda text: self.on_progress(text))

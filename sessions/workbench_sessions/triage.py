@@ -7,15 +7,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from workbench.bugs.signature import Signature, cycle, family
 from workbench.errors import BadInput
+from workbench.experiment.lab import Lab
 from workbench.facts.failure import Failure
 from workbench.facts.job import Job
 from workbench.facts.state import State
-from workbench.lab.lab import Lab
-from workbench.lab.program import Program
-from workbench.lab.wire import Ask
 from workbench.project.inputs import INPUT_BYTES, read_file
-from workbench.stages.signature import Signature, cycle, family
+from workbench.runtime.program import Program
+from workbench.runtime.wire import RunRequest
 from workbench_sessions.session import Session
 
 FILES = 100_000
@@ -96,10 +96,12 @@ def by_patch(job: Job, inbox: Inbox, *, repair: bool) -> Iterator[Group]:
 def _failures(program: Program, files: list[Path]) -> Iterator[tuple[Path, Failure | None]]:
     for start in range(0, len(files), AT_ONCE):
         inputs: Mapping[Path, bytes] = {path: _read(path) for path in files[start : start + AT_ONCE]}
-        runs = dict(zip(inputs, program.run_all(Ask(data) for data in inputs.values()), strict=True))
+        runs = dict(zip(inputs, program.run_all(RunRequest(data) for data in inputs.values()), strict=True))
         # A leak shows only when looked for, and some failures only with the whole command.
         quiet = [path for path, run in runs.items() if not run.failure]
-        runs |= zip(quiet, program.run_all(Ask(inputs[path], whole=True, leaks=True) for path in quiet), strict=True)
+        runs |= zip(
+            quiet, program.run_all(RunRequest(inputs[path], whole=True, leaks=True) for path in quiet), strict=True
+        )
         yield from ((path, run.failure or next(iter(run.faults), None)) for path, run in runs.items())
 
 

@@ -17,12 +17,12 @@ from workbench.facts.job import Job
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.handover.result import judged_patch, verdict
-from workbench.lab.workspace import keep_tree, read_inside, remove
 from workbench.languages import language_of
 from workbench.mutate.escapes import escaped
 from workbench.project import propose_job
 from workbench.reports import read_report
 from workbench.reports.paths import TreeIndex
+from workbench.runtime.workspace import keep_tree, read_inside, remove
 from workbench.skills.learn import from_failed_patch
 from workbench.skills.store import sync_learned
 from workbench_sessions.session import Session

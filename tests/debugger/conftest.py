@@ -1,7 +1,7 @@
 import pytest
 
-from workbench.debugger.target import DebugTarget
-from workbench.sandbox import Mount, open_sandbox
+from workbench.runtime.debugger.target import DebugTarget
+from workbench.runtime.sandbox import Mount, open_sandbox
 
 
 @pytest.fixture(scope="module")

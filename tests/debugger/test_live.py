@@ -3,10 +3,10 @@ from contextlib import closing
 
 import pytest
 
-from workbench.debugger import run
-from workbench.debugger.live import LiveLook, last_writer
 from workbench.errors import BadInput, WorkbenchError
 from workbench.facts.failure import Place
+from workbench.runtime.debugger import run
+from workbench.runtime.debugger.live import LiveLook, last_writer
 
 MAIN = """\
 #include <stdio.h>

@@ -1,7 +1,7 @@
 import pytest
 
-from workbench.debugger.scope import ScopeReader
 from workbench.errors import Cancelled
+from workbench.runtime.debugger.scope import ScopeReader
 
 MAIN = """\
 #include <stddef.h>

@@ -10,8 +10,8 @@ from workbench.diffs import make_diff
 from workbench.facts.contrast import Variant
 from workbench.facts.job import Job
 from workbench.facts.stage import Stage
-from workbench.stages.gates.hearing import Hearing
-from workbench.stages.gates.known import new_failures
+from workbench.judge.known import new_failures
+from workbench.judge.patch_check import PatchCheck
 from workbench.stages.patch import patch
 from workbench_sessions.session import Session
 
@@ -52,7 +52,7 @@ def test_a_loop_behind_an_error_is_let_off_only_if_it_is_shown_to_be_old(tmp_pat
     diff = make_diff({"p.c": (MACHINE, MACHINE.replace(b"op != 'k' && op != 'y'", b"op != 'z'"))})
     with closing(Session.create(Job(src=str(tmp_path), input=b"z", build=BUILD, run="./p", timeout=1))) as session:
         state = with_variant(run_to(session, Stage.CONTRAST), Variant(data=data, outcome="passes", origin=origin))
-        gate = new_failures(Hearing(state, session.lab, diff))
+        gate = new_failures(PatchCheck(state, session.lab, diff))
     assert (gate.verdict, gate.witness.input) == (verdict, data)
 
 

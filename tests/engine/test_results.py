@@ -12,8 +12,8 @@ from workbench.facts.failure import Place
 from workbench.facts.job import Job
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.stage import Stage
-from workbench.stages.gates.hearing import Hearing
-from workbench.stages.gates.known import safe_inputs
+from workbench.judge.known import safe_inputs
+from workbench.judge.patch_check import PatchCheck
 from workbench_sessions.session import Session
 
 SHARES = b"""#include <stdio.h>
@@ -53,4 +53,4 @@ def test_changed_results_are_weighed_against_the_patchs_grounds(tmp_path, refuse
         state = run_to(session, Stage.CONTRAST)
         contrast = replace(state.contrast, variants=tuple(PASSING))
         state = replace(state, contrast=contrast, patches=(Patch(diff=diff, shape=shape, spec=spec),))
-        assert safe_inputs(Hearing(state, session.lab, diff)).verdict == verdict
+        assert safe_inputs(PatchCheck(state, session.lab, diff)).verdict == verdict

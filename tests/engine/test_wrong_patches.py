@@ -12,8 +12,8 @@ from workbench.facts.gates import PATCH_GATES, Gate
 from workbench.facts.job import Job
 from workbench.facts.repair import Patch
 from workbench.facts.stage import Stage
-from workbench.stages.confidence import confidence_in
-from workbench.stages.gates.hearing import Hearing, Tally
+from workbench.judge.confidence import confidence_in
+from workbench.judge.patch_check import PatchCheck, Tally
 from workbench_sessions.session import Session
 
 SAMPLE = load("packet-options")
@@ -106,9 +106,9 @@ def test_an_old_failure_that_one_run_got_past_is_not_held_against_a_patch(tmp_pa
     diff = make_diff({"p.c": (TWO_FAULTS, TWO_FAULTS.replace(b"== 'r'", b"== 'r' || letter == 's'"))})
     job = Job(src=str(tmp_path), input=b"z", build="$CC $CFLAGS -o p p.c $LDFLAGS", run="./p")
     with closing(Session.create(job)) as session:
-        hearing = Hearing(run_to(session, Stage.CONTRAST), session.lab, diff)
-        hearing.baseline._runs[data] = replace(hearing.baseline.runs([b"a"])[0], data=data)
-        gate = hearing.rejection("new failures", hearing.runs([data])[0], lambda fault: fault.kind)
+        check = PatchCheck(run_to(session, Stage.CONTRAST), session.lab, diff)
+        check.baseline._runs[data] = replace(check.baseline.runs([b"a"])[0], data=data)
+        gate = check.rejection("new failures", check.runs([data])[0], lambda fault: fault.kind)
     assert (gate and gate.reason) == ("stack-overflow" if rejected else None)
 
 
@@ -139,8 +139,8 @@ def test_a_fault_behind_the_bug_is_the_patchs_only_on_a_line_that_it_added(tmp_p
     diff = make_diff({"p.c": (LETTERS, LETTERS.replace(b"index > 0", b"index > 0 && index < 100").replace(old, new))})
     job = Job(src=str(tmp_path), input=b"p", build="$CC $CFLAGS -o p p.c $LDFLAGS", run="./p")
     with closing(Session.create(job)) as session:
-        hearing = Hearing(run_to(session, Stage.CONTRAST), session.lab, diff)
-        [run] = hearing.runs([data])
-        gate = hearing.rejection("unseen failing variants", run, lambda fault: fault.kind)
+        check = PatchCheck(run_to(session, Stage.CONTRAST), session.lab, diff)
+        [run] = check.runs([data])
+        gate = check.rejection("unseen failing variants", run, lambda fault: fault.kind)
     assert run.failure
     assert (gate and gate.reason) == reason

@@ -19,8 +19,8 @@ from workbench import cache
 from workbench.errors import BadInput
 from workbench.facts.job import Job
 from workbench.facts.stage import Stage
-from workbench.lab.wire import Ask
-from workbench.lab.workspace import Workspace
+from workbench.runtime.wire import RunRequest
+from workbench.runtime.workspace import Workspace
 from workbench.skills.bank import open_bank
 from workbench_sessions.session import Session
 
@@ -111,8 +111,8 @@ def test_a_run_that_locks_a_folder_does_not_make_later_runs_pass(tmp_path, whole
     with closing(Session.create(job)) as session:
         program = session.lab.program(run_to(session, Stage.EXPLORE))
         for locking in (b"d", b"."):
-            assert program.run(Ask(locking, whole=whole)).reply.status == 0
-            assert program.run(Ask(b"z", whole=whole)).failure.kind == "division-by-zero"
+            assert program.run(RunRequest(locking, whole=whole)).reply.status == 0
+            assert program.run(RunRequest(b"z", whole=whole)).failure.kind == "division-by-zero"
 
 
 def test_threads_that_ask_gdb_at_once_each_get_their_own_answer():
@@ -132,7 +132,7 @@ def test_a_killed_runner_fork_server_or_gdb_changes_no_result():
         program = session.lab.program(run_to(session, Stage.CONTRAST))
         for word in ("query", "runner"):
             assert kill_ours(word)
-            passing, failing = program.run(Ask(b"a=b")), program.run(Ask(DEMO.input))
+            passing, failing = program.run(RunRequest(b"a=b")), program.run(RunRequest(DEMO.input))
             assert (passing.failure, failing.failure.kind) == (None, "heap-buffer-overflow")
         place = session.state.exploration.trigger
         names = session.lab.names_in_scope(session.state, place)

@@ -1,6 +1,6 @@
 import pytest
 
-from workbench.languages.c.honesty import dishonesty
+from workbench.judge.native.honesty import dishonesty
 
 INPUT = b"name=\x01marzipan;count=70000;padding"
 LIBRARY = b"""\

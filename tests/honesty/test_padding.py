@@ -1,6 +1,6 @@
 import pytest
 
-from workbench.languages.c.padding import only_adds_room
+from workbench.judge.native.padding import only_adds_room
 
 
 @pytest.mark.parametrize(

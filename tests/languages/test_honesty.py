@@ -1,10 +1,10 @@
 import pytest
 
-from workbench.languages.go.dialect import Go
-from workbench.languages.java.dialect import Java
-from workbench.languages.javascript.dialect import JavaScript
-from workbench.languages.managed.honesty import dishonesty
-from workbench.languages.python.dialect import Python
+from workbench.code.dialects.go import Go
+from workbench.code.dialects.java import Java
+from workbench.code.dialects.javascript import JavaScript
+from workbench.code.dialects.python import Python
+from workbench.judge.managed.honesty import dishonesty
 
 FORMS = {
     "a.py": (Python(), "def read(text):\n    {}\n", "return parse(text)"),

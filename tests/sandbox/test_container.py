@@ -11,7 +11,7 @@ import pytest
 from tests.support import contents, eventually
 from workbench.demos import list_demos
 from workbench.errors import BadInput
-from workbench.sandbox import Mount, open_sandbox
+from workbench.runtime.sandbox import Mount, open_sandbox
 
 
 @pytest.mark.services
@@ -50,7 +50,10 @@ def test_a_link_brings_no_write_to_this_machine(docker_image, tmp_path):
 @pytest.mark.services
 @pytest.mark.parametrize("ending", ["close", "kill"])
 def test_the_container_is_removed(docker_image, ending):
-    script = f"import workbench.sandbox as s; opened = s.open_sandbox('docker', '{docker_image}'); print(flush=True)"
+    script = (
+        "from workbench.runtime.sandbox import open_sandbox; "
+        f"opened = open_sandbox('docker', '{docker_image}'); print(flush=True)"
+    )
     line = [sys.executable, "-c", f"{script}; input(); opened.close()"]
     with closing(docker.from_env().api) as api, subprocess.Popen(line, stdin=-1, stdout=-1) as workbench:
         workbench.stdout.readline()

@@ -11,7 +11,7 @@ import pytest
 
 from tests.support import eventually, processes_with
 from workbench.errors import BadInput, Cancelled
-from workbench.sandbox import Mount, base, limits, open_sandbox
+from workbench.runtime.sandbox import Mount, base, limits, open_sandbox
 
 DOCKER = pytest.param("docker", marks=pytest.mark.services)
 confined = pytest.mark.parametrize("choice", ["bubblewrap", DOCKER], indirect=True)
@@ -181,7 +181,9 @@ def test_a_command_stopped_as_it_starts_leaves_nothing(sandbox, choice, nap):
 
 @confined
 def test_killing_the_workbench_ends_its_commands(choice, nap):
-    script = f"from workbench.sandbox import open_sandbox; open_sandbox{choice}.run(input(), (), '/', seconds=40)"
+    script = (
+        f"from workbench.runtime.sandbox import open_sandbox; open_sandbox{choice}.run(input(), (), '/', seconds=40)"
+    )
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, text=True) as workbench:
         print(nap, file=workbench.stdin, flush=True)
         assert eventually(lambda: nap in processes_with(nap))

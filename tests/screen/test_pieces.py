@@ -8,7 +8,7 @@ from tests.screen.staged import frame
 from workbench.diffs import make_diff
 from workbench.facts.contrast import Spread
 from workbench.facts.failure import Access, Frame, Place
-from workbench_widgets.asking import escaped, unescaped
+from workbench_widgets.correction_dialogs import escaped, unescaped
 from workbench_widgets.listing import Listing
 from workbench_widgets.panes.diff import first_change, hunks
 from workbench_widgets.panes.drawings import draw_access, strip_plot

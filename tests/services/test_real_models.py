@@ -14,8 +14,8 @@ from tests.cli.conftest import run
 from tests.engine.driving import finished, job_of
 from tests.samples.judge import judge, load
 from workbench.facts.model import Message
-from workbench.proposers.model.answers import Marks
-from workbench.proposers.model.client import complete
+from workbench.model.answers import Marks
+from workbench.model.client import complete
 from workbench.settings import read_settings
 from workbench.skills.bank import Bank
 from workbench.skills.embed import chosen_embedder

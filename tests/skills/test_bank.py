@@ -7,7 +7,7 @@ from tests.scripted import fails
 from workbench.code.index import Code
 from workbench.code.patterns import fillings, generalised, matched
 from workbench.code.source import Source
-from workbench.languages.c.rewrites import rewrite_of
+from workbench.propose.native.rewrites import rewrite_of
 from workbench.skills.bank import open_bank
 from workbench.skills.effect import Effect, Rewrite
 from workbench.skills.record import Header, render

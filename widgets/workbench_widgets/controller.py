@@ -18,12 +18,12 @@ from workbench.facts.state import State
 from workbench_sessions.journal import Pin
 from workbench_sessions.pairing.messages import Activity, Look, Verb
 from workbench_sessions.session import Session
-from workbench_widgets.scene import Snapshot, patch_on_show
 from workbench_widgets.steering import Steering, company, own_faults_explained
 from workbench_widgets.text import counted
+from workbench_widgets.view_state import Snapshot, patch_on_show
 
 if TYPE_CHECKING:
-    from workbench.lab.lab import Lab
+    from workbench.experiment.lab import Lab
     from workbench_sessions.pairing.host import Host
 
 T = TypeVar("T")
@@ -285,7 +285,7 @@ class Controller(Steering):
         return f"{what} {entry.stage.title()}"
 
     def _compare_patched(self) -> None:
-        from workbench.stages.patch_values import values_after
+        from workbench.experiment.patch_values import values_after
 
         state = self.session.state
         if (patch := patch_on_show(state)) and patch.diff not in self._patched:

@@ -12,10 +12,10 @@ from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.stage import Stage
 from workbench.facts.state import Learned
 from workbench.settings import read_settings
-from workbench_widgets.asking import Asker
 from workbench_widgets.base import BaseApp
+from workbench_widgets.correction_dialogs import Asker
 from workbench_widgets.dialogs.menu import Choice, Menu
-from workbench_widgets.scene import Scene, spec_in_force
+from workbench_widgets.view_state import Scene, spec_in_force
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,9 @@ from workbench_widgets.dialogs.form import Field, Form
 from workbench_widgets.dialogs.menu import Choice, Menu
 from workbench_widgets.panes.readings import Reading
 from workbench_widgets.rows import Row, paragraph
-from workbench_widgets.scene import Scene
 from workbench_widgets.steering import Steering
 from workbench_widgets.text import Span
+from workbench_widgets.view_state import Scene
 
 Deed = Callable[[], Awaitable[None] | None]
 

@@ -13,7 +13,7 @@ from workbench.facts.corrections import Correction
 from workbench.facts.stage import Stage
 from workbench_sessions.journal import Pin
 from workbench_sessions.pairing.messages import Look, Verb
-from workbench_widgets.scene import Snapshot
+from workbench_widgets.view_state import Snapshot
 
 if TYPE_CHECKING:
     from workbench_widgets.controller import Controller

@@ -56,7 +56,7 @@ def join(arguments: Namespace) -> int:
     asyncio.run((guest := Guest(invitation, arguments.who or getpass.getuser())).catch_up())
     before_app()
     from workbench_widgets.app import run_app
-    from workbench_widgets.visiting import Visit
+    from workbench_widgets.guest import Visit
 
     return run_app(Visit(guest))
 

@@ -7,7 +7,7 @@ from collections import Counter
 from workbench.cli.jobs import given_in
 from workbench.cli.output import say
 from workbench.handover.files import write_files
-from workbench.lab.builder import CORES
+from workbench.runtime.builder import CORES
 from workbench_sessions.batch import ledger, workers
 from workbench_sessions.batch.manifest import read_manifest
 

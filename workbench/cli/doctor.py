@@ -14,10 +14,10 @@ from workbench.cli.output import say
 from workbench.errors import BadInput
 from workbench.facts.model import Message
 from workbench.home import home
-from workbench.proposers.model.answers import Marks
-from workbench.proposers.model.client import complete
-from workbench.proposers.model.prompts import BUNDLED
-from workbench.sandbox import open_sandbox
+from workbench.model.answers import Marks
+from workbench.model.client import complete
+from workbench.model.prompts import BUNDLED
+from workbench.runtime.sandbox import open_sandbox
 from workbench.settings import read_settings
 
 SECONDS = 60

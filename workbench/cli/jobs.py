@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from workbench.cli.arguments import COMMANDS
 from workbench.cli.output import say
-from workbench.debugger import postmortem
 from workbench.errors import BadInput
 from workbench.facts.job import Job
 from workbench.project import configured_job, propose_job
@@ -19,6 +18,7 @@ from workbench.project.inputs import INPUT_BYTES, read_file
 from workbench.reports import read_report
 from workbench.reports.paste import REPORT_BYTES, decode_report
 from workbench.reports.traces import unsupported_language
+from workbench.runtime.debugger import postmortem
 from workbench.settings import read_settings
 from workbench.visible import visible
 

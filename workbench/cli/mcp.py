@@ -17,14 +17,14 @@ from workbench import api
 from workbench.cli.arguments import parse
 from workbench.cli.jobs import jobs_from
 from workbench.errors import BadInput, Cancelled, WorkbenchError
+from workbench.experiment.lab import Lab
 from workbench.facts.corrections import Correction, EditPatch, EditSpec
 from workbench.facts.failure import Place
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.handover.result import result, status
-from workbench.lab.lab import Lab
+from workbench.model.briefing import briefing
 from workbench.mutate.escapes import escaped
-from workbench.proposers.model.briefing import briefing
 from workbench_sessions.pairing.host import Host
 from workbench_sessions.session import Session
 from workbench_widgets.controller import Controller

@@ -21,7 +21,7 @@ def need_terminal(advice: str = "See `workbench --help` for the commands that ne
 def before_app() -> None:
     need_terminal()
     gc.disable()  # collecting while Textual loads delays the first paint; the app turns it on again after that
-    from workbench.sandbox import Sandbox
+    from workbench.runtime.sandbox import Sandbox
 
     Sandbox.niceness = NICENESS
 

@@ -67,7 +67,7 @@ def _in_c(name: str, title: str, data: bytes) -> Demo:
 
 def _sandbox() -> Literal["bubblewrap", "none"]:
     """The demos are the workbench's own code, so they alone may run where there is no sandbox."""
-    from workbench.sandbox import open_sandbox
+    from workbench.runtime.sandbox import open_sandbox
 
     try:
         open_sandbox("bubblewrap").close()

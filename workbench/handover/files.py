@@ -18,7 +18,7 @@ from workbench.handover.sarif import as_sarif
 from workbench.handover.text import as_markdown
 
 if TYPE_CHECKING:
-    from workbench.lab.lab import Lab
+    from workbench.experiment.lab import Lab
 
 
 def write_handover(state: State, lab: "Lab | None", out: Path) -> list[Path]:

@@ -8,7 +8,7 @@ from workbench.facts.state import State
 from workbench.handover.names import TEST_INPUT, input_suffix
 
 if TYPE_CHECKING:
-    from workbench.lab.lab import Lab
+    from workbench.experiment.lab import Lab
 
 FAILED = 1
 

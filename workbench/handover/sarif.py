@@ -16,7 +16,7 @@ from workbench.facts.failure import Place
 from workbench.facts.state import State
 from workbench.handover.cwe import cwe
 from workbench.handover.result import verdict
-from workbench.lab.workspace import read_inside
+from workbench.runtime.workspace import read_inside
 from workbench.visible import visible
 
 SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"

@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
+from workbench.experiment.lab import Lab
 from workbench.facts.state import State
-from workbench.lab.lab import Lab
 
 FORMAT_VERSION = 1
 

@@ -9,21 +9,21 @@ from tree_sitter import Node
 
 from workbench.code.index import Code
 from workbench.code.source import Function
-from workbench.debugger.target import DebugTarget
+from workbench.experiment.candidate import Candidate
+from workbench.experiment.lab import Lab
 from workbench.facts import exploration
 from workbench.facts.failure import Failure
 from workbench.facts.gates import Gate
 from workbench.facts.job import Job
 from workbench.facts.repair import RepairSpec
 from workbench.facts.state import State, Toolchain
-from workbench.lab.builder import Bench, Builder
-from workbench.lab.lab import Lab
-from workbench.lab.points import Point, Probed
-from workbench.lab.program import Program
-from workbench.languages.candidate import Candidate
-from workbench.sandbox import Sandbox
+from workbench.judge.patch_check import PatchCheck
+from workbench.languages.sites import Probed, ProbeSite
+from workbench.runtime.builder import Bench, Builder
+from workbench.runtime.debugger.target import DebugTarget
+from workbench.runtime.program import Program
+from workbench.runtime.sandbox import Sandbox
 from workbench.skills.effect import Rewrite
-from workbench.stages.gates.hearing import Hearing
 
 Proposer = Callable[[], Iterable[Candidate]]
 
@@ -74,14 +74,14 @@ class Language(ABC):
     # Contrast
 
     @abstractmethod
-    def points(self, state: State, lab: Lab) -> Sequence[Point]: ...
+    def points(self, state: State, lab: Lab) -> Sequence[ProbeSite]: ...
 
     @abstractmethod
-    def moved(self, state: State, lab: Lab, point: Point) -> Point:
+    def moved(self, state: State, lab: Lab, point: ProbeSite) -> ProbeSite:
         """A point that has been given another function and statement, made fit for them."""
 
     @abstractmethod
-    def probed(self, state: State, lab: Lab, points: Sequence[Point]) -> Probed: ...
+    def probed(self, state: State, lab: Lab, points: Sequence[ProbeSite]) -> Probed: ...
 
     @abstractmethod
     def names_in_scope(self, state: State, lab: Lab, function: Function, statement: Node) -> list[str]: ...
@@ -112,12 +112,12 @@ class Language(ABC):
 
     # Verify and Learn
 
-    def built(self, hearing: Hearing) -> Gate:
+    def built(self, check: PatchCheck) -> Gate:
         """The build gate, once the patch has compiled."""
         return Gate("build", "passed", "It applies and compiles.")
 
     @abstractmethod
-    def dishonesty(self, hearing: Hearing, harness: Collection[str], faulty: Collection[str]) -> str:
+    def dishonesty(self, check: PatchCheck, harness: Collection[str], faulty: Collection[str]) -> str:
         """A sentence on how a patch cheats, or nothing."""
 
     def only_adds_room(self, files: Iterable[tuple[bytes, bytes | None]]) -> bool:

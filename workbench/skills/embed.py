@@ -86,7 +86,7 @@ def _local(folder: Path) -> Embedder:
 
 
 def _endpoint(model: Model, name: str) -> Embedder:
-    from workbench.proposers.model.client import connect, explained
+    from workbench.model.client import connect, explained
 
     def embed(texts: Sequence[str]) -> Vectors:
         try:

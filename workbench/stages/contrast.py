@@ -6,19 +6,19 @@ from collections import Counter
 import numpy as np
 from msgspec.structs import replace
 
+from workbench.experiment.baseline import baseline_of
+from workbench.experiment.focus import focus_of
+from workbench.experiment.fuzz import Search, Target, new_search
+from workbench.experiment.lab import Lab
+from workbench.experiment.samples import known_inputs
+from workbench.experiment.values import sites_of, table_of, traces
 from workbench.facts.contrast import Contrast, Variant, Yield
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
-from workbench.lab.lab import Lab
-from workbench.lab.run import Run
 from workbench.mutate import distance
-from workbench.stages.baseline import baseline_of
-from workbench.stages.focus import focus_of
+from workbench.runtime.run import Run
 from workbench.stages.recall import is_routine, shares, transformations
-from workbench.stages.samples import known_inputs
-from workbench.stages.search import Search, Target, new_search
 from workbench.stages.trigger_gates import differential
-from workbench.stages.values import sites_of, table_of, traces
 
 BATCH_RUNS = 1000
 BATCH_SECONDS = 2.0

@@ -9,6 +9,7 @@ from workbench.code import flow
 from workbench.code.source import short_name
 from workbench.diffs import normalise
 from workbench.errors import BadInput
+from workbench.experiment.lab import Lab
 from workbench.facts import corrections as told
 from workbench.facts.contrast import Contrast
 from workbench.facts.corrections import Correction
@@ -17,11 +18,10 @@ from workbench.facts.failure import Place
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
-from workbench.lab.lab import Lab
-from workbench.proposers.model.consult import chosen_model
+from workbench.model.consult import chosen_model
 from workbench.skills.learn import from_correction
 from workbench.skills.record import parse
-from workbench.stages.advice import answered
+from workbench.stages.agent import answered
 from workbench.stages.contrast import probed, with_variant
 from workbench.stages.effects import effect_of
 from workbench.stages.explore import chained, explore

@@ -3,10 +3,10 @@
 from workbench.code import flow
 from workbench.code.patterns import generalised
 from workbench.code.source import short_name
+from workbench.experiment.lab import Lab
 from workbench.facts import corrections as told
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.state import State
-from workbench.lab.lab import Lab
 from workbench.skills.effect import Effect, Rewrite
 
 

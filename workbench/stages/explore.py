@@ -4,19 +4,19 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from workbench.bugs.signature import firing_frames
 from workbench.code import flow
 from workbench.code.source import short_name
 from workbench.code.syntax import condition
 from workbench.errors import BadInput, NotReproduced
+from workbench.experiment.baseline import baseline_of
+from workbench.experiment.lab import Lab
 from workbench.facts.corrections import NameTrigger
 from workbench.facts.exploration import Exploration, Node
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
-from workbench.lab.lab import Lab
-from workbench.proposers.rules.leads import Leads, Reached
-from workbench.stages.baseline import baseline_of
+from workbench.propose.leads import Leads, Reached
 from workbench.stages.recall import steered
-from workbench.stages.signature import firing_frames
 from workbench.stages.trigger_gates import holds, judge_trigger
 
 VISITS = 14  # more than can be probed, so that the chain is a choice

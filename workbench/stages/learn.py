@@ -2,11 +2,11 @@
 
 from msgspec.structs import replace
 
+from workbench.experiment.lab import Lab
 from workbench.facts.stage import Stage
 from workbench.facts.state import Learned, State
-from workbench.lab.lab import Lab
-from workbench.proposers.model.answers import Marks
-from workbench.proposers.model.consult import concluded, consult, is_open
+from workbench.model.answers import Marks
+from workbench.model.consult import concluded, consult, is_open
 from workbench.skills.learn import from_session, revised
 from workbench.skills.store import sync_learned
 

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from workbench.experiment.candidate import Candidate
+from workbench.experiment.lab import Lab
+from workbench.experiment.screen import Result
+from workbench.experiment.select import FINALISTS, Contest, diff_of
+from workbench.experiment.values import probed_build
 from workbench.facts.repair import Counts, Patch
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
-from workbench.lab.lab import Lab
 from workbench.languages.base import Proposer
-from workbench.languages.candidate import Candidate
-from workbench.stages.contest import FINALISTS, Contest, diff_of
 from workbench.stages.contrast import owes_variants
 from workbench.stages.recall import with_effects
 from workbench.stages.rounds import extended, wants_another_round
-from workbench.stages.trial import Result
-from workbench.stages.values import probed_build
 
 LEAST_PRIOR = 0.1  # below this, a candidate that survives the variants has most likely done so by accident
 

@@ -9,20 +9,20 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from workbench.bugs.signature import family
 from workbench.code.patterns import fillings, matched
 from workbench.code.source import short_name
+from workbench.experiment.candidate import Candidate
+from workbench.experiment.lab import Lab
 from workbench.facts.corrections import EditSpec
 from workbench.facts.exploration import Node
 from workbench.facts.repair import RepairSpec
 from workbench.facts.state import State
-from workbench.lab.lab import Lab
-from workbench.languages.candidate import Candidate
 from workbench.mutate.likeness import input_family
 from workbench.skills.bank import Bank, Hit, open_bank
 from workbench.skills.effect import Effect, Rewrite
 from workbench.skills.record import Skill
 from workbench.stages.effects import role_of
-from workbench.stages.signature import family
 
 FAVOUR = 3.0  # the factor on a proposal's rank, for a skill of quality 1
 BOOST = 0.3

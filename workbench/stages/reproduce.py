@@ -7,23 +7,23 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from workbench.bugs.signature import Signature, family, signature_of
 from workbench.code.source import short_name
 from workbench.code.syntax import LOOPS, ancestors
 from workbench.errors import BadInput, NotReproduced
+from workbench.experiment.baseline import baseline_of
+from workbench.experiment.fuzz import Target, new_search
+from workbench.experiment.lab import BuildFailed, Lab
+from workbench.experiment.samples import known_inputs
 from workbench.facts.failure import Failure, Frame
 from workbench.facts.stage import Stage
 from workbench.facts.state import Reproduction, State, Toolchain
-from workbench.lab.lab import BuildFailed, Lab
-from workbench.lab.program import Program
-from workbench.lab.run import Run
-from workbench.lab.wire import Ask
 from workbench.mutate import minimise
 from workbench.reports import read_report
 from workbench.reports.paths import TreeIndex, is_system
-from workbench.stages.baseline import baseline_of
-from workbench.stages.samples import known_inputs
-from workbench.stages.search import Target, new_search
-from workbench.stages.signature import Signature, family, signature_of
+from workbench.runtime.program import Program
+from workbench.runtime.run import Run
+from workbench.runtime.wire import RunRequest
 
 REPEATS = 3
 MINIMISE_RUNS = 400
@@ -57,7 +57,7 @@ def _nothing_to_run(state: State) -> State:
         cause = (
             f"The report names {named}, which is not in {state.job.src}." if named else "The report names no source."
         )
-        raise BadInput(cause, "Point --src at the tree that it came from, or give --input, --build and --run.")
+        raise BadInput(cause, "ProbeSite --src at the tree that it came from, or give --input, --build and --run.")
     why = "No input decides a race" if state.reported.kind == "data-race" else "There is no run command"
     return replace(state, stage=Stage.EXPLORE, note=f"{why}, so only the code can be explored.")
 
@@ -80,12 +80,12 @@ def _run_with(state: State, lab: Lab, toolchain: Toolchain) -> State:
     program = lab.program(state, toolchain)
     data = state.job.input if state.job.input is not None else _searched(state, lab, program)
     lab.progress("Running the input")
-    first = program.run(Ask(data, whole=True, leaks=True))
+    first = program.run(RunRequest(data, whole=True, leaks=True))
     failure = _chosen(state, first, toolchain)
     if failure.kind == "hang":
         failure, repeats = _sampled(state, lab, program, data, failure), ""
     else:
-        signature, again = Signature.of(failure, lab.code(state)), Ask(data, whole=True, leaks=True)
+        signature, again = Signature.of(failure, lab.code(state)), RunRequest(data, whole=True, leaks=True)
         count = 1 + sum(signature.outcome(run) == "fails" for run in program.run_all([again] * (REPEATS - 1)))
         repeats = f" in {count} of {REPEATS} runs" + (", so it is flaky" if count < REPEATS else "")
     reproduction = Reproduction(toolchain=toolchain, failure=failure, input=data)
@@ -141,8 +141,8 @@ def _agree(reported: Failure, seen: Failure) -> bool:
 
 def _sampled(state: State, lab: Lab, program: Program, data: bytes, failure: Failure) -> Failure:
     """A hang lies in the innermost loop that every sample of the stack is inside."""
-    program.warm_up(Ask(data, seconds=HANG_SAMPLES[0]))
-    runs = program.run_all(Ask(data, seconds=seconds) for seconds in HANG_SAMPLES)
+    program.warm_up(RunRequest(data, seconds=HANG_SAMPLES[0]))
+    runs = program.run_all(RunRequest(data, seconds=seconds) for seconds in HANG_SAMPLES)
     stacks = [
         [one.function for one in run.failure.own_frames][::-1] for run in runs if run.failure and run.failure.frames
     ]
@@ -162,8 +162,10 @@ def _searched(state: State, lab: Lab, program: Program) -> bytes:
     if reported is None:
         raise BadInput("There is neither a report nor an input.", "Give at least one: REPORT or --input FILE.")
     lines = {(frame.file, frame.line + near) for frame in reported.own_frames[:2] for near in range(-15, 5)}
-    ask = Ask(b"", leaks=reported.kind == "memory-leak", seconds=0.5)
-    search = new_search(state, lab, program, Target(program, lambda file, line: (file, line) in lines), ask, "input")
+    request = RunRequest(b"", leaks=reported.kind == "memory-leak", seconds=0.5)
+    search = new_search(
+        state, lab, program, Target(program, lambda file, line: (file, line) in lines), request, "input"
+    )
     search.seed([*known_inputs(state.job, b""), b"0" * 64, bytes(64)])
     for _, run, is_new in search.run(1 << 62, min(lab.seconds_left / 2, state.job.allowance / 2)):
         if any(_agree(reported, fault) for fault in run.faults):

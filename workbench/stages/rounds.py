@@ -3,13 +3,13 @@
 from msgspec.structs import replace
 
 from workbench.errors import WorkbenchError
+from workbench.experiment.baseline import baseline_of
+from workbench.experiment.lab import Lab
 from workbench.facts.contrast import Contrast, Variant
 from workbench.facts.repair import Patch
 from workbench.facts.stage import Stage
 from workbench.facts.state import Reproduction, State
-from workbench.lab.lab import Lab
-from workbench.lab.wire import Ask
-from workbench.stages.baseline import baseline_of
+from workbench.runtime.wire import RunRequest
 from workbench.stages.contrast import labelled
 
 FAULTS = 6  # mended in one patch
@@ -26,7 +26,7 @@ def extended(state: State, lab: Lab, patch: Patch) -> State | None:
 
     assert state.reproduction
     data, signature = _witness(patch) or b"", baseline_of(state, lab).signature
-    run = lab.patched(state, patch.diff).run(Ask(data, whole=True, leaks=True))
+    run = lab.patched(state, patch.diff).run(RunRequest(data, whole=True, leaks=True))
     if not (fault := signature.sibling(run) or run.failure):
         return None
     reproduction = Reproduction(toolchain=state.reproduction.toolchain, failure=fault, input=data, minimised=data)

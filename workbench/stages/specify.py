@@ -12,19 +12,19 @@ from workbench.code import flow
 from workbench.code.source import short_name
 from workbench.code.syntax import CALLS, own_parts
 from workbench.errors import BadInput
+from workbench.experiment.baseline import baseline_of
+from workbench.experiment.lab import Lab
+from workbench.experiment.values import Table, table_of, value_of
 from workbench.facts.corrections import EditSpec
 from workbench.facts.exploration import Node
 from workbench.facts.failure import Place
 from workbench.facts.repair import Boundary, RepairSpec
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
-from workbench.lab.lab import Lab
-from workbench.lab.points import Point
-from workbench.proposers.rules.conditions import Evidence, Finding
-from workbench.stages.baseline import baseline_of
+from workbench.languages.sites import ProbeSite
+from workbench.propose.conditions import Evidence, Finding
 from workbench.stages.explore import leads_of, with_nodes
 from workbench.stages.recall import ranked, restatements
-from workbench.stages.values import Table, table_of, value_of
 
 SPECS = 40
 PER_FUNCTION = 16
@@ -114,7 +114,7 @@ def require_code(state: State, lab: Lab, place: Place, source: str | None = None
         )
 
 
-def _evidence(table: Table, point: Point) -> Evidence:
+def _evidence(table: Table, point: ProbeSite) -> Evidence:
     failing, passing = (
         {at: trace[point.number] for at, trace in sorted(side.items()) if point.number in trace}
         for side in (table.failing, table.passing)
@@ -124,7 +124,7 @@ def _evidence(table: Table, point: Point) -> Evidence:
 
 def _placed(state: State, lab: Lab, finding: Finding) -> Finding:
     """Prefer the place where a bad value enters, unless it can also enter by a way that no run has taken."""
-    point, trigger = finding.point, state.exploration.trigger
+    point, trigger = finding.site, state.exploration.trigger
     assert trigger
     statements = point.function.statements
     nearby = statements[max(0, statements.index(point.statement) - 1) :][:2]
@@ -148,7 +148,7 @@ def _varied(findings: list[Finding]) -> Iterator[Finding]:
     """The best, with room left for other functions and other conditions."""
     taken = Counter[object]()
     for finding in sorted(findings, key=lambda one: -one.score):
-        function, same = finding.point.function, (finding.point.function, finding.condition)
+        function, same = finding.site.function, (finding.site.function, finding.condition)
         if finding.score >= LEAST_SCORE and taken[None] < SPECS and taken[function] < PER_FUNCTION and taken[same] < 4:
             taken.update((None, function, same))
             yield finding
@@ -163,8 +163,8 @@ def _writers_behind(state: State, lab: Lab, findings: list[Finding]) -> list[Nod
     for finding in findings[:6]:
         names = flow.variables_in(finding.condition)[:1] if len(finding.columns) == 1 else ()
         if names and finding.score >= max(FOLLOWED_SCORE, findings[0].score / 2) and not finding.counts.passing_broken:
-            origin = Node(place=finding.point.place, relation="writer", belief=1)
-            writers = list(leads_of(state, lab).writers(origin, finding.point.function, names))
+            origin = Node(place=finding.site.place, relation="writer", belief=1)
+            writers = list(leads_of(state, lab).writers(origin, finding.site.function, names))
             if found := [one for one in writers if short_name(one.place.function) not in visited and one.belief > 0.7]:
                 return [replace(one, proposer="probes") for one in found[:3]]
     return []
@@ -172,7 +172,7 @@ def _writers_behind(state: State, lab: Lab, findings: list[Finding]) -> list[Nod
 
 def _sharpened(state: State, lab: Lab, table: Table, finding: Finding) -> tuple[Finding, int]:
     """Where no input lands on the boundary, force a value at the probe site and bisect."""
-    point, term, (safe, unsafe) = finding.point, finding.term, finding.gap
+    point, term, (safe, unsafe) = finding.site, finding.term, finding.gap
     hits = table.failing[0][point.number]
     column = (
         next((at for at in term.columns if point.probes[at].forceable), None) if term and not term.product else None
@@ -189,14 +189,14 @@ def _sharpened(state: State, lab: Lab, table: Table, finding: Finding) -> tuple[
     while unsafe - safe > 1 and abs(unsafe) < 1 << 62:
         middle, runs = (safe + unsafe) // 2, runs + 1
         forced = point.mark(column, force=True), sign * (middle - rest)
-        ask = dataclasses.replace(baseline.quick(state.contrast.variants[0].data), probes=True, forced=forced)
-        passes = baseline.signature.outcome(table.probed.program.run(ask)) == "passes"
+        request = dataclasses.replace(baseline.quick(state.contrast.variants[0].data), probes=True, forced=forced)
+        passes = baseline.signature.outcome(table.probed.program.run(request)) == "passes"
         safe, unsafe = (middle, unsafe) if passes else (safe, middle)
     return dataclasses.replace(finding, condition=term.at_most(point.probes, safe)), runs
 
 
 def _spec(state: State, lab: Lab, table: Table, finding: Finding, forced_runs: int = 0) -> RepairSpec:
-    point, contrast = finding.point, state.contrast
+    point, contrast = finding.site, state.contrast
     names = flow.variables_in(finding.condition)
     columns = [at for at, probe in enumerate(point.probes) if at in finding.columns or probe.expression in names]
     pair = table.failing.get(contrast.crashing or 0, {}), table.passing.get(contrast.twin or 0, {})

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from msgspec.structs import replace
 
 from workbench.errors import BadInput, WorkbenchError
+from workbench.experiment.lab import Lab, OutOfTime
 from workbench.facts.stage import Stage
 from workbench.facts.state import Problem, State
-from workbench.lab.lab import Lab, OutOfTime
-from workbench.stages.advice import due
+from workbench.stages.agent import due
 from workbench.stages.contrast import contrast
 from workbench.stages.explore import explore
 from workbench.stages.learn import learn

@@ -8,15 +8,15 @@ from workbench.code import flow
 from workbench.code.source import Function
 from workbench.diffs import changed_lines
 from workbench.errors import BadInput
+from workbench.experiment.lab import Lab
 from workbench.facts.exploration import Exploration, Node
 from workbench.facts.failure import Place
 from workbench.facts.gates import Gate
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
-from workbench.lab.lab import Lab
-from workbench.proposers.rules.constraints import Constraint, constraints
-from workbench.proposers.rules.dangers import best_sink
-from workbench.proposers.rules.routes import routes
+from workbench.propose.constraints import Constraint, constraints
+from workbench.propose.dangers import best_sink
+from workbench.propose.routes import routes
 from workbench.stages.trigger_gates import holds, judge_trigger
 
 VISITS = 40

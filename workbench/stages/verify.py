@@ -3,16 +3,16 @@
 from msgspec.structs import replace
 
 from workbench.code.source import short_name
+from workbench.experiment.lab import Lab
 from workbench.facts.gates import PATCH_GATES, Gate
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
-from workbench.lab.lab import Lab
-from workbench.stages.confidence import confidence_in
+from workbench.judge import GATES
+from workbench.judge.again import look_alikes
+from workbench.judge.confidence import confidence_in
+from workbench.judge.patch_check import check_of
 from workbench.stages.contrast import owes_variants, with_variant
-from workbench.stages.gates import GATES
-from workbench.stages.gates.again import look_alikes
-from workbench.stages.gates.hearing import hearing_of
 from workbench.stages.rounds import wants_another_round
 
 ROUNDS = 8
@@ -22,25 +22,25 @@ LEADING_SPECS = 3
 def verify(state: State, lab: Lab) -> State:
     old = state.patch
     assert old
-    hearing = hearing_of(state, lab, old.diff)
-    for name in PATCH_GATES[len(hearing.heard) : len(old.gates)]:  # after a resume, the tally is counted again
-        hearing.heard[name] = GATES[name](hearing)
+    check = check_of(state, lab, old.diff)
+    for name in PATCH_GATES[len(check.heard) : len(old.gates)]:  # after a resume, the tally is counted again
+        check.heard[name] = GATES[name](check)
     name = PATCH_GATES[len(old.gates)]
-    gate = hearing.heard[name] = hearing.heard.get(name) or GATES[name](hearing)
+    gate = check.heard[name] = check.heard.get(name) or GATES[name](check)
     patch = replace(old, gates=(*old.gates, gate))
     note = f"{name.capitalize()}: {gate.verdict}. {gate.reason}"
     if patch.status == "accepted":
         causes = {short_name(one.place.function) for one in state.specs[:LEADING_SPECS]}
-        at_cause = not causes or any(one.short_name in causes for one in hearing.functions)
+        at_cause = not causes or any(one.short_name in causes for one in check.functions)
         handed_in = patch.proposer in ("engineer", "model")
         # The rules add room only for what the code shows to be missing.
-        only_room = handed_in and hearing.only_adds_room
+        only_room = handed_in and check.only_adds_room
         at_sink = any(node.weakness for node in state.exploration.nodes)
         confidence = confidence_in(
-            patch, hearing.tally, handed_in=handed_in, at_cause=at_cause, only_room=only_room, at_sink=at_sink
+            patch, check.tally, handed_in=handed_in, at_cause=at_cause, only_room=only_room, at_sink=at_sink
         )
-        changed = len(hearing.tally.changed)
-        patch = replace(patch, confidence=confidence, siblings=tuple(look_alikes(hearing)), changed_runs=changed)
+        changed = len(check.tally.changed)
+        patch = replace(patch, confidence=confidence, siblings=tuple(look_alikes(check)), changed_runs=changed)
         specs = (*filter(None, [patch.spec]), *(one for one in state.specs if not _same(one, patch)))
         state = replace(state, specs=specs, stage=Stage.LEARN)
         note += f" The patch is accepted, with {confidence.level} confidence."

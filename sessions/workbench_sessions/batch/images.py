@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path, PurePosixPath
 
 from workbench.errors import BadInput
-from workbench.lab.workspace import put
+from workbench.runtime.workspace import put
 
 
 def fetched(image: str, path: str, folder: Path) -> Path:
@@ -15,7 +15,7 @@ def fetched(image: str, path: str, folder: Path) -> Path:
     if (name := PurePosixPath(path).name) in ("", ".."):
         raise BadInput(f"{path!r} is not a folder of an image.")
     if not (folder / name).is_dir():
-        from workbench.sandbox.container.engine import save_from_image
+        from workbench.runtime.sandbox.container.engine import save_from_image
 
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder) as partial, tempfile.TemporaryFile(dir=folder) as file:

@@ -7,14 +7,14 @@ from msgspec.structs import replace
 from workbench.code.source import short_name
 from workbench.diffs import changed_lines, normalise
 from workbench.errors import BadInput
+from workbench.experiment.baseline import baseline_of
+from workbench.experiment.lab import Lab
 from workbench.facts.corrections import AddProbe, EditSpec
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
-from workbench.lab.lab import Lab
-from workbench.lab.wire import Ask
 from workbench.mutate.escapes import escaped, unescaped
-from workbench.stages.baseline import baseline_of
+from workbench.runtime.wire import RunRequest
 from workbench.stages.contrast import probed, with_variant
 from workbench.stages.explore import reached
 from workbench.stages.specify import checked_spec, require_code
@@ -91,7 +91,7 @@ def review(state: State, lab: Lab, answer: str) -> Mark:
     """An input that still fails under the patch on show."""
     assert state.patch
     data = unescaped(answer)
-    run = lab.patched(state, state.patch.diff).run(Ask(data, whole=True))
+    run = lab.patched(state, state.patch.diff).run(RunRequest(data, whole=True))
     if not (fault := baseline_of(state, lab).signature.sibling(run) or run.failure):
         return Mark(False, f"The patch copes with that: {run.described}.")
     return Mark(

@@ -11,10 +11,10 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from workbench.errors import BadInput, NotReproduced
+from workbench.experiment.lab import OutOfTime
 from workbench.facts.contrast import Hit, Site
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
-from workbench.lab.lab import OutOfTime
 from workbench.stages.contrast import probed, with_variant
 from workbench_sessions.session import Session
 from workbench_sessions.workshop import marking

@@ -11,8 +11,8 @@ from workbench_widgets.base import app_of
 from workbench_widgets.panes.pane import Pane, aside, gate_rows
 from workbench_widgets.panes.stacks import stretches
 from workbench_widgets.rows import Row, arrow, paragraph
-from workbench_widgets.scene import cause_of
 from workbench_widgets.text import Line, Span
+from workbench_widgets.view_state import cause_of
 
 ROOMY = 44  # columns from which a row has room for a file's name and a mark's word
 MARKS = {

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.pane import Pane, aside
 from workbench_widgets.rows import Row, paragraph
-from workbench_widgets.scene import Scene
 from workbench_widgets.text import Line, Span
+from workbench_widgets.view_state import Scene
 
 if TYPE_CHECKING:
     from workbench_sessions.journal import Entry

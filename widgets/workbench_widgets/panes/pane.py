@@ -6,8 +6,8 @@ from workbench.facts.gates import Gate
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.inputs import excerpt
 from workbench_widgets.rows import Row, RowView, paragraph
-from workbench_widgets.scene import Scene
 from workbench_widgets.text import Line, Span, cut, width_of
+from workbench_widgets.view_state import Scene
 
 VERDICTS = {
     "passed": Span("✓ ", "passing"),

@@ -9,8 +9,8 @@ from workbench_widgets.base import app_of
 from workbench_widgets.panes.diff import diff_rows
 from workbench_widgets.panes.pane import VERDICTS, Pane, aside, gate_rows
 from workbench_widgets.rows import Row, arrow, paragraph
-from workbench_widgets.scene import patch_on_show
 from workbench_widgets.text import Line, Span, counted, decoded, packed, width_of
+from workbench_widgets.view_state import patch_on_show
 
 STATUS = {
     "accepted": Span("✓ accepted", "bold passing"),

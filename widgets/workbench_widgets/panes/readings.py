@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from workbench.facts.contrast import Hit, Site, Spread
-from workbench_widgets.scene import Scene, pair_of_hits, spec_in_force
+from workbench_widgets.view_state import Scene, pair_of_hits, spec_in_force
 
 UNREADABLE = "unreadable"
 _TRUTH = {"0": "false", "1": "true"}

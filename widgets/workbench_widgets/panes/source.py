@@ -13,8 +13,8 @@ from workbench_widgets.panes.chain import MARKS
 from workbench_widgets.panes.pane import Pane, aside
 from workbench_widgets.panes.readings import mentions, readings
 from workbench_widgets.rows import Row
-from workbench_widgets.scene import Scene, cause_of
 from workbench_widgets.text import Line, Span, cut, width_of
+from workbench_widgets.view_state import Scene, cause_of
 
 if TYPE_CHECKING:
     from workbench_widgets.listing import Listing

@@ -8,8 +8,8 @@ from workbench_widgets.base import app_of
 from workbench_widgets.panes.inputs import excerpt
 from workbench_widgets.panes.pane import Pane, aside
 from workbench_widgets.rows import Row, arrow, paragraph
-from workbench_widgets.scene import spec_in_force
 from workbench_widgets.text import Line, Span, counted, width_of
+from workbench_widgets.view_state import spec_in_force
 
 COUNTEREXAMPLES = 3
 CONDITION_SHOWN = 24  # characters

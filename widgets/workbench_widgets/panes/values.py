@@ -14,8 +14,8 @@ from workbench_widgets.panes.inputs import DIVIDER, SHOWN_BYTES, InputPair, exce
 from workbench_widgets.panes.pane import Pane, aside
 from workbench_widgets.panes.readings import Reading, readings
 from workbench_widgets.rows import Row, paragraph
-from workbench_widgets.scene import pair_of_hits, spec_in_force
 from workbench_widgets.text import Line, Span, counted, fit, visible, width_of
+from workbench_widgets.view_state import pair_of_hits, spec_in_force
 
 COLUMN = 16  # holds an address
 LABEL = 10

@@ -10,9 +10,9 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.screen import Screen
 
-from workbench.debugger import live
 from workbench.errors import BadInput, Cancelled, WorkbenchError
 from workbench.facts.failure import Frame, Place
+from workbench.runtime.debugger import live
 from workbench_themes import DIALOG_STYLESHEET
 from workbench_widgets.bars import Bar, apart
 from workbench_widgets.base import BaseApp, app_of
@@ -23,8 +23,8 @@ from workbench_widgets.keys import LIVE, bindings
 from workbench_widgets.listing import Listing
 from workbench_widgets.panes.source import LazyRows, code
 from workbench_widgets.rows import Row, RowView, arrow, paragraph
-from workbench_widgets.scene import Scene
 from workbench_widgets.text import Line, Span, cut, fit
+from workbench_widgets.view_state import Scene
 
 T = TypeVar("T")
 SIDES = (("crashing", "crashing"), ("passing twin", "passing"))  # a title and its colour

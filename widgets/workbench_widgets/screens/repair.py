@@ -12,9 +12,9 @@ from workbench_widgets.base import app_of
 from workbench_widgets.controller import Controller
 from workbench_widgets.keys import REPAIR, bindings
 from workbench_widgets.panes.values import ValuesPane
-from workbench_widgets.scene import patch_on_show
 from workbench_widgets.screens.steered import SteeredScreen
 from workbench_widgets.steering import Steering
+from workbench_widgets.view_state import patch_on_show
 
 if TYPE_CHECKING:
     from workbench_widgets.offers import Offer
@@ -121,7 +121,7 @@ class RepairScreen(SteeredScreen):
         self.app.push_screen(menu, lambda stage: self.action_toggle_pause(stage) if stage else None)
 
     def offers(self) -> "list[Offer]":
-        from workbench_widgets.asking import Asker
+        from workbench_widgets.correction_dialogs import Asker
         from workbench_widgets.offers import offers
 
         return offers(self.scene, str(self.pane.id), self.pane.row.subject, Asker(app_of(self), self.controller))
@@ -155,12 +155,12 @@ class RepairScreen(SteeredScreen):
         self.action_correct("drop")
 
     def action_apply(self) -> None:
-        from workbench_widgets.handing import apply
+        from workbench_widgets.export import apply
 
         self.attempt(lambda: apply(app_of(self), self.controller.local))
 
     def action_hand_over(self) -> None:
-        from workbench_widgets.handing import hand_over
+        from workbench_widgets.export import hand_over
 
         self.attempt(lambda: hand_over(app_of(self), self.controller.local))
 

@@ -12,8 +12,8 @@ from workbench.project.config import read_config
 from workbench.project.inputs import read_file
 from workbench.reports import read_report
 from workbench.reports.paste import REPORT_BYTES, decode_report
-from workbench_widgets.asking import COMMAND_ADVICE, read_input
 from workbench_widgets.base import BaseApp
+from workbench_widgets.correction_dialogs import COMMAND_ADVICE, read_input
 from workbench_widgets.dialogs.form import Field, Form, paths, typed_path
 from workbench_widgets.dialogs.menu import Choice, Menu
 from workbench_widgets.text import counted

@@ -11,10 +11,10 @@ from workbench.errors import Cancelled, WorkbenchError
 from workbench_widgets import bars
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.source import SourcePane
-from workbench_widgets.scene import pane_of_interest
-from workbench_widgets.screens.looking import LookingScreen
+from workbench_widgets.screens.navigation import LookingScreen
 from workbench_widgets.steering import Steering
 from workbench_widgets.text import Line, Span, cut
+from workbench_widgets.view_state import pane_of_interest
 
 SPINNER = "▖▘▝▗"
 TICK_SECONDS = 0.15

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from workbench.errors import NotReproduced
-from workbench.lab.builder import CORES, RUNNER, Bench, Builder
-from workbench.lab.program import LineMap, Program, Setting
-from workbench.lab.workspace import Changes, remove
 from workbench.languages.c.program import NativeProgram
-from workbench.sandbox import Finished, Mount
-from workbench.sandbox.base import SYSTEM_PATH
+from workbench.runtime.builder import CORES, RUNNER, Bench, Builder
+from workbench.runtime.program import LineMap, Program, Setting
+from workbench.runtime.sandbox import Finished, Mount
+from workbench.runtime.sandbox.base import SYSTEM_PATH
+from workbench.runtime.workspace import Changes, remove
 
 NATIVE = Path(__file__).parent / "native"
 ARITHMETIC_CHECKS = "-fsanitize=signed-integer-overflow,pointer-overflow"

@@ -24,8 +24,8 @@ from workbench.code.syntax import (
     text,
     walk,
 )
-from workbench.lab.points import Demand
 from workbench.languages.c.types import INTEGERS, Scope
+from workbench.languages.sites import Demand
 
 Kind = Literal["index", "pointer", "call", "divide", "shift", "arithmetic"]
 # Library functions that touch memory: the positions of their buffers, and of their length.

@@ -11,40 +11,30 @@ from tree_sitter import Node
 from workbench.code import syntax
 from workbench.code.index import Code
 from workbench.code.source import Function, Source
-from workbench.debugger.target import DebugTarget
 from workbench.errors import BadInput
+from workbench.experiment.candidate import Candidate
+from workbench.experiment.lab import BuildFailed, Lab
+from workbench.experiment.values import traces
 from workbench.facts.failure import Failure
 from workbench.facts.gates import Gate
 from workbench.facts.job import Job
 from workbench.facts.repair import RepairSpec
 from workbench.facts.state import State, Toolchain
 from workbench.handover.names import TESTS
-from workbench.lab.builder import Bench, Builder
-from workbench.lab.lab import BuildFailed, Lab
-from workbench.lab.points import Point, Probed
-from workbench.lab.program import Program
+from workbench.judge.native import honesty, padding, release
+from workbench.judge.patch_check import PatchCheck
 from workbench.languages.base import Language, Shapes, TestFile
-from workbench.languages.c import (
-    hazards,
-    honesty,
-    padding,
-    probes,
-    regression,
-    release,
-    rewrites,
-    sites,
-    switchboard,
-    target,
-)
+from workbench.languages.c import hazards, probes, regression, sites, switchboard, target
 from workbench.languages.c.build import NativeBuilder
-from workbench.languages.c.shapes import FROM_CODE, FROM_SPECS
-from workbench.languages.c.shapes.brief import Brief
 from workbench.languages.c.splice import Render, line_map, splice
-from workbench.languages.candidate import Candidate
-from workbench.sandbox import Sandbox
+from workbench.languages.sites import Probed, ProbeSite
+from workbench.propose.native import FROM_CODE, FROM_SPECS, rewrites
+from workbench.propose.native.context import EditContext
+from workbench.runtime.builder import Bench, Builder
+from workbench.runtime.debugger.target import DebugTarget
+from workbench.runtime.program import Program
+from workbench.runtime.sandbox import Sandbox
 from workbench.skills.effect import Rewrite
-from workbench.stages.gates.hearing import Hearing
-from workbench.stages.values import traces
 
 
 class C(Language):
@@ -78,15 +68,15 @@ class C(Language):
     def critical_variables(self, code: Code, function: Function, statement: Node, kind: str) -> list[str]:
         return hazards.critical_variables(code, function, statement, kind)
 
-    def points(self, state: State, lab: Lab) -> Sequence[Point]:
+    def points(self, state: State, lab: Lab) -> Sequence[ProbeSite]:
         return sites.plan(state, lab)
 
-    def moved(self, state: State, lab: Lab, point: Point) -> Point:
-        assert isinstance(point, probes.Point)
+    def moved(self, state: State, lab: Lab, point: ProbeSite) -> ProbeSite:
+        assert isinstance(point, probes.NativeSite)
         statement = point.function.statements[-1] if point.at_end else point.statement
         return dataclasses.replace(point, scope=target.scope_at(state, lab, point.function, statement))
 
-    def probed(self, state: State, lab: Lab, points: Sequence[Point]) -> Probed:
+    def probed(self, state: State, lab: Lab, points: Sequence[ProbeSite]) -> Probed:
         lab.progress(f"Compiling {sum(len(point.probes) for point in points)} probes at {len(points)} sites")
         own = _own(points)
         try:
@@ -115,32 +105,32 @@ class C(Language):
 
     def shapes(self, state: State, lab: Lab, specs: Sequence[RepairSpec], probed: Probed) -> Shapes:
         assert state.failure and state.exploration.trigger
-        brief = Brief(
+        context = EditContext(
             code=lab.code(state),
             failure=state.failure,
             trigger=state.exploration.trigger,
             specs=specs,
-            all_points=_own(probed.points),
+            all_sites=_own(probed.points),
             crash=traces(state, lab, [state.contrast.variants[0].data])[0],
             scope=partial(target.scope_at, state, lab),
         )
-        from_specs, from_code = ([partial(shape, brief) for shape in shapes] for shapes in (FROM_SPECS, FROM_CODE))
-        return Shapes(from_specs, from_code, partial(rewrites.rewritten, brief))
+        from_specs, from_code = ([partial(shape, context) for shape in shapes] for shapes in (FROM_SPECS, FROM_CODE))
+        return Shapes(from_specs, from_code, partial(rewrites.rewritten, context))
 
     def switchboard(self, state: State, lab: Lab, numbered: Mapping[int, Candidate]) -> tuple[Program, Collection[int]]:
         return _spliced(state, lab, switchboard.marks(numbered), partial(switchboard.render, numbered), strict=True)
 
-    def built(self, hearing: Hearing) -> Gate:
-        return release.built(hearing, _builder(hearing.state, hearing.lab))
+    def built(self, check: PatchCheck) -> Gate:
+        return release.built(check, _builder(check.state, check.lab))
 
-    def dishonesty(self, hearing: Hearing, harness: Collection[str], faulty: Collection[str]) -> str:
-        assert hearing.state.reproduction
+    def dishonesty(self, check: PatchCheck, harness: Collection[str], faulty: Collection[str]) -> str:
+        assert check.state.reproduction
         return honesty.dishonesty(
-            hearing.files,
+            check.files,
             harness=harness,
-            reported_input=hearing.state.reproduction.input,
-            input_name=hearing.state.job.input_name,
-            in_library=not any(re.search(rb"\bmain\s*\(", old) for old, _ in hearing.files.values()),
+            reported_input=check.state.reproduction.input,
+            input_name=check.state.job.input_name,
+            in_library=not any(re.search(rb"\bmain\s*\(", old) for old, _ in check.files.values()),
             faulty=faulty,
         )
 
@@ -155,8 +145,8 @@ class C(Language):
         return rewrites.rewrite_of(code, code.source(file), Source(file, new))
 
 
-def _own(points: Sequence[Point]) -> list[probes.Point]:
-    return [point for point in points if isinstance(point, probes.Point)]
+def _own(points: Sequence[ProbeSite]) -> list[probes.NativeSite]:
+    return [point for point in points if isinstance(point, probes.NativeSite)]
 
 
 def _builder(state: State, lab: Lab) -> NativeBuilder:

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from workbench.facts.failure import Failure
-from workbench.lab.run import Run, silent_failure
-from workbench.lab.wire import Reply
 from workbench.reports import read_report, read_reports
+from workbench.runtime.run import Run, silent_failure
+from workbench.runtime.wire import Reply
 
 # Symbolizing costs 100 ms a report, so it is done outside, once for each address.
 _COMMON = (

@@ -22,14 +22,13 @@ from workbench.code.syntax import (
     part,
     text,
 )
-from workbench.lab.points import Point as AnyPoint
-from workbench.lab.points import Probe
 from workbench.languages.c.splice import before, insertion, marked
 from workbench.languages.c.types import INTEGERS, Scope
+from workbench.languages.sites import Probe, ProbeSite
 
 
 @dataclass(frozen=True, eq=False)
-class Point(AnyPoint):
+class NativeSite(ProbeSite):
     """A probe site whose names and types are known."""
 
     scope: Scope
@@ -39,7 +38,7 @@ class Point(AnyPoint):
         return target.size if target else 0
 
 
-def marks(points: Sequence[Point]) -> dict[Source, dict[int, int]]:
+def marks(points: Sequence[NativeSite]) -> dict[Source, dict[int, int]]:
     found: dict[Source, dict[int, int]] = {}
     for point in points:
         own = (point.mark(column, force=force) for column in range(len(point.probes)) for force in (False, True))
@@ -47,7 +46,7 @@ def marks(points: Sequence[Point]) -> dict[Source, dict[int, int]]:
     return found
 
 
-def render(code: Code, points: Sequence[Point], source: Source, dropped: Collection[int]) -> list[Edit]:
+def render(code: Code, points: Sequence[NativeSite], source: Source, dropped: Collection[int]) -> list[Edit]:
     edits, own = [], [point for point in points if point.function.source is source]
     for point in own:
         kept = [(column, probe) for column, probe in enumerate(point.probes) if point.mark(column) not in dropped]
@@ -61,18 +60,18 @@ def render(code: Code, points: Sequence[Point], source: Source, dropped: Collect
         for column, probe in enumerate(point.probes):
             read = "__wb_unreadable();" if point.mark(column) in dropped else _read(code, point.scope, probe)
             lines.append(marked(point.mark(column), read))
-        site = f"if (__wb_site({point.number}, {len(point.probes)})) {{{''.join(lines)}}}"
-        edits.append(_placed(point, site))
+        reads = f"if (__wb_site({point.number}, {len(point.probes)})) {{{''.join(lines)}}}"
+        edits.append(_placed(point, reads))
     return edits + limits_header(source, [probe.expression for point in own for probe in point.probes])
 
 
-def _placed(point: Point, site: str) -> Edit:
+def _placed(point: NativeSite, reads: str) -> Edit:
     """A loop is probed each time that its condition is."""
     if point.at_end:
-        return insertion(point.statement.end_byte - 1, point.place.line, site)
+        return insertion(point.statement.end_byte - 1, point.place.line, reads)
     if point.statement.type in LOOPS and (test := condition(point.statement)) and test.type != "declaration":
-        return insertion(test.start_byte, line_of(test), f"__extension__ ({{{site}\n}}),")
-    return before(point.statement, site)
+        return insertion(test.start_byte, line_of(test), f"__extension__ ({{{reads}\n}}),")
+    return before(point.statement, reads)
 
 
 def limits_header(source: Source, code: Sequence[str]) -> list[Edit]:

@@ -7,11 +7,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from workbench.facts.failure import Failure, Frame, Place
-from workbench.lab.program import LineMap, Program, Runner, Setting
-from workbench.lab.run import Run
-from workbench.lab.wire import OFFSET_BITS, Ask, Reply
 from workbench.languages.c.outcome import SANITIZER_OPTIONS, SERVER_OPTIONS, read_stderr
 from workbench.languages.c.symbols import Symbols
+from workbench.runtime.program import LineMap, Program, Runner, Setting
+from workbench.runtime.run import Run
+from workbench.runtime.wire import OFFSET_BITS, Reply, RunRequest
 
 
 class NativeProgram(Program):
@@ -51,11 +51,11 @@ class NativeProgram(Program):
         self._symbols.close()
         super().rest()
 
-    def _read(self, ask: Ask, reply: Reply, runner: Runner) -> Run:
+    def _read(self, request: RunRequest, reply: Reply, runner: Runner) -> Run:
         if reply.modules.count(b"\n") > len(self._modules):
             self._modules = [self._moved(path, runner) for path in os.fsdecode(reply.modules).splitlines()]
             self.arguments = os.fsdecode(reply.arguments).replace(runner.root, self.pristine.root).split("\0")[:-1]
-        return read_stderr(ask.data, reply, lambda failure: self._symbolized(failure, runner))
+        return read_stderr(request.data, reply, lambda failure: self._symbolized(failure, runner))
 
     def _moved(self, module: str, runner: Runner) -> str:
         inside = os.path.normpath(Path(runner.root, module))

@@ -15,22 +15,22 @@ from workbench.code.syntax import (
     text,
     walk,
 )
+from workbench.experiment.lab import Lab
+from workbench.experiment.places import probed_functions, relevant_statements
 from workbench.facts.corrections import AddProbe, EditSpec
 from workbench.facts.state import State
-from workbench.lab.lab import Lab
-from workbench.lab.points import Probe, When
-from workbench.lab.wire import SITES, VALUES
 from workbench.languages.c.hazards import demands, hazards, value_of
-from workbench.languages.c.probes import Point
+from workbench.languages.c.probes import NativeSite
 from workbench.languages.c.target import scope_at
 from workbench.languages.c.types import INT, INTEGERS, POINTERS, Scope
-from workbench.proposers.rules.places import probed_functions, relevant_statements
+from workbench.languages.sites import Probe, When
+from workbench.runtime.wire import SITES, VALUES
 
 PROBES_PER_SITE = 14
 
 
-def plan(state: State, lab: Lab) -> list[Point]:
-    code, points = lab.code(state), list[Point]()
+def plan(state: State, lab: Lab) -> list[NativeSite]:
+    code, points = lab.code(state), list[NativeSite]()
     kind = state.failure.kind if state.failure else ""
     asked = list(state.to_probe)
     for function, node in probed_functions(state, code).items():
@@ -53,7 +53,7 @@ def plan(state: State, lab: Lab) -> list[Point]:
                 leaving = at_end or statement.type == "return_statement"
                 entering = statement == function.statements[0]
                 when: When = "exit" if leaving else "entry" if entering else "before"
-                points.append(Point(len(points), function, statement, when, kept, node.belief * relevance, scope))
+                points.append(NativeSite(len(points), function, statement, when, kept, node.belief * relevance, scope))
     return points
 
 

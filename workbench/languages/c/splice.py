@@ -13,10 +13,10 @@ from tree_sitter import Node
 from workbench.code.edits import Edit, applied, in_block
 from workbench.code.source import Source
 from workbench.code.syntax import line_of, one_line
-from workbench.lab.builder import CORES
-from workbench.lab.program import LineMap
-from workbench.lab.workspace import Workspace
 from workbench.languages.c.build import NativeBuilder
+from workbench.runtime.builder import CORES
+from workbench.runtime.program import LineMap
+from workbench.runtime.workspace import Workspace
 
 FIRST_MARK = 1_000_000
 CHECKS = 8  # gcc names an unknown identifier once in each function, so it can take a few

@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 from workbench.code.edits import Edit, Piece, in_block
 from workbench.code.source import Source
 from workbench.code.syntax import line_of
+from workbench.experiment.candidate import Candidate
 from workbench.languages.c.probes import limits_header
 from workbench.languages.c.splice import before, insertion, marked
-from workbench.languages.candidate import Candidate
 
 
 def marks(candidates: Mapping[int, Candidate]) -> dict[Source, dict[int, int]]:

@@ -7,8 +7,8 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 
 from workbench.facts.failure import Frame
-from workbench.sandbox import Mount, Sandbox
-from workbench.sandbox.base import Process
+from workbench.runtime.sandbox import Mount, Sandbox
+from workbench.runtime.sandbox.base import Process
 
 _BATCH = 256  # addresses; few enough that the question fits in the pipe while the answer waits
 

@@ -6,15 +6,15 @@ from pathlib import Path
 from tree_sitter import Node
 
 from workbench.code.source import Function
-from workbench.debugger.scope import ScopeReader
-from workbench.debugger.target import DebugTarget
 from workbench.errors import BadInput
+from workbench.experiment.lab import Lab
 from workbench.facts.state import State
-from workbench.lab.lab import Lab
-from workbench.lab.wire import Ask
-from workbench.lab.workspace import TREE
 from workbench.languages.c.program import NativeProgram
 from workbench.languages.c.types import Scope
+from workbench.runtime.debugger.scope import ScopeReader
+from workbench.runtime.debugger.target import DebugTarget
+from workbench.runtime.wire import RunRequest
+from workbench.runtime.workspace import TREE
 
 
 def scope_at(state: State, lab: Lab, function: Function, statement: Node) -> Scope:
@@ -26,7 +26,7 @@ def debug_target(state: State, lab: Lab) -> DebugTarget:
     program, setting = lab.program(state), lab.setting(state)
     assert state.reproduction and isinstance(program, NativeProgram)
     if not program.modules:
-        program.run(Ask(state.reproduction.input, seconds=0.5))
+        program.run(RunRequest(state.reproduction.input, seconds=0.5))
     if not program.modules:
         raise BadInput("The program was not built by the workbench.", "Give a --build command that uses $CC or $CXX.")
     runner, (executable, *modules) = program.pristine, program.modules

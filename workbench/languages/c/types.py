@@ -18,7 +18,7 @@ from workbench.code.syntax import (
     part,
     text,
 )
-from workbench.debugger.scope import ScopeReader, Type, Variable
+from workbench.runtime.debugger.scope import ScopeReader, Type, Variable
 
 INT = Type("int", "int", 4, signed=True)
 SIZE = Type("size_t", "int", 8)

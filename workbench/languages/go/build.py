@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from workbench.lab.workspace import Changes
 from workbench.languages.managed.build import ManagedBuilder
-from workbench.sandbox import Finished
-from workbench.sandbox.base import SYSTEM_PATH
+from workbench.runtime.sandbox import Finished
+from workbench.runtime.sandbox.base import SYSTEM_PATH
+from workbench.runtime.workspace import Changes
 
 _PACKAGE = re.compile(rb"(?m)^package[ \t]+(\w+)")
 _NOT_BUILT = re.compile(rb'(?m)^//\s*(?:go:|\+)build .*\bignore\b|^import "C"')

@@ -1,7 +1,7 @@
 """Go, as the stages see it."""
 
+from workbench.code.dialects.go import Go
 from workbench.languages.go.build import GoBuilder
-from workbench.languages.go.dialect import Go
 from workbench.languages.managed.language import Managed
 from workbench.languages.managed.regression import Form
 

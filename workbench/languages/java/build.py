@@ -8,10 +8,10 @@ from functools import cached_property
 from itertools import count
 from pathlib import Path, PurePosixPath
 
-from workbench.lab.workspace import Changes
 from workbench.languages.managed.build import ManagedBuilder
-from workbench.sandbox import Finished
-from workbench.sandbox.base import SYSTEM_PATH
+from workbench.runtime.sandbox import Finished
+from workbench.runtime.sandbox.base import SYSTEM_PATH
+from workbench.runtime.workspace import Changes
 
 # These JVMs live for seconds, and would spend them on the optimising compiler and on starting collector threads.
 QUICK = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xshare:auto"

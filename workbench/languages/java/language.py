@@ -1,7 +1,7 @@
 """Java, as the stages see it."""
 
+from workbench.code.dialects.java import Java
 from workbench.languages.java.build import JavaBuilder
-from workbench.languages.java.dialect import Java
 from workbench.languages.managed.language import Managed
 from workbench.languages.managed.regression import Form
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from workbench.errors import BadInput
-from workbench.lab.workspace import Changes, read_inside
 from workbench.languages.managed.build import ManagedBuilder
-from workbench.sandbox import Finished
-from workbench.sandbox.base import SYSTEM_PATH
+from workbench.runtime.sandbox import Finished
+from workbench.runtime.sandbox.base import SYSTEM_PATH
+from workbench.runtime.workspace import Changes, read_inside
 
 OPTIONS = "--experimental-vm-modules --no-warnings --max-old-space-size=1024"
 

@@ -1,7 +1,7 @@
 """JavaScript, as the stages see it."""
 
+from workbench.code.dialects.javascript import JavaScript
 from workbench.languages.javascript.build import NodeBuilder
-from workbench.languages.javascript.dialect import JavaScript
 from workbench.languages.managed.language import Managed
 from workbench.languages.managed.regression import Form
 

@@ -8,16 +8,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from workbench.code.dialect import Dialect
+from workbench.code.instrument import covered
+from workbench.code.modules import Module, Tree
 from workbench.errors import NotReproduced
-from workbench.lab.builder import RUNNER, Bench, Builder
-from workbench.lab.program import LineMap, Program, Setting
-from workbench.lab.workspace import Changes, put, read_inside
-from workbench.languages.managed.dialect import Dialect
 from workbench.languages.managed.program import ManagedProgram
-from workbench.languages.managed.rewrite import covered
-from workbench.languages.managed.source import Module, Tree
-from workbench.sandbox import Finished, Mount
-from workbench.sandbox.bubblewrap import SYSTEM
+from workbench.runtime.builder import RUNNER, Bench, Builder
+from workbench.runtime.program import LineMap, Program, Setting
+from workbench.runtime.sandbox import Finished, Mount
+from workbench.runtime.sandbox.bubblewrap import SYSTEM
+from workbench.runtime.workspace import Changes, put, read_inside
 
 COVERED_BYTES = 6 << 20  # of source; rewriting more would take longer than the repair
 COVERED_FILE_BYTES = 1 << 20

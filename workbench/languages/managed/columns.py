@@ -8,12 +8,12 @@ from tree_sitter import Node
 
 from workbench.code import flow
 from workbench.code.syntax import CALLS, ELEMENTS, MEMBERS, arguments, callee, holder, index_of, own_parts, part, walk
-from workbench.debugger.scope import Type
 from workbench.facts.failure import Failure
-from workbench.lab.points import Demand
-from workbench.lab.wire import VALUES
 from workbench.languages.managed.notes import Sample, Value
-from workbench.languages.managed.watches import Column, Watch
+from workbench.languages.managed.probes import Column, ManagedSite
+from workbench.languages.sites import Demand
+from workbench.runtime.debugger.scope import Type
+from workbench.runtime.wire import VALUES
 
 # What means something to a path, to markup, to a query, to a header or to a shell.
 SPECIAL = ("..", '"', "'", "<", "\r", "\n", "\0", ";", "|", "`", "$(", "\\", "%")
@@ -25,7 +25,7 @@ _NUMBER = Type("int", "int", 8, signed=True)
 
 
 def columns(
-    watch: Watch, failure: Failure, sample: Sample | None, weights: Mapping[str, float], asked: Mapping[str, bool]
+    watch: ManagedSite, failure: Failure, sample: Sample | None, weights: Mapping[str, float], asked: Mapping[str, bool]
 ) -> tuple[Column, ...]:
     """`asked` has the engineer's expressions, and whether each is a condition."""
     rows = [row for row in sample.rows if len(row) == len(watch.reads)] if sample else []
@@ -62,7 +62,7 @@ def _slices(statement: Node) -> Iterator[tuple[str, str]]:
             yield whole, spelled
 
 
-def _of_one(watch: Watch, at: int, value: Value, weight: float) -> Iterator[Column]:
+def _of_one(watch: ManagedSite, at: int, value: Value, weight: float) -> Iterator[Column]:
     read, dialect = watch.reads[at], watch.function.source.dialect
     if value.kind == "int":
         if not re.fullmatch(r"-?\d+", read):
@@ -83,7 +83,7 @@ def _of_one(watch: Watch, at: int, value: Value, weight: float) -> Iterator[Colu
 
 
 def _demands(
-    watch: Watch, failure: Failure, seen: Mapping[str, list[Value]], weights: Mapping[str, float]
+    watch: ManagedSite, failure: Failure, seen: Mapping[str, list[Value]], weights: Mapping[str, float]
 ) -> Iterator[Column]:
     """What the statement's own operations need."""
     dialect, name = watch.function.source.dialect, watch.function.name
@@ -129,7 +129,7 @@ def _demands(
 
 
 def _on_strings(
-    watch: Watch, failure: Failure, seen: Mapping[str, list[Value]], weights: Mapping[str, float]
+    watch: ManagedSite, failure: Failure, seen: Mapping[str, list[Value]], weights: Mapping[str, float]
 ) -> Iterator[Column]:
     dialect, strings = watch.function.source.dialect, {}
     for at, (read, values) in enumerate(seen.items()):

@@ -7,33 +7,35 @@ from pathlib import Path
 from tree_sitter import Node
 
 from workbench.code import flow
+from workbench.code.dialect import Dialect
 from workbench.code.index import Code
+from workbench.code.modules import Module, Routine, Tree
 from workbench.code.source import Function
 from workbench.code.syntax import own_parts
-from workbench.debugger.target import DebugTarget
 from workbench.errors import BadInput
+from workbench.experiment import sinks
+from workbench.experiment.lab import Lab
+from workbench.experiment.values import traces
 from workbench.facts import exploration
 from workbench.facts.failure import Failure, Place
 from workbench.facts.job import Job
 from workbench.facts.repair import RepairSpec
 from workbench.facts.state import State, Toolchain
-from workbench.lab.builder import Bench, Builder
-from workbench.lab.lab import Lab
-from workbench.lab.points import Point, Probed
-from workbench.lab.program import Program
+from workbench.judge.managed import honesty
+from workbench.judge.patch_check import PatchCheck
 from workbench.languages.base import Language, Shapes, TestFile
-from workbench.languages.managed import honesty, regression, rewrites, sinks, sites
+from workbench.languages.managed import regression, sites
 from workbench.languages.managed.build import ManagedBuilder
 from workbench.languages.managed.columns import elements
-from workbench.languages.managed.dialect import Dialect
-from workbench.languages.managed.shapes import FROM_CODE, FROM_SPECS
-from workbench.languages.managed.shapes.brief import Brief
-from workbench.languages.managed.source import Module, Routine, Tree
-from workbench.languages.managed.watches import Watch, watching
-from workbench.sandbox import Sandbox
+from workbench.languages.managed.probes import ManagedSite, watching
+from workbench.languages.sites import Probed, ProbeSite
+from workbench.propose.managed import FROM_CODE, FROM_SPECS, rewrites
+from workbench.propose.managed.context import EditContext
+from workbench.runtime.builder import Bench, Builder
+from workbench.runtime.debugger.target import DebugTarget
+from workbench.runtime.program import Program
+from workbench.runtime.sandbox import Sandbox
 from workbench.skills.effect import Rewrite
-from workbench.stages.gates.hearing import Hearing
-from workbench.stages.values import traces
 
 _EXHAUSTED = ("hang", "stack-overflow", "out-of-memory")  # these show wherever the run happens to be
 
@@ -86,13 +88,13 @@ class Managed(Language):
             return exploration.Node(place=place, relation="crash", belief=1, reason="is the last that the run entered")
         return None
 
-    def points(self, state: State, lab: Lab) -> Sequence[Point]:
+    def points(self, state: State, lab: Lab) -> Sequence[ProbeSite]:
         return sites.plan(state, lab, self._dialect)
 
-    def moved(self, state: State, lab: Lab, point: Point) -> Point:
+    def moved(self, state: State, lab: Lab, point: ProbeSite) -> ProbeSite:
         return point
 
-    def probed(self, state: State, lab: Lab, points: Sequence[Point]) -> Probed:
+    def probed(self, state: State, lab: Lab, points: Sequence[ProbeSite]) -> Probed:
         return watching(state, lab, self._dialect, _own(points))
 
     def names_in_scope(self, state: State, lab: Lab, function: Function, statement: Node) -> list[str]:
@@ -119,32 +121,32 @@ class Managed(Language):
         is_check = failure.kind == "failed-check" or (
             bool(own) and tree.is_harness(own[0].file) and failure.kind not in _EXHAUSTED
         )
-        brief = Brief(
+        context = EditContext(
             tree=tree,
             failure=failure,
             trigger=state.exploration.trigger,
             specs=specs,
-            watches=_own(probed.points),
+            sites=_own(probed.points),
             crash=traces(state, lab, [state.contrast.variants[0].data])[0],
             reached=sinks.reached(state, lab),
             is_check=is_check,
             sinks=sinks.sightings(state, lab, self._dialect) if is_check else (),
         )
-        from_specs, from_code = ([partial(shape, brief) for shape in shapes] for shapes in (FROM_SPECS, FROM_CODE))
-        return Shapes(from_specs, from_code, partial(rewrites.rewritten, brief))
+        from_specs, from_code = ([partial(shape, context) for shape in shapes] for shapes in (FROM_SPECS, FROM_CODE))
+        return Shapes(from_specs, from_code, partial(rewrites.rewritten, context))
 
     def tried(self, state: State, lab: Lab, diff: bytes) -> Program:
         return lab.build(lab.setting(state), lab.changes(diff), lambda _, line: line)
 
-    def dishonesty(self, hearing: Hearing, harness: Collection[str], faulty: Collection[str]) -> str:
+    def dishonesty(self, check: PatchCheck, harness: Collection[str], faulty: Collection[str]) -> str:
         """A check's own file is no less the harness for being where the failure shows."""
-        state, code = hearing.state, hearing.lab.code(hearing.state)
+        state, code = check.state, check.lab.code(check.state)
         assert state.reproduction
         trigger = state.exploration.trigger
-        harness = {file for file, (old, _) in hearing.files.items() if old and code.is_harness(file)} - {
+        harness = {file for file, (old, _) in check.files.items() if old and code.is_harness(file)} - {
             trigger and trigger.file
         }
-        return honesty.dishonesty(self._dialect, hearing.files, harness, state.reproduction.input, state.job.input_name)
+        return honesty.dishonesty(self._dialect, check.files, harness, state.reproduction.input, state.job.input_name)
 
     def regression_test(self, state: State, input_name: str) -> TestFile:
         return regression.test_file(self._test, self._dialect.name, state, input_name)
@@ -154,5 +156,5 @@ class Managed(Language):
         return rewrites.rewrite_of(code.module(file), Module(file, new, self._dialect))
 
 
-def _own(points: Sequence[Point]) -> list[Watch]:
-    return [point for point in points if isinstance(point, Watch)]
+def _own(points: Sequence[ProbeSite]) -> list[ManagedSite]:
+    return [point for point in points if isinstance(point, ManagedSite)]

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.lab.wire import FIRST_HITS, KEPT_HITS
+from workbench.runtime.wire import FIRST_HITS, KEPT_HITS
 
 LINE_BITS = 16
 _EDGES = re.compile(rb"(?m)^E((?: \d{1,10} \d{1,18})+)$")

@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
+from workbench.code.modules import Module
 from workbench.facts.failure import Failure, Frame, Place
-from workbench.lab.builder import CORES
-from workbench.lab.program import Program, Runner, Setting
-from workbench.lab.run import Run, silent_failure
-from workbench.lab.wire import Ask, Reply
 from workbench.languages.managed.notes import LINE_BITS, features
-from workbench.languages.managed.source import Module
 from workbench.reports.paste import plain
 from workbench.reports.traces import read_traces
+from workbench.runtime.builder import CORES
+from workbench.runtime.program import Program, Runner, Setting
+from workbench.runtime.run import Run, silent_failure
+from workbench.runtime.wire import Reply, RunRequest
 
 WARM_UP_RUNS = 4  # on each core
 _AGENT = re.compile(r"workbench_agent[/.]|^workbench/\w+\.java$")
@@ -38,9 +38,9 @@ class ManagedProgram(Program):
         for file in filter(None, files):  # one that is no part of the program only keeps its number
             self._by_name.setdefault(file.rpartition("/")[2], []).append(file)
 
-    def warm_up(self, ask: Ask) -> None:
+    def warm_up(self, request: RunRequest) -> None:
         if self._setting.serve and not self._runners[1:]:
-            self.run_all([dataclasses.replace(ask, seconds=min(ask.seconds, 0.05))] * WARM_UP_RUNS * CORES)
+            self.run_all([dataclasses.replace(request, seconds=min(request.seconds, 0.05))] * WARM_UP_RUNS * CORES)
 
     def environment(self, runner: Runner) -> dict[str, str]:
         return self._variables(runner.root) | {"WB_AGENT": "1", "WB_ROOT": runner.root}
@@ -49,12 +49,12 @@ class ManagedProgram(Program):
         own = (edge for edge in edges if 0 < edge >> LINE_BITS <= len(self._files))
         return {edge: self._place(self._files[(edge >> LINE_BITS) - 1], edge % (1 << LINE_BITS)) for edge in own}
 
-    def _read(self, ask: Ask, reply: Reply, runner: Runner) -> Run:
+    def _read(self, request: RunRequest, reply: Reply, runner: Runner) -> Run:
         failure = self._failure(reply, runner) or silent_failure(reply)
         timed_out = failure is not None and failure.kind == "hang"
-        notes = reply.notes if ask.probes else b""
+        notes = reply.notes if request.probes else b""
         return Run(
-            ask.data,
+            request.data,
             dataclasses.replace(reply, features=features(reply.notes), notes=notes, timed_out=timed_out),
             failure,
         )

@@ -7,16 +7,16 @@ from dataclasses import replace
 from tree_sitter import Node
 
 from workbench.code import flow
+from workbench.code.dialect import Dialect
+from workbench.code.modules import Routine
 from workbench.code.syntax import arguments, callee, holder, text
+from workbench.experiment.lab import Lab
+from workbench.experiment.places import probed_functions, relevant_statements
 from workbench.facts.corrections import EditSpec
 from workbench.facts.state import State
-from workbench.lab.lab import Lab
-from workbench.lab.points import When
 from workbench.languages.managed.columns import columns, elements
-from workbench.languages.managed.dialect import Dialect
-from workbench.languages.managed.source import Routine
-from workbench.languages.managed.watches import Watch, failing_samples
-from workbench.proposers.rules.places import probed_functions, relevant_statements
+from workbench.languages.managed.probes import ManagedSite, failing_samples
+from workbench.languages.sites import When
 
 SITES = 90  # each costs an interpreter microseconds at every hit
 READS = 9
@@ -24,9 +24,9 @@ READS = 9
 _MEASURE = re.compile(r"(?i)(?:get)?(?:size|length|len|count|remaining|available|readable\w*|capacity|position|tell)")
 
 
-def plan(state: State, lab: Lab, dialect: Dialect) -> list[Watch]:
+def plan(state: State, lab: Lab, dialect: Dialect) -> list[ManagedSite]:
     """Types are only known at run time, so the reported input runs first, and its values decide the columns."""
-    code, watches, weights = lab.code(state), list[Watch](), list[Mapping[str, float]]()
+    code, watches, weights = lab.code(state), list[ManagedSite](), list[Mapping[str, float]]()
     asked: list[dict[str, bool]] = []  # at each site, with whether it is a condition
     for function, node in probed_functions(state, code).items():
         assert isinstance(function, Routine)
@@ -50,7 +50,7 @@ def plan(state: State, lab: Lab, dialect: Dialect) -> list[Watch]:
                 leaving, entering = statement.type == "return_statement", statement == function.statements[0]
                 when: When = "exit" if leaving else "entry" if entering else "before"
                 watches.append(
-                    Watch(len(watches), function, statement, when, (), node.belief * relevance, tuple(wanted))
+                    ManagedSite(len(watches), function, statement, when, (), node.belief * relevance, tuple(wanted))
                 )
                 weights.append(wanted)
                 asked.append(own)

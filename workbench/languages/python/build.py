@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from workbench.lab.workspace import Changes, put
 from workbench.languages.managed.build import ManagedBuilder
-from workbench.sandbox import Finished
-from workbench.sandbox.base import SYSTEM_PATH
+from workbench.runtime.sandbox import Finished
+from workbench.runtime.sandbox.base import SYSTEM_PATH
+from workbench.runtime.workspace import Changes, put
 
 _START = b"""import os
 

@@ -1,9 +1,9 @@
 """Python, as the stages see it."""
 
+from workbench.code.dialects.python import Python
 from workbench.languages.managed.language import Managed
 from workbench.languages.managed.regression import Form
 from workbench.languages.python.build import PythonBuilder
-from workbench.languages.python.dialect import Python
 
 _TEST = """\
 # Run this in the root of the tree, with its input beside it.

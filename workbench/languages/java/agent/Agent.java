@@ -19,7 +19,7 @@ import java.util.jar.JarFile;
 public final class Agent implements ClassFileTransformer {
     private static final class Leaving extends Error {}
 
-    private static final String ORDERS = "/proc/self/fd/198", REPLIES = "/proc/self/fd/199"; // see lab/native/shared.h
+    private static final String ORDERS = "/proc/self/fd/198", REPLIES = "/proc/self/fd/199"; // see runtime/native/shared.h
     private static final int COLD_RUNS = 3, FRAMES = 64;
     private static final String[] OVERLAYS = System.getenv("WB_OVERLAY").split(":");
     private static final Map<Integer, StackTraceElement[]> EXHAUSTED = new HashMap<>();

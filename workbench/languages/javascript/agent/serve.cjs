@@ -6,7 +6,7 @@ const { isMainThread } = require('node:worker_threads');
 const { Loader, hookNode, isOwn } = require('./loader.cjs');
 const { agent, builtins } = require('./notes.cjs');
 
-const ORDERS = 198, REPLIES = 199; // see lab/native/shared.h
+const ORDERS = 198, REPLIES = 199; // see runtime/native/shared.h
 const FRAMES = 48; // enough to see a recursion's cycle
 const MOST_RUNS = 3000; // Node never frees an ES module
 

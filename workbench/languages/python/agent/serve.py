@@ -21,7 +21,7 @@ from typing import NoReturn
 from .notes import Notes
 from .rewrite import ROOT, Rewriter
 
-ORDERS, REPLIES, PID_AT, WANT_PROBES = 198, 199, 56, 4  # see lab/native/shared.h
+ORDERS, REPLIES, PID_AT, WANT_PROBES = 198, 199, 56, 4  # see runtime/native/shared.h
 IMPORT_SECONDS = 3.0  # on top of the time-out, for a run that has yet to import everything
 MEMORY_BYTES = 2 << 30  # below the sandbox's limit, so that a runaway allocation leaves a traceback
 KEPT_FRAMES = 64

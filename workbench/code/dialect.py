@@ -1,0 +1,165 @@
+"""How one language spells the probes, conditions and patches that the shared rules think of.
+
+Code is written with a tab for each level; `layout.py` fits it to the file. The defaults suit a language with braces.
+"""
+
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import ClassVar
+
+from tree_sitter import Language, Node, Parser
+
+from workbench.code.edits import block
+from workbench.code.instrument import with_calls
+from workbench.code.modules import Module
+from workbench.code.syntax import COMPARISONS, children, part, text, walk
+from workbench.languages.managed.notes import Value
+
+Watched = tuple[int, Node, Sequence[str]]  # a site's number, its statement, and the expressions read there
+_LOOSE = (
+    "binary_expression",
+    "boolean_operator",
+    "comparison_operator",
+    "binary_operator",
+    "ternary_expression",
+    "conditional_expression",
+)
+
+
+class Dialect(ABC):
+    name: ClassVar[str]
+    suffixes: ClassVar[tuple[str, ...]]
+    programs: ClassVar[tuple[str, ...]]  # that must be installed; the first names the toolchain
+    compiled: ClassVar[bool] = False  # whether a name that is out of scope stops the build
+    wrapper: ClassVar[str]  # a function that returns `{}`
+    and_, or_, not_, null, unequal, end = "&&", "||", "!", "null", "!=", ";"
+    opposites: ClassVar[Mapping[str, str]] = COMPARISONS
+    imports: ClassVar[Mapping[str, str]] = {}  # by a pattern in the code that needs it
+    helpers: ClassVar[Mapping[str, str]] = {}  # the text of a function, by its name
+
+    # Templates, with `{}` for each operand. An empty one is something that the language has no idiom for.
+    edge: ClassVar[str]
+    at_least: ClassVar[str] = "Math.max({}, {})"
+    at_most: ClassVar[str] = "Math.min({}, {})"
+    has_key: ClassVar[str] = ""  # key, then collection
+    raising: ClassVar[str]  # with a message, for a package that has no error of its own
+    constant: ClassVar[str]
+    depth_parameter: ClassVar[str]
+    inside: ClassVar[str]  # whether a path, the second, is in a folder
+    escaped_markup: ClassVar[str]
+    escaped_quotes: ClassVar[str]
+    shell_quoted: ClassVar[str]
+
+    @abstractmethod
+    def grammar(self) -> object: ...
+
+    @abstractmethod
+    def probe(self, site: int, reads: Sequence[str]) -> str: ...
+
+    @abstractmethod
+    def length(self, source: str, value: Value) -> str: ...
+
+    @abstractmethod
+    def lacks(self, source: str, piece: str) -> str:
+        """`piece` is a literal."""
+
+    @abstractmethod
+    def starts_with(self, source: str, prefix: str) -> str: ...
+
+    @abstractmethod
+    def importing(self, module: Module, name: str) -> tuple[int, str] | None:
+        """Where to put what, unless the file has it."""
+
+    def caught(self, statement: Node, body: str, error: str, handler: str) -> str:
+        """`body` is the statement's text. In `handler`, `$cause` is what was caught."""
+        return ""
+
+    def chained(self, raising: str) -> str:
+        return raising
+
+    def is_no(self, source: str, value: Value) -> str:
+        """That it is not of the value's class."""
+        return ""
+
+    def localised(self, module: Module, code: str) -> str:
+        return code
+
+    def edge_call(self, edge: int) -> str:
+        return self.edge.format(edge)
+
+    def probed(self, sites: Mapping[Module, Sequence[Watched]]) -> dict[str, bytes]:
+        return {
+            module.file: with_calls(module, ((statement, self.probe(site, reads)) for site, statement, reads in own))
+            for module, own in sites.items()
+        }
+
+    def parse(self, data: bytes) -> Node:
+        return Parser(self._language).parse(data).root_node
+
+    def expression(self, source: str) -> Node | None:
+        root = self.parse(self.wrapper.replace("{}", source).encode("latin-1", "replace"))
+        found = next(walk(root, "return_statement"), None)
+        node = next(iter(children(found)), None) if not root.has_error and "\n" not in source else None
+        node = children(node)[0] if node and node.type == "expression_list" else node
+        return node if node and node.text == source.strip().encode("latin-1", "replace") else None
+
+    def negated(self, source: str) -> str:
+        node = self.expression(source)
+        while node and node.type == "parenthesized_expression":
+            node = children(node)[0]
+        if node and node.type in _LOOSE and len(sides := children(node)) == 2:
+            left, right = map(text, sides)
+            symbol = text(node)[len(left) : -len(right)].strip()
+            if symbol in self.opposites:
+                return f"{left} {self.opposites[symbol]} {right}"
+            if symbol in (self.and_, self.or_):
+                return self.joined(
+                    self.negated(left), self.or_ if symbol == self.and_ else self.and_, self.negated(right)
+                )
+        if node and node.type in ("unary_expression", "not_operator") and text(node).startswith(self.not_):
+            return text(children(node)[0])
+        return self.not_ + self.bracketed(text(node) or source)
+
+    def bracketed(self, source: str) -> str:
+        node = self.expression(source)
+        return f"({source})" if node is None or node.type in _LOOSE else source
+
+    def joined(self, left: str, symbol: str, right: str) -> str:
+        def side(source: str) -> str:
+            node = self.expression(source)
+            other = node and (
+                text(part(node, "operator")) in {self.and_, self.or_} - {symbol} or node.type in _LOOSE[-2:]
+            )
+            return f"({source})" if other else source
+
+        return f"{side(left)} {symbol} {side(right)}"
+
+    def check(self, condition: str, *statements: str) -> str:
+        return block(f"if ({condition})", *statements)
+
+    def literal(self, value: str, like: Value | None = None) -> str:
+        return json.dumps(value)
+
+    def constant_name(self, words: str) -> str:
+        return re.sub(r"(?<=[a-z])(?=[A-Z])| ", "_", words).upper()
+
+    def differs(self, source: str, literal: str) -> str:
+        return f"{source} {self.unequal} {literal}"
+
+    def is_set(self, source: str) -> str:
+        return f"{source} != {self.null}"
+
+    def shown(self, value: Value) -> str:
+        if value.kind in ("string", "bytes"):
+            return self.literal(value.text, value) + "…" * (value.number > len(value.text.encode()))
+        return f"{value.text} of {value.number}" if value.kind == "sized" else value.text
+
+    def needed(self, code: str) -> Iterator[str]:
+        return (name for pattern, name in self.imports.items() if re.search(pattern, code))
+
+    @cached_property
+    def _language(self) -> Language:
+        return Language(self.grammar())

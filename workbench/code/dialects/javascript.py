@@ -1,0 +1,92 @@
+"""How JavaScript spells things."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+import tree_sitter_javascript
+from tree_sitter import Node
+
+from workbench.code.dialect import Dialect
+from workbench.code.edits import block
+from workbench.code.modules import Module
+from workbench.code.syntax import COMPARISONS, DECLARATIONS, children, part, text
+from workbench.languages.managed.notes import Value
+
+_PATH = re.compile(rb"""(\w+)\s*(?:=\s*require\(|from\s+)['"](?:node:)?path['"]""")
+_HELPERS = {
+    "isInside": """function isInside(folder, file) {
+\tconst way = nodePath.relative(folder, file);
+\treturn way.split(nodePath.sep)[0] !== '..' && !nodePath.isAbsolute(way);
+}""",
+    "escapeMarkup": """function escapeMarkup(value) {
+\tconst entities = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&#39;' };
+\treturn String(value).replace(/[&<>"']/g, letter => entities[letter]);
+}""",
+    "shellQuote": """function shellQuote(value) {
+\tconst word = String(value);
+\treturn /^[\\w@%+=:,./-]+$/.test(word) ? word : `'${word.replace(/'/g, "'\\\\''")}'`;
+}""",
+}
+
+
+class JavaScript(Dialect):
+    name, suffixes, programs = "javascript", (".js", ".mjs", ".cjs"), ("node",)
+    wrapper = "function f() { return {}\n}"
+    unequal = "!=="
+    opposites: ClassVar[Mapping[str, str]] = COMPARISONS | {"===": "!==", "!==": "==="}
+    imports: ClassVar[Mapping[str, str]] = {r"\bnodePath\.": "path"}
+    helpers: ClassVar[Mapping[str, str]] = _HELPERS
+    edge = "__wb.edge({});"
+    raising = "throw new Error({});"
+    constant, depth_parameter = "const {} = {};", "depth = 0"
+    inside, escaped_markup, shell_quoted = "isInside({}, {})", "escapeMarkup({})", "shellQuote({})"
+    escaped_quotes = """{}.replace(/"/g, '&quot;').replace(/'/g, '&#39;')"""
+
+    def grammar(self) -> object:
+        return tree_sitter_javascript.language()
+
+    def probe(self, site: int, reads: Sequence[str]) -> str:
+        return f"__wb.probing&&__wb.probe({site}{''.join(f',()=>({read})' for read in reads)});"
+
+    def length(self, source: str, value: Value) -> str:
+        return f"{source}.length"
+
+    def lacks(self, source: str, piece: str) -> str:
+        return f"!{source}.includes({piece})"
+
+    def starts_with(self, source: str, prefix: str) -> str:
+        return f"{source}.startsWith({prefix})"
+
+    def is_no(self, source: str, value: Value) -> str:
+        name = {"string": "string", "int": "number", "bool": "boolean"}.get(value.kind)
+        return f"typeof {source} !== '{name}'" if name else f"!Array.isArray({source})" * (value.text == "Array")
+
+    def literal(self, value: str, like: Value | None = None) -> str:
+        spelled = super().literal(value)
+        return spelled if re.search("['\"]", value) else spelled.replace('"', "'")
+
+    def caught(self, statement: Node, body: str, error: str, handler: str) -> str:
+        """Only a class that tells this error from the others will do."""
+        declared = children(statement) if statement.type in DECLARATIONS else []
+        is_plain = len(declared) < 2 and all(text(part(one, "name")).isidentifier() for one in declared)
+        if error in ("Error", "TypeError") or not is_plain:
+            return ""
+        before = f"let {text(part(declared[0], 'name'))};\n" if declared else ""
+        body = body.split(None, 1)[1] if declared else body
+        return (
+            before
+            + block("try", body)
+            + block(" catch (error)", f"if (!(error instanceof {error})) throw error;", handler)
+        )
+
+    def localised(self, module: Module, code: str) -> str:
+        alias = _PATH.search(module.data)
+        return code.replace("nodePath", alias[1].decode()) if alias else code
+
+    def importing(self, module: Module, name: str) -> tuple[int, str] | None:
+        top = children(module.root)
+        is_module = any(one.type in ("import_statement", "export_statement") for one in top)
+        line = f"import nodePath from '{name}';" if is_module else f"const nodePath = require('{name}');"
+        first = next(one for one in top if one.type != "hash_bang_line" and not text(one).startswith(("'", '"')))
+        return first.start_byte, f"{line}\n"

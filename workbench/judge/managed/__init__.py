@@ -1,0 +1,1 @@
+"""What the gates ask only of Python, JavaScript, Go and Java."""

@@ -1,0 +1,1 @@
+"""What the gates ask only of C and C++."""

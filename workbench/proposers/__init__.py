@@ -1,1 +1,0 @@
-"""Those who propose. Nothing that they say is believed until a run shows it."""

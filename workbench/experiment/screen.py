@@ -30,6 +30,9 @@ SWITCHED_OFF_SHARE = 0.75
 CAN_SWITCH_OFF = ("condition", "order", "error")
 CHUNKS = (2, 6, 24)  # most candidates fall at the first few inputs
 
+Standing = tuple[float, ...]
+ANY_STANDING: Standing = (math.inf,)
+
 
 @dataclass(frozen=True)
 class Entrant:
@@ -47,13 +50,18 @@ class Result:
     doubt: float  # 0 for a candidate against which nothing was found
 
     @property
-    def merit(self) -> float:
-        return merit(self.entrant.candidate.prior, self.doubt)
+    def standing(self) -> Standing:
+        return standing(self.entrant.candidate, self.doubt)
 
 
-def merit(prior: float, doubt: float) -> float:
-    """One changed run halves a candidate's standing, so among near equals the one that changes fewest wins."""
-    return math.log(max(prior, 1e-9)) - math.log1p(doubt)
+def standing(candidate: Candidate, doubt: float) -> Standing:
+    """A key that sorts the best survivor first: by rank, then by how few runs it changes, then by its order.
+
+    One changed ordinary run costs a rank, three cost two, and seven cost three. Less doubt than one changed refusal
+    casts is noise, and leaves the order alone.
+    """
+    ranks_lost = int(math.log2(1 + doubt))
+    return (ranks_lost - candidate.rank, int(doubt / CHANGED_REFUSAL), *candidate.order)
 
 
 class Trial:
@@ -101,8 +109,8 @@ class Trial:
         """Whether it makes no variant crash."""
         return not any(run.failure for run in self._runs(entrant, [*self.failing, *self._passing[:40]], leaks=False))
 
-    def judge(self, entrant: Entrant, floor: float = -math.inf) -> Result | None:
-        """None if it leaves the failure, breaks a passing run, or cannot reach the merit `floor`."""
+    def judge(self, entrant: Entrant, worst: Standing = ANY_STANDING) -> Result | None:
+        """None if it leaves the failure, breaks a passing run, or stands behind `worst`."""
         doubt = self._on_failing(entrant)
         if doubt is None:
             return None
@@ -115,7 +123,7 @@ class Trial:
         for run in self._runs(entrant, self._passing):
             cost = self._cost(entrant, run)
             doubt, changed = doubt + cost, changed + (cost in (CHANGED_ORDINARY, CHANGED_REFUSAL))
-            if cost == math.inf or merit(candidate.prior, doubt) < floor or doubt > most:
+            if cost == math.inf or standing(candidate, doubt) > worst or doubt > most:
                 _promote(self._passing, run.data)
                 return None
         return Result(entrant, len(self.failing), changed, len(self._passing), doubt)
@@ -175,7 +183,7 @@ class Trial:
         """The program itself, or an engineer before, has called such inputs bad. The gates still weigh the change."""
         passes_an_error_up = candidate.shape == "error" and bool(self._valid & self._through)
         taught = candidate.spec.proposer == "skill" and candidate.shape == "guard"
-        return passes_an_error_up or taught or candidate.shape == "limit"
+        return passes_an_error_up or taught
 
     def _plain(self, entrant: Entrant, data: bytes) -> Run | None:
         """The same input in the same build, with no candidate switched on."""

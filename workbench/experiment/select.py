@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from workbench.diffs import make_diff
 from workbench.experiment.baseline import baseline_of
-from workbench.experiment.candidate import Candidate
+from workbench.experiment.candidate import Candidate, Rank
 from workbench.experiment.lab import BuildFailed, Lab
-from workbench.experiment.screen import Entrant, Result, Trial, merit
+from workbench.experiment.screen import ANY_STANDING, Entrant, Result, Standing, Trial, standing
 from workbench.facts.state import State
 from workbench.runtime.wire import CHOICES
 from workbench.runtime.workspace import read_inside
@@ -15,7 +16,7 @@ from workbench.runtime.workspace import read_inside
 WAVES = (250, 1250)  # candidates in one build; the second is only built if the first leaves doubt
 LEAST_OWN_BUILDS, OWN_BUILDS_SECONDS = 4, 20
 FINALISTS = 3
-WELL_FOUNDED = 0.5
+RUNNER_UP_RANKS = 2  # how far behind the winner an alternative may stand
 HOPELESS_INPUTS = 3
 COMPARED_FREES = 6
 JUDGING_SECONDS = 12
@@ -30,7 +31,7 @@ class Contest:
         self.uncovering: list[Candidate] = []  # they remove the failure, and the reported input then meets another
 
     def run(self, candidates: Iterable[Candidate]) -> None:
-        ranked = sorted(candidates, key=lambda one: -one.prior)
+        ranked = sorted(candidates, key=lambda one: one.order)
         if self._is_leak:  # the frees must meet in one build to be combined
             ranked.sort(key=lambda one: one.shape != "lifetime")
         switchable, start = [one for one in ranked if one.switchable], 0
@@ -50,7 +51,13 @@ class Contest:
                 self._judge(self._survivors([Entrant(candidate, program)]))
 
     def _could_win(self, candidate: Candidate) -> bool:
-        return not self.results or merit(candidate.prior, 0) > self.results[0].merit
+        return not self.results or standing(candidate, 0) < self.results[0].standing
+
+    def _worst_kept(self, contending: bool) -> Standing:
+        if not self.results:
+            return ANY_STANDING
+        best = self.results[0].standing
+        return best if contending else (best[0] + RUNNER_UP_RANKS, math.inf)
 
     def _entrants(self, wave: Sequence[Candidate]) -> list[Entrant]:
         state, lab, numbered = self._state, self._lab, dict(enumerate(wave, 1))
@@ -119,9 +126,8 @@ class Contest:
             ):
                 return
             self._lab.progress(f"Trying candidate {done + 1} of {len(entrants)}: {entrant.candidate.summary}")
-            floor = self.results[0].merit - (0 if contending else 1.5) if self.results else -math.inf
-            if result := self._trial.judge(entrant, floor):
-                self.results = sorted([*self.results, result], key=lambda one: -one.merit)
+            if result := self._trial.judge(entrant, self._worst_kept(contending)):
+                self.results = sorted([*self.results, result], key=lambda one: one.standing)
 
 
 def diff_of(state: State, lab: Lab, candidate: Candidate) -> bytes:
@@ -133,7 +139,7 @@ def diff_of(state: State, lab: Lab, candidate: Candidate) -> bytes:
 def _is_well_founded(candidate: Candidate) -> bool:
     """No run can show that it cures anything, so its condition must be likely in itself or have no run against it."""
     spec = candidate.spec
-    return spec.checkable and candidate.prior >= WELL_FOUNDED / (1 if spec.counterexamples else 2)
+    return spec.checkable and candidate.own_rank >= (Rank.FOUNDED if spec.counterexamples else Rank.LIKELY)
 
 
 def _joined(entrants: Sequence[Entrant]) -> Entrant:
@@ -143,5 +149,6 @@ def _joined(entrants: Sequence[Entrant]) -> Entrant:
     ordered = sorted(entrants, key=lambda one: one.choices)  # as the switchboard runs them
     pieces = tuple(piece for one in ordered for piece in one.candidate.pieces)
     summary = f"{first.summary}, and {len(entrants) - 1} more"
-    candidate = Candidate(pieces, first.shape, summary, max(one.candidate.prior for one in entrants), first.spec)
+    likeliest = min((one.candidate for one in entrants), key=lambda one: one.order)
+    candidate = replace(likeliest, pieces=pieces, summary=summary, spec=first.spec)
     return Entrant(candidate, entrants[0].program, tuple(one.choices[0] for one in ordered))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from workbench.experiment.candidate import Candidate
+from workbench.experiment.candidate import Candidate, in_order
 from workbench.experiment.lab import Lab
 from workbench.experiment.screen import Result
 from workbench.experiment.select import FINALISTS, Contest, diff_of
@@ -12,12 +12,9 @@ from workbench.experiment.values import probed_build
 from workbench.facts.repair import Counts, Patch
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
-from workbench.languages.base import Proposer
 from workbench.stages.contrast import owes_variants
 from workbench.stages.recall import with_effects
 from workbench.stages.rounds import extended, wants_another_round
-
-LEAST_PRIOR = 0.1  # below this, a candidate that survives the variants has most likely done so by accident
 
 
 def patch(state: State, lab: Lab) -> State:
@@ -52,28 +49,12 @@ def _candidates(state: State, lab: Lab, refused: set[bytes]) -> Iterator[Candida
     ways = lab.language(state).shapes(state, lab, chosen or state.specs, probed_build(state, lab))
     shapes = [*ways.from_specs, *(() if chosen and chosen[0].checkable else ways.from_code)]
     refused_sources = [lab.changes(diff) for diff in refused]
-    seen = set()
-    proposed = with_effects(state, lab, ways.from_effect, (one for shape in shapes for one in _proposed(shape, lab)))
-    for candidate in sorted(proposed, key=lambda one: -one.prior):
+    proposed = with_effects(state, lab, ways.from_effect, (one for shape in shapes for one in shape()))
+    for candidate in in_order(proposed):
         lab.check()
-        key = tuple((piece.node.id, piece.how, piece.text) for piece in candidate.pieces)
-        if (
-            candidate.prior / candidate.favour >= LEAST_PRIOR * (not chosen)
-            and key not in seen
-            and candidate.in_scope
-            and (not chosen or candidate.spec.condition == chosen[0].condition)
-        ):
-            seen.add(key)
-            if not any(_gives(candidate, sources) for sources in refused_sources):
-                yield candidate
-
-
-def _proposed(shape: Proposer, lab: Lab) -> Iterator[Candidate]:
-    """Code can be stranger than a shape expects. That costs the shape's proposals, not the session."""
-    try:
-        yield from shape()
-    except (LookupError, ValueError) as error:
-        lab.log(f"# A patch shape gave up on this code: {error!r}")
+        is_wanted = not chosen or candidate.spec.condition == chosen[0].condition
+        if is_wanted and not any(_gives(candidate, sources) for sources in refused_sources):
+            yield candidate
 
 
 def _gives(candidate: Candidate, sources: dict[str, bytes | None]) -> bool:
@@ -92,11 +73,7 @@ def _asked_for(state: State, candidates: list[Candidate], rejected: tuple[Patch,
 def _patch(state: State, lab: Lab, candidate: Candidate, runs: int, result: Result | None = None) -> Patch:
     spec = candidate.spec
     if result and not spec.checkable:
-        spec = replace(
-            spec,
-            counts=Counts(result.cured, result.cured, result.changed, result.compared),
-            score=round(candidate.prior / candidate.favour, 3),
-        )
+        spec = replace(spec, counts=Counts(result.cured, result.cured, result.changed, result.compared))
     return Patch(
         diff=diff_of(state, lab, candidate),
         summary=candidate.summary,

@@ -24,7 +24,7 @@ from workbench.skills.effect import Effect, Rewrite
 from workbench.skills.record import Skill
 from workbench.stages.effects import role_of
 
-FAVOUR = 3.0  # the factor on a proposal's rank, for a skill of quality 1
+FAVOUR = 3.0  # the factor on a RepairSpec's score when they are ordered, for a skill of quality 1
 BOOST = 0.3
 RESTATED_SPECS, CONDITIONS, FREE_NAMES = 6, 8, 3
 TRANSFORMATIONS = 3
@@ -132,7 +132,7 @@ def with_effects(
     for one in (*patterns, *candidates):
         favour, skill = _favour(state, lab, one.spec, one.shape) if effects else (1, "")
         spec = replace(one.spec, skill=skill) if skill else one.spec
-        yield one if favour == 1 else changed(one, prior=one.prior * favour, favour=favour, spec=spec)
+        yield one if favour == 1 else changed(one, moved=1 if favour > 1 else -1, spec=spec)
 
 
 def _favour(state: State, lab: Lab, spec: RepairSpec, shape: str = "") -> tuple[float, str]:
@@ -143,7 +143,7 @@ def _favour(state: State, lab: Lab, spec: RepairSpec, shape: str = "") -> tuple[
         if effect.place and effect.place == role_of(state, spec.place.function):
             factors.setdefault("place", up)
         if hit.skill.name == spec.skill and (shape == "pattern" or spec.proposer == "skill"):
-            factors.setdefault("form", (up[0] * (FAVOUR if shape == "pattern" else 1), up[1]))
+            factors.setdefault("form", up)
         if shape and shape in (effect.prefer_shape, effect.avoid_shape):
             factors.setdefault("shape", up if shape == effect.prefer_shape else (1 / up[0], ""))
     total = 1.0

@@ -10,12 +10,13 @@ from workbench.code.dialect import Dialect
 from workbench.code.edits import Piece
 from workbench.code.layout import completed
 from workbench.code.modules import Routine, Tree
-from workbench.experiment.candidate import Candidate
+from workbench.experiment.candidate import SCORES, Candidate
 from workbench.experiment.sinks import Sink
 from workbench.facts.failure import Failure, Place
 from workbench.facts.repair import RepairSpec
 from workbench.languages.managed.probes import ManagedSite
 from workbench.languages.sites import Trace
+from workbench.propose.ranks import rank_of
 from workbench.runtime.wire import UNREADABLE
 
 # Below what high confidence needs: a check in a harness tests for one harm, and no run shows that there is no other.
@@ -73,5 +74,11 @@ def candidate(
     """For a shape that works from the code: its RepairSpec is a sentence, which the runs then put to the test."""
     function = pieces[0].function
     cause = f"{function.name} does not see to it that {requirement}."
-    spec = RepairSpec(place=function.place(pieces[0].node), condition=requirement, checkable=False, cause=cause)
-    return Candidate(tuple(completed(pieces, imports)), shape, f"{summary} in {function.name}", prior, spec)
+    spec = RepairSpec(
+        place=function.place(pieces[0].node),
+        condition=requirement,
+        checkable=False,
+        cause=cause,
+        score=SCORES[rank_of(prior)],
+    )
+    return Candidate(tuple(completed(pieces, imports)), shape, f"{summary} in {function.name}", rank_of(prior), spec)

@@ -5,19 +5,17 @@ import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
-from tree_sitter import Node
 
 from workbench.code import flow
 from workbench.code.edits import Piece
 from workbench.code.layout import before, completed, replaced
-from workbench.code.modules import Routine
-from workbench.code.syntax import CALLS, LOOPS, SIMPLE, ancestors, arguments, callee, condition, own_parts, text, walk
+from workbench.code.syntax import CALLS, LOOPS, ancestors, arguments, condition, own_parts, text, walk
 from workbench.experiment.candidate import Candidate
 from workbench.facts.repair import RepairSpec, Scope
-from workbench.languages.managed.columns import elements
 from workbench.languages.managed.probes import ManagedSite
 from workbench.propose.managed.context import EditContext
 from workbench.propose.managed.exits import exits
+from workbench.propose.ranks import rank_of
 
 SPECS = 12
 
@@ -31,10 +29,6 @@ def guards(context: EditContext) -> Iterator[Candidate]:
         for rank, way in enumerate(exits(context, routine, site.statement, message)):
             with contextlib.suppress(ValueError):
                 pieces = [before(routine, site.statement, context.dialect.check(broken, way.code))]
-                for other, statement in _look_alikes(site, spec):
-                    theirs = exits(context, other, statement, message)
-                    same = next((one for one in theirs if one.code == way.code), theirs[0])
-                    pieces.append(before(other, statement, context.dialect.check(broken, same.code)))
                 summary = (
                     f"Check {spec.condition} in {' and '.join(dict.fromkeys(one.function.name for one in pieces))}"
                 )
@@ -97,37 +91,6 @@ def _is_demanded(site: ManagedSite, spec: RepairSpec) -> bool:
     return any(probe.demand and probe.expression == spec.condition for probe in site.probes)
 
 
-def _look_alikes(site: ManagedSite, spec: RepairSpec) -> Iterator[tuple[Routine, Node]]:
-    """The same access, after the same statement or helper has set its index. A check there only replaces an error."""
-    ours, copied = _origin(site.function, site.statement), _with_lead_in(site.statement)
-    for routine in site.function.source.routines if _is_demanded(site, spec) else ():
-        for statement in routine.statements:
-            alike = (ours and _origin(routine, statement) == ours) or (copied and _with_lead_in(statement) == copied)
-            if statement != site.statement and alike:
-                checked = any("len" in text(condition(one)) for one in [statement] if condition(one))
-                yield from [(routine, statement)] * (not checked)
-
-
-def _with_lead_in(statement: Node) -> list[str]:
-    before = statement.prev_named_sibling
-    return f"{text(before)} {text(statement)}".split() if before and statement.type in SIMPLE else []
-
-
-def _origin(routine: Routine, statement: Node) -> tuple[str, str, str] | None:
-    """The first element that the statement takes, and the function that its index has just come from."""
-    taken = next(elements(statement), None)
-    earlier = [
-        one
-        for one in flow.writes_in(routine)
-        if taken and one.target == taken[1] and one.node.end_byte <= statement.start_byte
-    ]
-    if not (taken and earlier and earlier[-1].value and earlier[-1].value.type in CALLS):
-        return None
-    between = routine.source.data[earlier[-1].node.end_byte : statement.start_byte].decode("latin-1")
-    used = re.search(rf"\[{re.escape(taken[1])}\]|\b{re.escape(taken[1])} *[<>=]=? *len", between)
-    return None if used else (*taken, callee(earlier[-1].value))
-
-
 def _made(
     spec: RepairSpec,
     scope: Scope,
@@ -138,5 +101,5 @@ def _made(
     imports: tuple[str, ...] = (),
 ) -> Candidate:
     asked_otherwise = spec.proposer == "engineer" and scope != spec.scope
-    prior *= spec.score * (0.05 if asked_otherwise else 1)
-    return Candidate(tuple(completed(pieces, imports)), shape, summary, prior, replace(spec, scope=scope))
+    rank = rank_of(0.1 if asked_otherwise else prior * spec.score)
+    return Candidate(tuple(completed(pieces, imports)), shape, summary, rank, replace(spec, scope=scope))

@@ -12,6 +12,7 @@ from workbench.experiment.candidate import Candidate
 from workbench.languages.c.hazards import SIZED
 from workbench.propose.native.context import EditContext, candidate, nodes
 from workbench.propose.native.guard import located
+from workbench.propose.ranks import rank_of
 
 
 def clamps(context: EditContext) -> Iterator[Candidate]:
@@ -27,8 +28,10 @@ def clamps(context: EditContext) -> Iterator[Candidate]:
                 ]
                 piece = Piece(site.function, site.statement, "before", "\n".join(checks))
                 summary = f"Clamp {name} in {site.function.name}"
-                prior = 0.05 if spec.proposer == "engineer" and spec.scope != "statement" else 0.62
-                yield Candidate((piece,), "clamp", summary, spec.score * prior, replace(spec, scope="statement"))
+                prior = 0.1 if spec.proposer == "engineer" and spec.scope != "statement" else 0.62
+                yield Candidate(
+                    (piece,), "clamp", summary, rank_of(spec.score * prior), replace(spec, scope="statement")
+                )
 
 
 def bounded_calls(context: EditContext) -> Iterator[Candidate]:

@@ -11,11 +11,12 @@ from workbench.code.edits import Piece
 from workbench.code.index import Code
 from workbench.code.source import Function
 from workbench.code.syntax import expression, own_parts, walk
-from workbench.experiment.candidate import Candidate
+from workbench.experiment.candidate import SCORES, Candidate
 from workbench.facts.failure import Failure, Frame, Place
 from workbench.facts.repair import RepairSpec
 from workbench.languages.c.probes import NativeSite
 from workbench.languages.c.types import Scope
+from workbench.propose.ranks import rank_of
 from workbench.runtime.wire import UNREADABLE, Hits
 
 TELLING = 1.25  # a prior this high is for code that is suspect in itself, wherever on the chain it is
@@ -78,11 +79,6 @@ def nodes(site: NativeSite, *types: str) -> list[Node]:
 def candidate(site: NativeSite, shape: str, summary: str, requirement: str, prior: float, *pieces: Piece) -> Candidate:
     """For a shape that works from the code: its RepairSpec is a sentence, which the runs then put to the test."""
     cause = f"{site.function.name} does not see to it that {requirement}."
-    spec = RepairSpec(place=site.place, condition=requirement, checkable=False, cause=cause)
-    return Candidate(
-        pieces,
-        shape,
-        f"{summary} in {site.function.name}",
-        prior * max(0.4 + 0.6 * site.belief, 0.9 * (prior >= TELLING)),
-        spec,
-    )
+    rank = rank_of(prior * max(0.4 + 0.6 * site.belief, 0.9 * (prior >= TELLING)))
+    spec = RepairSpec(place=site.place, condition=requirement, checkable=False, cause=cause, score=SCORES[rank])
+    return Candidate(pieces, shape, f"{summary} in {site.function.name}", rank, spec)

@@ -27,6 +27,7 @@ from workbench.facts.repair import RepairSpec, Scope
 from workbench.languages.c.probes import NativeSite
 from workbench.propose.native.context import EditContext, nodes
 from workbench.propose.native.exits import exits
+from workbench.propose.ranks import rank_of
 
 
 def guards(context: EditContext) -> Iterator[Candidate]:
@@ -86,7 +87,7 @@ def _fails(check: Node) -> bool:
 def _made(spec: RepairSpec, scope: Scope, shape: str, summary: str, prior: float, piece: Piece) -> Candidate:
     asked_otherwise = spec.proposer == "engineer" and scope != spec.scope
     return Candidate(
-        (piece,), shape, summary, spec.score * prior * (0.05 if asked_otherwise else 1), replace(spec, scope=scope)
+        (piece,), shape, summary, rank_of(0.1 if asked_otherwise else spec.score * prior), replace(spec, scope=scope)
     )
 
 

@@ -1,15 +1,14 @@
 """Give a value to what is read before it is written."""
 
 import dataclasses
-import re
 from collections.abc import Iterator
 
 from workbench.code import flow
 from workbench.code.edits import Piece
-from workbench.code.syntax import arguments, callee, declared_name, line_of, text
+from workbench.code.syntax import declared_name, line_of, text
 from workbench.experiment.candidate import Candidate
 from workbench.languages.c.probes import NativeSite
-from workbench.propose.native.context import EditContext, candidate, critical, nodes
+from workbench.propose.native.context import EditContext, candidate, critical
 
 
 def initial_values(context: EditContext) -> Iterator[Candidate]:
@@ -18,11 +17,6 @@ def initial_values(context: EditContext) -> Iterator[Candidate]:
         yield from _locals(context, site, likely)
     fields = {flow.last_name(name) for site in context.sites for name in critical(site, 0.8) if flow.owner(name)}
     for site in context.sites:
-        for call in nodes(site, "call_expression"):
-            if re.fullmatch(r"x?malloc", callee(call)) and len(arguments(call)) == 1:
-                zeroed = f"{callee(call).replace('malloc', 'calloc')}(1, {text(arguments(call)[0])})"
-                piece = Piece(site.function, call, "expression", zeroed)
-                yield candidate(site, "init", "Zero the new memory", "new memory starts as zeros", 0.9 * likely, piece)
         for write in flow.writes([site.statement]) if site.statement.type == "expression_statement" else ():
             holder = flow.owner(write.target)
             assigned = {one.target for one in flow.writes_in(site.function)}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from workbench.code import flow
 from workbench.code.edits import Piece, block, neutral
-from workbench.code.syntax import arguments, bare, callee, text
+from workbench.code.syntax import text
 from workbench.experiment.candidate import Candidate
 from workbench.languages.c.hazards import FREES
 from workbench.languages.c.probes import NativeSite
@@ -94,34 +94,3 @@ def _rebased(context: EditContext, site: NativeSite, inner: str, base: str) -> I
             if write.target == base and (moved := flow.path(write.value)):
                 piece = Piece(function, later.statement, "before", f"{inner} = {moved} + ({inner} - {base});")
                 yield candidate(later, "lifetime", summary, requirement, 0.9, piece)
-
-
-def unshared_copies(context: EditContext) -> Iterator[Candidate]:
-    """A struct copied whole shares its pointers until each is replaced, so clean-up in between frees the original's."""
-    for site in context.sites if context.failure.freed_at else ():
-        calls = [arguments(call) for call in nodes(site, "call_expression") if callee(call) in ("memcpy", "memmove")]
-        copies = [text(bare(given[0])).lstrip("&") for given in calls if given and "sizeof" in text(given[-1])]
-        copies += [
-            write.target.lstrip("*")
-            for write in flow.writes([site.statement])
-            if site.scope.kind(write.target) == "struct"
-        ]
-        for copy in copies if site.statement.type == "expression_statement" else ():
-            later = (
-                one.target for one in flow.writes_in(site.function) if one.node.start_byte > site.statement.end_byte
-            )
-            fields = [
-                one
-                for one in dict.fromkeys(later)
-                if one.startswith((f"{copy}->", f"{copy}.")) and site.scope.kind(one) == "pointer"
-            ]
-            if fields:
-                piece = Piece(site.function, site.statement, "after", "\n".join(f"{one} = NULL;" for one in fields))
-                yield candidate(
-                    site,
-                    "lifetime",
-                    "Unshare the copy's pointers",
-                    f"{copy} owns every pointer that it holds",
-                    1.3,
-                    piece,
-                )

@@ -72,7 +72,7 @@ def _larger(site: NativeSite, size: Node) -> Iterator[tuple[str, float]]:
     if not flow.variables([size]):
         return
     term = bracketed(old, r"[-+*/]")
-    yield from ((f"{term} + {extra}", prior) for extra, prior in ((1, 1.15), (2, 0.9), (3, 0.6), (4, 0.6), (8, 0.4)))
+    yield f"{term} + 1", 1.15
     if target and "sizeof" not in old:
         yield f"{bracketed(old, '[*]')} * sizeof(*{target})", 1.1
     for factor in (one for one in walk(size, "binary_expression") if text(part(one, "operator")) in "*/"):
@@ -81,8 +81,5 @@ def _larger(site: NativeSite, size: Node) -> Iterator[tuple[str, float]]:
             yield old.replace(text(factor), f"({left} + {right} - 1) / {right}"), 1.15
         elif flow.variables_in(left):
             yield old.replace(text(factor), f"({left} + 1) * {right}"), 1.12
-        if right.isdigit():
-            yield old.replace(text(factor), f"{left} {text(part(factor, 'operator'))} {int(right) + 1}"), 0.7
-    yield from ((f"{bracketed(old, '[*]')} * {factor} + 1", 0.5 / factor) for factor in (2, 3, 4, 6))
     for name in [one for one in critical(site, 0.3) if site.scope.kind(one) == "int" and one not in old][:4]:
         yield f"{term} + {name}", 0.6

@@ -62,4 +62,4 @@ def wider_variables(context: EditContext) -> Iterator[Candidate]:
                 found.append(
                     candidate(site, "type", f"Widen {name} to {wider}", f"{name} can hold its value", 0.9, piece)
                 )
-    yield from sorted(found, key=lambda one: -one.prior)[:DECLARATIONS]
+    yield from sorted(found, key=lambda one: one.order)[:DECLARATIONS]

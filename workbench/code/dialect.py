@@ -16,7 +16,7 @@ from workbench.code.edits import block
 from workbench.code.instrument import with_calls
 from workbench.code.modules import Module
 from workbench.code.syntax import COMPARISONS, children, part, text, walk
-from workbench.languages.managed.notes import Value
+from workbench.code.values import Value
 
 Watched = tuple[int, Node, Sequence[str]]  # a site's number, its statement, and the expressions read there
 _LOOSE = (

@@ -7,7 +7,7 @@ from tree_sitter import Node
 from workbench.code.edits import Edit, applied
 from workbench.code.modules import Module
 from workbench.code.syntax import BLOCKS, BRACES, LOOPS, SIMPLE, body_of, line_of, part
-from workbench.languages.managed.notes import LINE_BITS
+from workbench.code.values import LINE_BITS
 
 
 def with_calls(module: Module, calls: Iterable[tuple[Node, str]]) -> bytes:

@@ -13,10 +13,10 @@ from workbench.code.dialect import Dialect
 from workbench.code.modules import Routine
 from workbench.code.syntax import CALLS, ELEMENTS, arguments, callee, children, holder, line_of, part, text
 from workbench.code.templates import Template, templates
+from workbench.code.values import Value
 from workbench.experiment.baseline import baseline_of
 from workbench.experiment.lab import Lab
 from workbench.facts.state import State
-from workbench.languages.managed.notes import Value
 from workbench.languages.managed.probes import ManagedSite, failing_samples
 from workbench.languages.managed.sites import can_read
 

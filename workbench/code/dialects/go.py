@@ -9,7 +9,7 @@ from workbench.code.dialect import Dialect
 from workbench.code.edits import block
 from workbench.code.modules import Module
 from workbench.code.syntax import children, text, walk
-from workbench.languages.managed.notes import Value
+from workbench.code.values import Value
 
 _HELPERS = {
     "isInside": """func isInside(folder, path string) bool {

@@ -11,7 +11,7 @@ from workbench.code.dialect import Dialect
 from workbench.code.edits import block
 from workbench.code.modules import Module
 from workbench.code.syntax import DECLARATIONS, children, part, text
-from workbench.languages.managed.notes import Value
+from workbench.code.values import Value
 
 _HELPERS = {
     "isInside": """private static boolean isInside(Object folder, Object path) {

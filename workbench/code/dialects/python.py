@@ -11,7 +11,7 @@ from tree_sitter import Node
 from workbench.code.dialect import Dialect, Watched
 from workbench.code.modules import Module
 from workbench.code.syntax import COMPARISONS, children, line_of, text
-from workbench.languages.managed.notes import Value
+from workbench.code.values import Value
 
 _WORDS = {"in": "not in", "not in": "in", "is": "is not", "is not": "is"}
 _IS_INSIDE = """def _is_inside(folder, path):

@@ -8,8 +8,9 @@ from tree_sitter import Node
 
 from workbench.code import flow
 from workbench.code.syntax import CALLS, ELEMENTS, MEMBERS, arguments, callee, holder, index_of, own_parts, part, walk
+from workbench.code.values import Value
 from workbench.facts.failure import Failure
-from workbench.languages.managed.notes import Sample, Value
+from workbench.languages.managed.notes import Sample
 from workbench.languages.managed.probes import Column, ManagedSite
 from workbench.languages.sites import Demand
 from workbench.runtime.debugger.scope import Type

@@ -12,17 +12,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from workbench.code.values import Value
 from workbench.runtime.wire import FIRST_HITS, KEPT_HITS
 
-LINE_BITS = 16
 _EDGES = re.compile(rb"(?m)^E((?: \d{1,10} \d{1,18})+)$")
 _LARGEST = (1 << 63) - 1
-
-
-class Value(NamedTuple):
-    kind: Literal["null", "bool", "int", "string", "bytes", "sized", "shared", "object"]
-    number: int  # or the length
-    text: str  # the start of a string, or else what to show
 
 
 class Sample(NamedTuple):

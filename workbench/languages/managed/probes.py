@@ -8,10 +8,11 @@ import numpy as np
 
 from workbench.code.dialect import Dialect, Watched
 from workbench.code.modules import Module, Routine
+from workbench.code.values import Value
 from workbench.experiment.baseline import baseline_of
 from workbench.experiment.lab import BuildFailed, Lab
 from workbench.facts.state import State
-from workbench.languages.managed.notes import Sample, Value, samples
+from workbench.languages.managed.notes import Sample, samples
 from workbench.languages.sites import Probe, Probed, ProbeSite, Trace
 from workbench.runtime.program import Program
 from workbench.runtime.run import Run

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec.structs import replace
 
 from workbench.code.modules import Module
+from workbench.code.values import LINE_BITS
 from workbench.facts.failure import Failure, Frame, Place
-from workbench.languages.managed.notes import LINE_BITS, features
+from workbench.languages.managed.notes import features
 from workbench.reports.paste import plain
 from workbench.reports.traces import read_traces
 from workbench.runtime.builder import CORES

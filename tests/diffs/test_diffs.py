@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import commit_all, git
-from workbench.diffs import changed_lines, make_diff, normalise, patched_files
+from workbench.diffs import changed_lines, make_diff, normalise, patched_files, written_lines
 from workbench.diffs.git import commit_diff
 from workbench.errors import BadInput
 
@@ -89,6 +89,39 @@ def test_a_patch_as_people_save_it(tree, how, line_end):
     assert patched_files(tree, SAVED[how](make_diff({"src/a.c": (old, new)}))) == {"src/a.c": new}
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("saved_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_patch_saved_as_utf16_is_the_same_patch(tree, encoding, saved_end, line_end):
+    old = "// naïve\nint a;\nint b;".replace("\n", line_end).encode()
+    new = "// naïve\nint a; // café\nint c;".replace("\n", line_end).encode()
+    (tree / "src/a.c").write_bytes(old)
+    diff = make_diff({"src/a.c": (old, new), "src/new.h": (None, b"int d;\n")})
+    saved = "\ufeff" + saved_end.join(diff.decode().splitlines()) + saved_end
+    assert normalise(tree, saved.encode(encoding)) == diff
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "shift_jis"])
+def test_any_other_patch_keeps_its_bytes(tree, encoding):
+    new = OLD + "// ±§\n".encode(encoding)
+    assert patched_files(tree, make_diff({"src/a.c": (OLD, new)})) == {"src/a.c": new}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "written"),
+    [
+        (b"max_n = 0;\n", b"n = 0;\n", {1}),
+        (b"if (p) use(p);\n", b"use(p);\n", {1}),
+        (b"use(p);\n", b"if (p)\n\tuse(p);\n\n", {1}),
+        (b"a();\nb();\nc();\n", b"b();\nc();\na();\n", set()),
+        (b"a();\nb();\n", b"a();\nb();\na();\n", {3}),
+        (b"a();\n", b" a();\n a();\n", {2}),
+    ],
+)
+def test_a_line_is_written_unless_the_same_whole_line_was_removed(old, new, written):
+    assert written_lines(old, new) == written
+
+
 def test_a_series_with_a_rename_and_a_new_file(tree):
     commit_all(tree)
     (tree / "src/a.c").write_bytes(NEW)
@@ -107,7 +140,7 @@ def test_a_series_with_a_rename_and_a_new_file(tree):
         (b" \n", "is empty"),
         (b"--- a/src/a.c\n+++ b/src/a.c\n", "is empty"),
         (b"please add a guard", "no unified diff"),
-        (DIFF.decode("latin-1").encode("utf-16"), "UTF-16"),
+        (DIFF.decode("latin-1").encode("utf-16")[:-1], "cut short or damaged"),
         (DIFF.replace(b"line 2;", b"other;"), "does not apply: src/a.c .* near line 4"),
         (DIFF.replace(b"+\tguard();\n", b"+\tguard();\n+\tmore();\n"), "number of lines"),
         (DIFF[: DIFF.index(b"+\tline 81")], "number of lines"),

@@ -39,7 +39,7 @@ CHATTER = ["", "read 12 records", "#3 of 9 done", "warning: a.c:3: unused", "[bo
     colour=st.booleans(),
     fenced=st.booleans(),
     line_end=st.sampled_from(["\n", "\r\n", "\r", "  \n"]),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
 )
 def test_pasting_changes_nothing(crash, report, prefixes, chatter, colour, fenced, line_end, encoding):
     lines = crash(*report).splitlines()
@@ -86,9 +86,8 @@ def test_a_damaged_report_is_read_or_is_none(crash, report, edits):
         (b"\n" * (REPORT_BYTES + 1), "larger than 16 MiB"),
         (b"a\n" + b"x" * (LINE_CHARACTERS + 1), "line longer than 64 KiB"),
         (b"#1 0x1 in f a.c:1\n" * (FRAMES + 1), "more than 50,000 frames"),
-        ("ERROR".encode("utf-16"), "UTF-16"),
     ],
-    ids=["size", "line", "frames", "encoding"],
+    ids=["size", "line", "frames"],
 )
 def test_a_report_past_a_limit_is_refused(data, cause):
     with pytest.raises(BadInput, match=cause):

@@ -5,6 +5,7 @@ import hashlib
 import io
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -41,12 +42,22 @@ def changed_lines(old: bytes, new: bytes) -> tuple[set[int], set[int]]:
 
 
 def written_lines(old: bytes, new: bytes) -> set[int]:
-    """The lines of `new` that are neither kept nor only moved or indented. A copy of a kept line is written."""
-    before, after = split_lines(old), split_lines(new)
-    changes = _changes(before, after)
-    removed = b"".join(line for change in changes for line in before[change.old_start : change.old_end])
-    added = (index for change in changes for index in range(change.new_start, change.new_end))
-    return {index + 1 for index in added if after[index].strip() not in removed}
+    """The lines of `new` that are neither blank, kept, nor only moved or indented. A copy of a line is written."""
+    before = split_lines(old)
+    after = split_lines(new)
+    removed: Counter[bytes] = Counter()
+    added: list[int] = []
+    for change in _changes(before, after):
+        removed.update(map(bytes.strip, before[change.old_start : change.old_end]))
+        added += range(change.new_start, change.new_end)
+    written = set()
+    for index in added:
+        line = after[index].strip()
+        if removed[line]:
+            removed[line] -= 1
+        elif line:
+            written.add(index + 1)
+    return written
 
 
 def changes_of(old: bytes, new: bytes) -> list[Change]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from workbench.diffs.make import CONTEXT, split_lines
 from workbench.errors import BadInput
+from workbench.text import text_of
 
 PATCH_BYTES = 4 << 20  # a fix that anyone can review is a thousandth of this
 REMAKE = "Make it again with `git diff` or `diff -u`."
@@ -65,17 +66,26 @@ def _unwrapped(data: bytes) -> list[bytes]:
     """The lines without a byte order mark, colours, or the quoting that the first header has."""
     if len(data) > PATCH_BYTES:
         raise BadInput(f"The patch is larger than {PATCH_BYTES >> 20} MiB.", "Leave out all but the fix.")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise BadInput("The patch is saved as UTF-16.", "Save it as UTF-8, or use `git diff --output=FILE`.")
+    data = _unmarked(data)
     if b"\r+++ " in data and b"\n+++ " not in data:
         raise BadInput("The patch's lines end in a lone CR.", "Save it with LF or CRLF.")
     if re.search(rb"^\x1b\[[0-9;]*m", data, re.MULTILINE):  # elsewhere in a line, it may be the source's own
         data = _COLOUR.sub(b"", data)
-    lines = split_lines(data.removeprefix(codecs.BOM_UTF8))
+    lines = split_lines(data)
     if lines and not lines[-1].endswith(b"\n"):
         lines[-1] += b"\n"
     prefix = next((header[1] for line in lines if (header := _HEADER.match(line))), b"")
     return [line[len(prefix) :] if line.startswith(prefix) else line.removeprefix(prefix.rstrip()) for line in lines]
+
+
+def _unmarked(data: bytes) -> bytes:
+    """UTF-16 becomes UTF-8. Any other patch keeps its bytes, since they are those of the sources."""
+    if not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.removeprefix(codecs.BOM_UTF8)
+    try:
+        return text_of(data).encode()
+    except UnicodeError as error:
+        raise BadInput("The patch is marked as UTF-16, but is cut short or damaged.", REMAKE) from error
 
 
 def _git_header(line: bytes, lines: deque[bytes]) -> FileDiff:

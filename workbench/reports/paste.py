@@ -3,6 +3,7 @@
 import re
 
 from workbench.errors import BadInput
+from workbench.text import text_of
 
 REPORT_BYTES = 16 << 20  # a whole CI log fits
 LINE_CHARACTERS = 64 << 10  # the longest frames are C++ templates of a few thousand
@@ -26,9 +27,7 @@ def decode_report(data: bytes) -> str:
     advice = "Cut it down to the report of the crash."
     if len(data) > REPORT_BYTES:
         raise BadInput(f"The report is larger than {REPORT_BYTES >> 20} MiB.", advice)
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise BadInput("The report is saved as UTF-16.", "Save it as UTF-8.")
-    text = data.decode("utf-8-sig", errors="replace")
+    text = text_of(data, errors="replace")
     if re.search(rf"(?<![^\r\n])[^\r\n]{{{LINE_CHARACTERS + 1}}}", text):
         raise BadInput(f"The report has a line longer than {LINE_CHARACTERS >> 10} KiB.", advice)
     if len(re.findall(r"#\d+\s+0x", text)) > FRAMES:

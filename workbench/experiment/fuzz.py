@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -12,8 +13,7 @@ import numpy as np
 from workbench.code.source import Function
 from workbench.experiment.lab import Lab
 from workbench.facts.state import State
-from workbench.mutate import Mutator, differing_offsets
-from workbench.mutate.compound import RELOCATED
+from workbench.mutate import Mutator, differing_offsets, ways
 from workbench.runtime.program import Program
 from workbench.runtime.run import Run
 from workbench.runtime.wire import RunRequest
@@ -100,7 +100,10 @@ class Search:
 
     def go_round(self, data: bytes, minimised: bytes, room: Iterable[int]) -> None:
         """Try the usual ways round an incomplete fix of a failing input."""
-        self._urgent += [self._mutator.ways_round(data, room), self._mutator.continuations(minimised)]
+        larger = (ways.longer_series, partial(ways.longer_words, room=room))
+        respelled = (ways.other_escapes, ways.other_paths, ways.other_nests)
+        self._urgent.append(self._mutator.ways_round(data, *larger, *respelled))
+        self._urgent.append(self._mutator.ways_round(minimised, ways.continuations))
 
     def run(self, runs: int, seconds: float) -> Iterator[tuple[str, Run, bool]]:
         """Each run with the mutation that made it, and whether it covered something new."""
@@ -114,10 +117,7 @@ class Search:
             self._batch = max(4, min(256, self._batch * 2, int(self._batch * BATCH_SECONDS / spent)))
             for (origin, _), run in zip(inputs, results, strict=True):
                 self.runs += 1
-                is_new = self._is_new(run)
-                if is_new and origin == RELOCATED:
-                    self._urgent.append(self._mutator.escalations(run.data))
-                yield origin, run, is_new
+                yield origin, run, self._is_new(run)
 
     def _inputs(self) -> Iterator[tuple[str, bytes]]:
         while True:

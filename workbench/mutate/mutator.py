@@ -4,12 +4,13 @@ import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
-from workbench.mutate import binary, compound, text
+from workbench.mutate import binary, text
 from workbench.mutate.change import STEPS, USUAL_SIZES, Change, Span, interleave, staggered
 from workbench.mutate.discover import ORDERS, discover
 from workbench.mutate.layout import Field, Layout
 from workbench.mutate.likeness import is_text
 from workbench.mutate.operands import spellings, substitutions
+from workbench.mutate.ways import Way
 
 KEPT_HINTS = 4096  # tokens, or spellings of comparisons
 DISCOVERIES = 4
@@ -69,20 +70,9 @@ class Mutator:
         sources.append(staggered(substitutions(data, old, new) for old, new in rarest))
         yield from self._applied(data, interleave(sources))
 
-    def ways_round(self, data: bytes, room: Iterable[int]) -> Iterator[tuple[str, bytes]]:
-        """Compound changes to a failing input. `room`: the sizes of buffers that it may have to fill."""
-        for_text = (compound.detours, compound.relocations, compound.respellings, compound.renestings)
-        ways = [way(data) for way in for_text if self._is_text]
-        yield from self._applied(data, interleave([*ways, compound.climbs(data), compound.inflations(data, room)]))
-
-    def continuations(self, data: bytes) -> Iterator[tuple[str, bytes]]:
-        """Of a minimised input, where little else is left to change."""
-        ways = [way(data) for way in (compound.continuations, compound.longer_forms, compound.in_step)]
-        ways.append(compound.other_files(data, self._tokens))
-        yield from self._applied(data, interleave(ways) if self._is_text else ())
-
-    def escalations(self, data: bytes) -> Iterator[tuple[str, bytes]]:
-        yield from self._applied(data, compound.escalations(data))
+    def ways_round(self, data: bytes, *ways: Way) -> Iterator[tuple[str, bytes]]:
+        """The distinct inputs that some of the functions in `ways.py` make of a failing one, from each in turn."""
+        yield from self._applied(data, interleave(way(data) for way in ways))
 
     def _applied(self, data: bytes, changes: Iterable[Change]) -> Iterator[tuple[str, bytes]]:
         layout, seen = self._layout(data), {hash(data)}

@@ -5,7 +5,7 @@ Code is written with a tab for each level; `layout.py` fits it to the file. The 
 
 import json
 import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import ClassVar
@@ -13,6 +13,7 @@ from typing import ClassVar
 from tree_sitter import Language, Node, Parser
 
 from workbench.code.edits import block
+from workbench.code.grammar import Grammar
 from workbench.code.instrument import with_calls
 from workbench.code.modules import Module
 from workbench.code.syntax import COMPARISONS, children, part, text, walk
@@ -29,13 +30,13 @@ _LOOSE = (
 )
 
 
-class Dialect(ABC):
-    name: ClassVar[str]
-    suffixes: ClassVar[tuple[str, ...]]
+class Dialect(Grammar):
     programs: ClassVar[tuple[str, ...]]  # that must be installed; the first names the toolchain
     compiled: ClassVar[bool] = False  # whether a name that is out of scope stops the build
     wrapper: ClassVar[str]  # a function that returns `{}`
-    and_, or_, not_, null, unequal, end = "&&", "||", "!", "null", "!=", ";"
+    null: ClassVar[str] = "null"
+    unequal: ClassVar[str] = "!="
+    end: ClassVar[str] = ";"  # of a statement
     opposites: ClassVar[Mapping[str, str]] = COMPARISONS
     imports: ClassVar[Mapping[str, str]] = {}  # by a pattern in the code that needs it
     helpers: ClassVar[Mapping[str, str]] = {}  # the text of a function, by its name

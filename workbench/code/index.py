@@ -6,18 +6,22 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
+from workbench.code.dialects.c import C
+from workbench.code.grammar import Grammar
 from workbench.code.source import Function, Source, short_name
 from workbench.code.syntax import arguments, bracketed, callee, expression, text, walk
 from workbench.errors import BadInput
 from workbench.facts.failure import Failure, Place
 
-SUFFIXES = (".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp")
+SUFFIXES = C.suffixes
 SOURCE_BYTES = 16 << 20  # above the largest amalgamations
 HARNESS_PATH = re.compile(r"(?i)(?<![a-z])(tests?|testsuite|fuzz\w*|harness|repro\w*|poc|driver|examples?)(?![a-z])")
 
 
 class Code:
-    suffixes: tuple[str, ...] = SUFFIXES
+    """The C and C++ of a tree. `Tree` is the same for the other languages."""
+
+    dialect: Grammar = C()
     skipped: tuple[str, ...] = ()  # folders that hold other people's code
 
     def __init__(self, root: Path, read: Callable[[str], bytes]) -> None:
@@ -25,6 +29,10 @@ class Code:
         self._sources: dict[str, Source] = {}
         self._harness: dict[str, bool] = {}
         self._macros: dict[tuple[str, str], tuple[list[str] | None, str] | None] = {}
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        return self.dialect.suffixes
 
     def source(self, file: str) -> Source:
         if file not in self._sources:

@@ -48,6 +48,8 @@ _DECLARING = ("variable_declarator", "short_var_declaration", "var_spec", "range
 
 
 class Module(Source):
+    dialect: "Dialect"
+
     def __init__(self, file: str, data: bytes, dialect: "Dialect") -> None:
         super().__init__(file, data)
         self.dialect = dialect
@@ -165,11 +167,12 @@ class Routine(Function):
 
 
 class Tree(Code):
+    dialect: "Dialect"
     skipped = (*DEPENDENCIES, "vendor", "__pycache__")
 
     def __init__(self, root: Path, read: Callable[[str], bytes], dialect: "Dialect") -> None:
         super().__init__(root, read)
-        self.dialect, self.suffixes = dialect, dialect.suffixes
+        self.dialect = dialect
 
     def parsed(self, file: str, data: bytes) -> Source:
         return Module(file, data, self.dialect)

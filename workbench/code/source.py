@@ -7,23 +7,33 @@ from functools import cached_property
 from tree_sitter import Node
 
 from workbench.code import syntax
+from workbench.code.checks import checks_in
+from workbench.code.dialects.c import C, is_cpp
+from workbench.code.grammar import Grammar
 from workbench.code.syntax import STATEMENTS, children, declared_name, line_of, own_parts, part, text, walk
 from workbench.errors import BadInput
 from workbench.facts.failure import Place
 
-_CPP = re.compile(rb"^\s*(class \w+|namespace\b|template\s*<)", re.MULTILINE)
 _OPAQUE = ("ERROR", "lambda_expression")
 _SCOPES = ("class_specifier", "struct_specifier")
 
 
 class Source:
+    """A C or C++ file. `Module` is the same for the other languages."""
+
     def __init__(self, file: str, data: bytes) -> None:
-        self.file, self.data = file, data
-        self.cpp = not file.endswith(".c") and (not file.endswith(".h") or _CPP.search(data) is not None)
+        self.file = file
+        self.data = data
+        self.cpp = is_cpp(file, data)
+        self.dialect: Grammar = C(self.cpp)
+
+    @cached_property
+    def root(self) -> Node:
+        return self.dialect.parse(self.data)
 
     @cached_property
     def functions(self) -> list["Function"]:
-        found, waiting = [], [(syntax.parse(self.data, self.cpp), "")]
+        found, waiting = [], [(self.root, "")]
         while waiting:
             node, scope = waiting.pop()
             if node.type == "function_definition" and (header := _header(node)) and (body := part(node, "body")):
@@ -36,6 +46,14 @@ class Source:
 
     def function_at(self, line: int) -> "Function | None":
         return next((one for one in self.functions if line_of(one.node) <= line <= one.node.end_point[0] + 1), None)
+
+    def has_check(self, line: int) -> bool:
+        """Whether the line holds part of the condition of an if, a loop, a ternary or an assertion."""
+        return line in self._checking_lines
+
+    @cached_property
+    def _checking_lines(self) -> set[int]:
+        return {line for check in checks_in(self.root) for line in syntax.lines_of(check)}
 
     def spelled(self, node: Node) -> str:
         """A node's text exactly as the file has it."""

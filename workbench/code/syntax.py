@@ -136,6 +136,10 @@ def line_of(node: Node) -> int:
     return node.start_point[0] + 1
 
 
+def lines_of(node: Node) -> range:
+    return range(line_of(node), node.end_point[0] + 2)
+
+
 def walk(node: Node | None, *types: str) -> Iterator[Node]:
     """The node and all below it, in source order; only those of `types`, if any are given."""
     waiting = [node] if node else []

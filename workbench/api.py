@@ -12,7 +12,10 @@ from msgspec.structs import replace
 from workbench.diffs import normalise
 from workbench.errors import BadInput, WorkbenchError
 from workbench.facts.job import Job
+from workbench.facts.state import State
 from workbench.handover.files import write_handover
+from workbench.handover.folder import check_folder, replacing_results
+from workbench.handover.portable import handed_patch
 from workbench.handover.result import result
 from workbench.handover.traced import traced
 from workbench.project import configured_job, propose_job
@@ -27,7 +30,7 @@ _OPTIONS = {*Job.__struct_fields__} - {"src", "report", "patch", "fix"}
 @dataclass(frozen=True)
 class Outcome:
     result: dict[str, Any]  # as in result.json
-    patch: bytes | None  # only if it is accepted
+    patch: bytes | None  # as in fix.patch, and only if it is accepted
     session: str  # for `workbench resume`
 
 
@@ -63,9 +66,16 @@ def _job(src: AnyPath, report: str, options: dict[str, Any]) -> Job:
 
 
 def _outcome(job: Job, out: AnyPath | None) -> Outcome:
+    if out is not None:
+        check_folder(Path(out), job)
     with closing(Session.create(job)) as session:
-        state = session.finish()
-        if out is not None:
-            write_handover(state, session.lab if state.accepted else None, Path(out))
+        state = session.finish() if out is None else _finish_into(session, Path(out))
     found = msgspec.json.decode(msgspec.json.encode(result(state)))
-    return Outcome(found, state.accepted.diff if state.accepted else None, session.name)
+    return Outcome(found, handed_patch(state), session.name)
+
+
+def _finish_into(session: Session, out: Path) -> State:
+    with replacing_results(out, lambda: session.state):
+        state = session.finish()
+        write_handover(state, session.lab if state.accepted else None, out)
+    return state

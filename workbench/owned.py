@@ -111,7 +111,9 @@ def explained(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise BadInput(f"Nothing can be written to {folder}: {error.strerror}.", "Choose another place.") from error
+        raise BadInput(
+            f"The results cannot be written to {folder}: {error.strerror}.", "Choose another place."
+        ) from error
 
 
 @contextlib.contextmanager

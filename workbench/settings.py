@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from workbench.errors import BadInput
 from workbench.home import home
+from workbench.text import text_of
 
 FORMAT_VERSION = 1
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
@@ -51,7 +52,7 @@ def read_settings() -> Settings:
     """The environment comes before the file."""
     path = settings_path()
     try:
-        table = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
+        table = tomllib.loads(text_of(path.read_bytes())) if path.exists() else {}
         if isinstance(version := table.get("version"), int) and version > FORMAT_VERSION:
             raise BadInput(f"{path} was written by a newer workbench (format {version}).", "Upgrade to use it.")
         settings = msgspec.convert(table, Settings)

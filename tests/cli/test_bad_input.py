@@ -6,6 +6,7 @@ import pytest
 
 from tests.cli.conftest import JOB, run
 from tests.support import contents
+from workbench import owned
 
 FILES = {
     "notes.txt": "It crashes when I open the file.\n",
@@ -15,8 +16,8 @@ FILES = {
     "empty.patch": "",
     "stale.patch": "--- a/query.c\n+++ b/query.c\n@@ -1 +1 @@\n-int gone;\n+int back;\n",
     "outside.patch": "--- a/../safe.txt\n+++ b/../safe.txt\n@@ -1 +1 @@\n-a=1\n+a=2\n",
-    "out/fix.patch": "from an earlier run",
 }
+EARLIER = b"from an earlier run"
 CASES = {
     "no report": (["repair", "notes.txt", "--src", "query"], 2, ["holds no crash report", "--input and --run"]),
     "nothing": (["repair"], 2, ["no crash report", "--input"]),
@@ -42,6 +43,7 @@ def cluttered(desk):
     for name, text in FILES.items():
         (desk / name).parent.mkdir(exist_ok=True)
         (desk / name).write_text(text)
+    owned.write(desk / "out", {"fix.patch": EARLIER})
     return desk
 
 
@@ -56,16 +58,10 @@ def test_a_mistake(cluttered, case):
     done = run(cluttered, *arguments, "--out", "out")
     assert (done.returncode, [phrase for phrase in phrases if phrase not in done.stderr]) == (status, []), done.stderr
     assert outside_out(cluttered) == before
-    if "usage:" not in done.stderr:
-        assert not (cluttered / "out/fix.patch").exists()
+    assert EARLIER in contents(cluttered / "out").values()
+    assert (cluttered / "out/fix.patch").exists() != (cluttered / "out/result.json").exists()
     if status == 3:
         assert json.loads((cluttered / "out/result.json").read_text())["status"] == "not-reproduced"
-
-
-def test_a_patch_is_not_replaced_by_its_own_verdict(cluttered):
-    done = run(cluttered, "verify", *JOB, "--patch", "out/fix.patch", "--out", "out")
-    assert (done.returncode, "Choose another --out" in done.stderr) == (2, True)
-    assert (cluttered / "out/fix.patch").read_text() == FILES["out/fix.patch"]
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,9 @@ import pytest
 
 from tests.cli.conftest import COMMAND, JOB, QUERY, build_and_run, run
 from tests.support import commit_all, contents, eventually, git, processes_with, slow_but
+from workbench import owned
 from workbench.demos import list_demos
-from workbench.diffs import make_diff
+from workbench.diffs import make_diff, normalise
 from workbench.handover.names import TESTS
 
 FIXES = {
@@ -99,13 +100,12 @@ def test_verify_accepts_a_right_commit(desk):
     *steps, last = map(json.loads, done.stdout.splitlines())
     assert (done.returncode, steps[0]["stage"], last["status"]) == (0, "reproduce", "accepted")
     assert "query/query.c:26: error: heap-buffer-overflow in hex_byte" in done.stderr
-    assert (desk / "out/fix.patch").read_bytes() == guard(b"in->size - in->pos < 3")
+    assert normalise(tree, (desk / "out/fix.patch").read_bytes()) == guard(b"in->size - in->pos < 3")
 
 
 def test_verify_rejects_a_weak_patch_with_a_witness_that_can_be_rerun(desk, tmp_path):
     (desk / "weak.patch").write_bytes(guard(b"in->size - in->pos == 2").replace(b"\n", b"\r\n"))
-    (desk / "out").mkdir()
-    (desk / "out/fix.patch").write_text("from an earlier run")
+    owned.write(desk / "out", {"fix.patch": b"from an earlier run"})
     done = run(desk, "verify", "report.txt", *JOB, "--patch", "weak.patch", "--out", "out")
     result = result_in(desk)
     assert (done.returncode, result["status"], (desk / "out/fix.patch").exists()) == (1, "rejected", False)

@@ -1,11 +1,17 @@
+import contextlib
+import os
+import resource
+
 import pytest
 from msgspec.structs import replace
 
 from tests.handover.conftest import NEW, OLD
-from tests.support import commit_all, git
+from tests.support import commit_all, contents, git
+from workbench.diffs import make_diff
 from workbench.diffs.git import commit_diff
 from workbench.errors import BadInput
 from workbench.handover.apply import apply_to_tree, commit_to_branch
+from workbench.handover.portable import handed_patch
 
 
 @pytest.fixture
@@ -83,3 +89,61 @@ def test_no_program_named_by_the_repository_is_run(state, source, tmp_path):
     assert not canary.exists()
     git(repository, "status")
     assert canary.exists()  # so the traps were live
+
+
+def with_diff(state, diff):
+    return replace(state, patches=(replace(state.accepted, diff=diff),))
+
+
+def test_each_file_is_held_against_its_own_contents(state, source):
+    twin = OLD + b"more();\n"
+    source.with_name("b.c").write_bytes(twin)
+    both = with_diff(state, make_diff({"src/a.c": (OLD, NEW), "src/b.c": (twin, b"first();\n" + twin)}))
+    source.write_bytes(twin)
+    with pytest.raises(BadInput, match=r"a\.c has changed since"):
+        apply_to_tree(both)
+
+
+def test_a_diff_that_does_not_say_what_it_was_made_from_is_refused(state):
+    with pytest.raises(BadInput, match="has changed since"):
+        apply_to_tree(with_diff(state, handed_patch(state)))
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_the_owner_attributes_and_hard_links_are_kept(state, source, tmp_path, linked):
+    owner = (1234, 5678) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
+    os.chown(source, *owner)
+    os.utime(source, (1000, 1000))
+    with contextlib.suppress(OSError):  # not every file system has them
+        os.setxattr(source, "user.note", b"mine")
+    attributes = os.listxattr(source)
+    if linked:
+        (tmp_path / "link").hardlink_to(source)
+    apply_to_tree(state)
+    after = source.stat()
+    assert (after.st_uid, after.st_gid, after.st_nlink, os.listxattr(source)) == (*owner, 1 + linked, attributes)
+    assert (contents(source.parent), after.st_mtime > 1000) == ({"a.c": NEW}, True)
+
+
+@pytest.mark.parametrize("name", ["src", "src/a.c"])
+def test_no_link_is_followed_out_of_the_tree(state, source, tmp_path, name):
+    inside = source.parents[1] / name
+    inside.symlink_to(inside.rename(tmp_path / "outside"))
+    with pytest.raises(BadInput):
+        apply_to_tree(state)
+    assert source.read_bytes() == OLD
+
+
+def test_a_file_that_does_not_fit_changes_nothing(state, source, tmp_path):
+    (tmp_path / "link").hardlink_to(source)
+    source.with_name("b.c").write_bytes(b"old\n")
+    changes = {"src/a.c": (OLD, NEW), "src/b.c": (b"old\n", None), "src/new/c.c": (None, b"line\n" * 10_000)}
+    before = sorted(tmp_path.rglob("*")), contents(tmp_path)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, limits[1]))
+    try:
+        with pytest.raises(BadInput, match="Nothing was changed"):
+            apply_to_tree(with_diff(state, make_diff(changes)))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (sorted(tmp_path.rglob("*")), contents(tmp_path)) == before

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
-from workbench.handover import write_handover
+from workbench.handover.files import write_handover
+from workbench.handover.portable import handed_patch
 from workbench.handover.report import report
 from workbench.handover.result import schema
 from workbench.handover.text import as_markdown
@@ -38,8 +39,8 @@ class Page(HTMLParser):
 def test_an_accepted_patch(finished, tmp_path):
     state = finished(tmp_path)
     written = write_handover(state, None, tmp_path / "out")
-    assert sorted(written) == sorted((tmp_path / "out").iterdir())
-    assert (tmp_path / "out/fix.patch").read_bytes() == state.accepted.diff
+    assert sorted(written) == sorted((tmp_path / "out").glob("[!.]*"))
+    assert (tmp_path / "out/fix.patch").read_bytes() == handed_patch(state)
     result = json.loads((tmp_path / "out/result.json").read_text())
     jsonschema.validate(result, schema("result"))
     jsonschema.validate(result["spec"], schema("spec"))

@@ -45,7 +45,7 @@ def test_saving_keeps_comments_and_other_keys(tmp_path):
         (b"budget = -1", "budget"),
         (b'run = "a\\u0000b"', "run"),
         (b"run = ./tool", "line 1"),
-        ('run = "x"'.encode("utf-16"), "not UTF-8"),
+        ('run = "é"'.encode("latin-1"), "not UTF-8"),
     ],
 )
 def test_a_bad_config_is_refused_and_left_untouched(tmp_path, config, cause):

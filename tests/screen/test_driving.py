@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from tests.screen.driving import using
 from workbench.diffs import make_diff
 from workbench.facts.stage import Stage
+from workbench.handover.portable import handed_patch
 from workbench_sessions.session import Session
 
 pytestmark = pytest.mark.usefixtures("short_search")
@@ -130,7 +131,7 @@ async def test_the_hand_over_is_written(repaired, tmp_path):
         await user.fill(str(tmp_path / "out"))
         await user.press("enter")
         await user.sees("Written")
-    assert (tmp_path / "out/fix.patch").read_bytes() == repaired.state.accepted.diff
+    assert (tmp_path / "out/fix.patch").read_bytes() == handed_patch(repaired.state)
     assert (tmp_path / "out/report.md").is_file()
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from tests.cli.conftest import run
 from tests.scripted import fails
+from workbench.cache import cache_folder
 from workbench.code.index import Code
 from workbench.code.patterns import fillings, generalised, matched
 from workbench.code.source import Source
@@ -53,7 +54,7 @@ def test_a_teams_folder_is_read_with_its_hand_edits(tmp_path, workbench_home):
     assert "broken.md" in open_bank(tmp_path, remote=False).warnings[0]
     (tmp_path / TEAM / "corrections/ours.md").write_bytes(b'\xef\xbb\xbf+++\r\ntitle = "medlar"\r\n+++\r\n')
     assert (found("quince", tmp_path), found("medlar", tmp_path)) == ([], ["ours"])
-    for cache in (workbench_home / "cache").iterdir():
+    for cache in cache_folder().iterdir():
         cache.write_bytes(b"\xc1 damaged")
     assert found("medlar", tmp_path) == ["ours"]
 

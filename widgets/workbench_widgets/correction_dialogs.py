@@ -14,6 +14,7 @@ from workbench.facts.repair import Patch, RepairSpec, Scope
 from workbench.facts.state import Learned, State
 from workbench.mutate.escapes import escaped, unescaped
 from workbench.project.inputs import INPUT_BYTES, read_file
+from workbench.text import text_of
 from workbench_widgets.base import BaseApp
 from workbench_widgets.dialogs.form import Field, Form, names, one_of, paths, typed_path
 from workbench_widgets.dialogs.menu import Choice, Menu
@@ -185,7 +186,7 @@ class Asker:
 
     async def skill(self, skill: Learned) -> None:
         def make(text: bytes) -> said.Correction:
-            return said.ReviewSkill(name=skill.name, action="edit", text=text.decode("utf-8-sig", "replace"))
+            return said.ReviewSkill(name=skill.name, action="edit", text=text_of(text, "replace"))
 
         await self._in_editor(skill.text.encode(), "skill.md", 0, make)
 

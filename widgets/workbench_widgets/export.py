@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from workbench.errors import BadInput
+from workbench.home import home
 from workbench_widgets.base import BaseApp
 from workbench_widgets.controller import Controller
 from workbench_widgets.dialogs.dialog import Page
@@ -46,7 +47,7 @@ async def apply(app: BaseApp, controller: Controller) -> None:
 
 
 async def hand_over(app: BaseApp, controller: Controller) -> None:
-    from workbench.handover import write_handover
+    from workbench.handover.files import write_handover
 
     written: list[Path] = []
 
@@ -58,7 +59,8 @@ async def hand_over(app: BaseApp, controller: Controller) -> None:
         controller.remark(f"✓ Wrote {counted(len(written), 'file')} to {folder}.")
 
     about = "The patch if it is accepted, a regression test, and the report as Markdown, HTML and JSON."
-    field = Field("Folder", f"{controller.session.name}-fix", "It is made if it is not there.", paths)
+    outside_the_tree = home() / "handovers" / controller.session.name
+    field = Field("Folder", str(outside_the_tree), "It is made if it is not there.", paths)
     if await app.push_screen_wait(Form("Write the hand-over", about, [field], write)):
 
         def rows(width: int) -> list[Row]:

@@ -8,6 +8,7 @@ from textual.keys import Keys, key_to_character
 
 from workbench.errors import BadInput
 from workbench.home import home
+from workbench.text import text_of
 
 
 class Key(NamedTuple):
@@ -147,7 +148,7 @@ def load_keymap() -> Keymap:
         return Keymap()
     advice = "The default keys are in use."
     try:
-        changed = tomllib.loads(path.read_text("utf-8-sig"))
+        changed = tomllib.loads(text_of(path.read_bytes()))
     except (OSError, ValueError) as error:
         raise BadInput(f"{path} cannot be read: {error}.", advice) from error
     for name, keys in changed.items():

@@ -8,7 +8,8 @@ from pygments.lexers import find_lexer_class_for_filename
 from pygments.lexers.special import TextLexer
 from pygments.token import Token
 
-from workbench_widgets.text import Span, decoded
+from workbench.text import text_of
+from workbench_widgets.text import Span
 
 LOOK_BACK = 150  # lines to search for the end of a function, where a lexer can start afresh
 LONGEST_LEXED = 1000  # characters; a longer line is a table, and would hold up a key
@@ -30,7 +31,7 @@ _COLOURS = (
 
 class Listing:
     def __init__(self, file: str, data: bytes) -> None:
-        text = decoded(data).removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n")
+        text = text_of(data, "backslashreplace").replace("\r\n", "\n").removesuffix("\n")
         self.lines = text.expandtabs(TAB).split("\n")
         self._lexer: Any = (find_lexer_class_for_filename(file) or TextLexer)()
         self._file, self._data = file, data

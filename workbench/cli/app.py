@@ -8,6 +8,7 @@ from workbench.cli.output import say
 from workbench.cli.terminal import before_app, need_terminal
 from workbench.errors import BadInput
 from workbench.facts.job import Job
+from workbench.home import user_name
 from workbench_sessions.session import Session
 from workbench_sessions.shelf import find_session, is_export
 
@@ -34,7 +35,13 @@ def resume(arguments: Namespace) -> int:
         return _replay(path)
     if is_file:
         raise BadInput(f"{path} is not one of your own sessions, so it can only be replayed.", "Leave out --out.")
-    return _show_or_run(Session.open(path), arguments)
+    session = Session.open(path)
+    try:
+        _check_destination(session.state.job, arguments)
+    except BadInput:
+        session.close()
+        raise
+    return _show_or_run(session, arguments)
 
 
 def share(arguments: Namespace) -> int:
@@ -53,7 +60,8 @@ def join(arguments: Namespace) -> int:
     from workbench_sessions.pairing.link import Invitation
 
     invitation = Invitation.parse(arguments.invitation or getpass.getpass("Invitation: "))
-    asyncio.run((guest := Guest(invitation, arguments.who or getpass.getuser())).catch_up())
+    guest = Guest(invitation, arguments.who or user_name())
+    asyncio.run(guest.catch_up())
     before_app()
     from workbench_widgets.app import run_app
     from workbench_widgets.guest import Visit
@@ -73,6 +81,7 @@ def demo(arguments: Namespace) -> int:
         raise BadInput(f"There is no demo named {arguments.name}.", f"Try {', '.join(one.name for one in demos)}.")
     _check_handover(arguments)
     job = chosen.job()
+    _check_destination(job, arguments)
     if job.sandbox == "none":
         say("There is no sandbox here, so this bundled demo runs without one. See `workbench doctor`.", sys.stderr)
     return _show_or_run(Session.create(job), arguments)
@@ -83,6 +92,13 @@ def _check_handover(arguments: Namespace) -> None:
         if arguments.branch:
             raise BadInput("--branch needs --out.", "In the app, the patch pane makes a branch.")
         need_terminal("Add --out DIR to run without one.")
+
+
+def _check_destination(job: Job, arguments: Namespace) -> None:
+    if arguments.out:
+        from workbench.cli.repair import check_destination
+
+        check_destination(job, arguments)
 
 
 def _show_or_run(session: Session, arguments: Namespace) -> int:

@@ -9,8 +9,9 @@ from workbench.runtime.workspace import swept_scratch
 
 
 def clean(_: Namespace) -> int:
-    before = size_of(home() / "scratch") if (home() / "scratch").exists() else 0
+    before = size_of(home() / "scratch")
     with swept_scratch() as scratch:
         freed = max(before - size_of(scratch), 0) + trim_cache(0)
-    say(f"Freed {freed / (1 << 20):,.1f} MiB. Sessions and skills are kept; `workbench sessions remove` deletes one.")
+    say(f"Freed {freed / (1 << 20):,.1f} MiB.")
+    say("Sessions and skills are kept; `workbench sessions remove NAME` deletes one.")
     return 0

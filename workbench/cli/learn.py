@@ -1,14 +1,14 @@
 """`learn`: take, make, check and teach lessons."""
 
 import asyncio
-import getpass
 import json
 import sys
 from argparse import Namespace
 
-from workbench.cli.output import say
+from workbench.cli.output import say, typed
 from workbench.cli.terminal import before_app
 from workbench.errors import BadInput
+from workbench.home import user_name
 from workbench_sessions.pairing.link import Invitation
 from workbench_sessions.session import Session
 from workbench_sessions.shelf import find_session
@@ -28,7 +28,7 @@ def learn(arguments: Namespace) -> int:
     later = lessons[lessons.index(first) + 1 :] if first in lessons else []
     attendance = None
     if arguments.join:
-        attendance = Attendance(Invitation.parse(arguments.join), arguments.who or getpass.getuser(), progress)
+        attendance = Attendance(Invitation.parse(arguments.join), arguments.who or user_name(), progress)
         progress.save()  # so that the class knows them again
         asyncio.run(attendance.knock())
     before_app()
@@ -45,7 +45,7 @@ def new(arguments: Namespace) -> int:
     say(
         f"Made {arguments.folder} from {session.name}. Write its story and rule in lesson.md, add hints in lesson.toml,"
     )
-    say(f"then run `workbench learn check {arguments.folder}`.")
+    say(f"then run `{typed('workbench', 'learn', 'check', arguments.folder)}`.")
     return 0
 
 

@@ -12,14 +12,18 @@ from typing import TextIO
 import msgspec
 
 from workbench.cli.jobs import jobs_from
-from workbench.cli.output import complain, say
+from workbench.cli.output import complain, say, typed
 from workbench.errors import BadInput
+from workbench.facts.failure import Place
 from workbench.facts.job import Job
 from workbench.facts.model import spending
+from workbench.facts.repair import Patch
 from workbench.facts.state import State
 from workbench.handover.apply import check_branch, commit_to_branch
-from workbench.handover.files import clear_handover, handover_in, make_folder, write_handover
-from workbench.handover.names import witness_names
+from workbench.handover.files import write_handover
+from workbench.handover.folder import check_folder, replacing_results
+from workbench.handover.names import PATCH, witness_names
+from workbench.handover.portable import handed_patch
 from workbench.handover.result import best_spec, judged_patch, result, status, verdict
 from workbench.visible import visible
 from workbench_sessions.session import Session
@@ -28,30 +32,32 @@ NO_PATCH = 1
 
 
 def repair(arguments: Namespace) -> int:
-    _protect_inputs(arguments)
-    clear_handover(arguments.out)
     if arguments.report is None and arguments.input is None:
         if sys.stdin.isatty() or arguments.patch == "-":
             raise BadInput("There is no report and no input.", "Name a REPORT, or give --input and --run.")
         arguments.report = "-"
     stated, job = jobs_from(arguments)
+    check_destination(job, arguments)
     events = sys.stdout if arguments.events else None
     with contextlib.redirect_stdout(sys.stderr if events else sys.stdout):
         _announce_guesses(stated, job, tree_given=bool(arguments.src))
         return run_to_end(Session.create(job), arguments.out, arguments.branch, events)
 
 
+def check_destination(job: Job, arguments: Namespace) -> None:
+    """Refuse an --out or a --branch that cannot be used, before any work is done."""
+    check_folder(arguments.out, job)
+    if arguments.branch:
+        check_branch(Path(job.src), arguments.branch)
+
+
 def run_to_end(session: Session, out: Path, branch: str | None, events: TextIO | None = None) -> int:
-    with contextlib.closing(session):
-        if branch:
-            check_branch(Path(session.state.job.src), branch)
-        make_folder(out)
-        clear_handover(out)
+    with contextlib.closing(session), replacing_results(out, lambda: session.state):
         try:
             _step_to_end(session, events)
         except BaseException:
             write_handover(session.state, None, out)
-            say(f"Stopped. Go on with `workbench resume {session.name}`.", sys.stderr)
+            say(f"Stopped. Go on with `{typed('workbench', 'resume', session.name, '--out', out)}`.", sys.stderr)
             raise
         state = session.state
         written = write_handover(state, session.lab if state.accepted else None, out)
@@ -59,7 +65,9 @@ def run_to_end(session: Session, out: Path, branch: str | None, events: TextIO |
     if events:
         say(json.dumps({"event": "result", "session": session.name, **msgspec.to_builtins(result(state))}), events)
     say(f"In {out}: {', '.join(path.name for path in written)}")
-    say(f"To see it in the app: workbench resume {session.name}")
+    if state.accepted and not branch:
+        say(f"To apply it: {typed('git', '-C', state.job.src, 'apply', out.absolute() / PATCH)}")
+    say(f"To see it in the app: {typed('workbench', 'resume', session.name)}")
     if state.accepted and branch:
         say(f"Committed {commit_to_branch(state, branch)[:12]} on the new branch {branch}.")
     if state.accepted:
@@ -83,36 +91,35 @@ def _conclude(state: State) -> None:
     if state.problem and not state.accepted:
         complain(state.problem.cause, state.problem.next_step, state.problem.detail)
         return
-    patch = judged_patch(state)
-    if state.accepted and state.job.patch is None:
-        say(visible(state.accepted.diff))
+    if state.job.patch is None and (diff := handed_patch(state)):
+        say(visible(diff))
     for line in editor_lines(state):
         say(line)
     say(verdict(state))
     if state.exchanges:
         say(f"The model used {spending(state.exchanges)}.")
-    for gate in patch.gates if patch and status(state) == "rejected" else ():
+    if status(state) == "rejected" and (patch := judged_patch(state)):
+        _show_witnesses(state, patch)
+
+
+def _show_witnesses(state: State, patch: Patch) -> None:
+    names = witness_names(state)
+    for gate in patch.gates:
         if gate.verdict == "rejected" and (witness := gate.witness):
-            lines = {"Witness": witness.happened, "Command": witness.command}
-            lines["Input"] = witness_names(state).get(witness.input, "")
+            lines = {"Witness": witness.happened, "Command": witness.command, "Input": names.get(witness.input)}
             say("\n".join(f"  {label}: {text}" for label, text in lines.items() if text))
 
 
 def editor_lines(state: State) -> Iterator[str]:
     """As a compiler prints them, with paths from the current folder."""
-    trigger, spec = state.exploration.trigger, best_spec(state)
-    said = [(trigger, f"error: {state.failure.kind} in {trigger.function}")] if trigger and state.failure else []
-    said += [(spec.place, f"note: {state.cause}")] if spec and state.cause else []
-    for place, words in said:
-        yield f"{os.path.relpath(Path(state.job.src, place.file))}:{place.line}: {words}"
 
+    def line(place: Place, words: str) -> str:
+        return f"{os.path.relpath(Path(state.job.src, place.file))}:{place.line}: {words}"
 
-def _protect_inputs(arguments: Namespace) -> None:
-    """An earlier hand-over is removed, so nothing given to this run may be part of it."""
-    given = {os.path.realpath(name) for name in (arguments.report, arguments.input, arguments.patch) if name}
-    for path in handover_in(arguments.out):
-        if os.path.realpath(path) in given:
-            raise BadInput(f"{path} would be replaced by this run's results.", "Choose another --out.")
+    if state.failure and (trigger := state.exploration.trigger):
+        yield line(trigger, f"error: {state.failure.kind} in {trigger.function}")
+    if state.cause and (spec := best_spec(state)):
+        yield line(spec.place, f"note: {state.cause}")
 
 
 def _announce_guesses(stated: Job, job: Job, *, tree_given: bool) -> None:

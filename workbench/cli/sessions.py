@@ -4,7 +4,7 @@ import time
 from argparse import Namespace
 from pathlib import Path
 
-from workbench.cli.output import say
+from workbench.cli.output import say, typed
 from workbench.cli.terminal import confirmed
 from workbench.errors import BadInput
 from workbench.facts.job import Job
@@ -40,7 +40,7 @@ def export(arguments: Namespace) -> int:
     if not confirmed("Write it?", already=arguments.yes):
         return 1
     recording.write(arguments.file)
-    say(f"Wrote it. `workbench resume {arguments.file}` replays it anywhere.")
+    say(f"Wrote it. `{typed('workbench', 'resume', arguments.file)}` replays it anywhere.")
     return 0
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from workbench import owned
 from workbench.cli.jobs import patch_from
 from workbench.cli.output import say
 from workbench.cli.terminal import before_app
@@ -20,6 +21,8 @@ NO_TRIGGER = 1
 
 
 def trace(arguments: Namespace) -> int:
+    if arguments.pairs:
+        owned.check_file(arguments.pairs)
     job = configured_job("", Path.cwd(), src=str(arguments.src))
     session = Session.create(replace(job, fix=patch_from(arguments.patch, Path(job.src))))
     if sys.stdout.isatty() and not (arguments.json or arguments.pairs):
@@ -34,7 +37,8 @@ def trace(arguments: Namespace) -> int:
         if state.problem:
             raise BadInput(state.problem.cause, state.problem.next_step)
         if arguments.pairs:
-            arguments.pairs.write_text("".join(json.dumps(pair) + "\n" for pair in pairs(state, session.lab)))
+            lines = [json.dumps(pair) + "\n" for pair in pairs(state, session.lab)]
+            owned.write_file(arguments.pairs, "".join(lines).encode())
     if arguments.json:
         say(json.dumps(traced(state), indent=2))
     return 0 if state.exploration.trigger else NO_TRIGGER

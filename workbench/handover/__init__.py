@@ -1,5 +1,1 @@
 """What a session leaves for a reviewer: the patch, a regression test, a report and a result for machines."""
-
-from workbench.handover.files import write_handover
-
-__all__ = ["write_handover"]

@@ -1,17 +1,16 @@
 """The only code that changes the user's tree or repository. Both ways need an accepted patch."""
 
-import re
-import shutil
 import tempfile
 import textwrap
 from pathlib import Path
 
 from workbench.diffs import patched_files
 from workbench.diffs.git import git
-from workbench.diffs.make import blob_id
+from workbench.diffs.make import make_diff
 from workbench.errors import BadInput
 from workbench.facts.state import State
 from workbench.handover.report import title
+from workbench.rewrite import rewrite
 from workbench.visible import visible
 
 Changes = dict[str, tuple[bytes | None, bytes | None]]
@@ -19,20 +18,12 @@ Changes = dict[str, tuple[bytes | None, bytes | None]]
 
 def apply_to_tree(state: State) -> list[str]:
     """Patch the user's files, and name them."""
-    root, changes = Path(state.job.src), _changes(state)
+    root = Path(state.job.src)
+    changes = _changes(state)
     try:
-        # Every new file is written before any is moved into place, so that a full disk changes nothing.
-        with tempfile.TemporaryDirectory(dir=root, prefix=".workbench-") as staging:
-            staged = {path: Path(staging, str(number)) for number, path in enumerate(changes)}
-            for path, (old, new) in changes.items():
-                staged[path].write_bytes(new or b"")
-                if old is not None:
-                    shutil.copymode(root / path, staged[path])
-            for path, (_, new) in changes.items():
-                (root / path).parent.mkdir(parents=True, exist_ok=True)
-                (root / path).unlink() if new is None else staged[path].replace(root / path)
+        rewrite({root / path: new for path, (_, new) in changes.items()})
     except OSError as error:
-        raise BadInput(f"The patch cannot be written to {root}: {error.strerror}.") from error
+        raise BadInput(f"The patch cannot be written to {root}: {error.strerror}.", "Nothing was changed.") from error
     return list(changes)
 
 
@@ -46,13 +37,18 @@ def check_branch(root: Path, name: str) -> None:
         git(root, "check-ref-format", "--branch", name)
     except BadInput as error:
         raise BadInput(f"{name} is not a valid name for a branch.", "Choose another.") from error
+    try:
+        git(root, "var", "GIT_AUTHOR_IDENT")
+    except BadInput as error:
+        raise BadInput("Git does not know who you are.", "Set user.name and user.email.", error.detail) from error
     if git(root, "for-each-ref", f"refs/heads/{name}"):
         raise BadInput(f"The branch {name} exists already.", "Choose another name.")
 
 
 def commit_to_branch(state: State, name: str) -> str:
     """Commit the patch on a new branch from HEAD, and give the commit. The work tree and the index stay as they are."""
-    root, changes = Path(state.job.src), _changes(state)
+    root = Path(state.job.src)
+    changes = _changes(state)
     check_branch(root, name)
     head = git(root, "rev-parse", "HEAD").decode().strip()
     entries = b"".join(_index_entry(root, head, path, old, new) for path, (old, new) in changes.items())
@@ -70,17 +66,22 @@ def _changes(state: State) -> Changes:
     """Refuses a file that is no longer the one that the gates judged the patch on."""
     if not state.accepted:
         raise BadInput("No patch has been accepted.", "Run the session on until one passes the gates.")
-    root, diff = Path(state.job.src), state.accepted.diff
-    judged = re.findall(rb"^index ([0-9a-f]+)\.\.", diff, re.MULTILINE)
+    root = Path(state.job.src)
     changes: Changes = {}
-    for path, new in patched_files(root, diff).items():
+    for path, new in patched_files(root, state.accepted.diff).items():
         old = (root / path).read_bytes() if (root / path).exists() else None
-        if judged and not any(blob_id(old).startswith(blob[:12]) for blob in judged):
+        if _identity(path, old, new) not in b"\n" + state.accepted.diff:
             raise BadInput(
-                f"{path} has changed since the patch was made.", "Judge it again with `workbench verify --patch`."
+                f"{path} has changed since the patch was made.",
+                "Write the hand-over, and judge it again with `workbench verify --patch fix.patch`.",
             )
         changes[path] = (old, new)
     return changes
+
+
+def _identity(path: str, old: bytes | None, new: bytes | None) -> bytes:
+    """The lines with which a diff names this file, and its exact contents before and after."""
+    return b"\n" + make_diff({path: (old, new)}).partition(b"\n--- ")[0]
 
 
 def _index_entry(root: Path, head: str, path: str, old: bytes | None, new: bytes | None) -> bytes:
@@ -91,14 +92,17 @@ def _index_entry(root: Path, head: str, path: str, old: bytes | None, new: bytes
     elif committed != old:
         raise BadInput(f"{path} differs from the last commit.", "Commit it first, or apply the patch to the tree.")
     blob = git(root, "hash-object", "-w", "--no-filters", "--stdin", stdin=new or b"").strip()
-    mode = b"0" if new is None else listed[0] if listed else b"100644"
+    mode = listed[0] if listed else b"100644"
+    if new is None:
+        mode = b"0"  # which takes the entry out
     prefix = git(root, "rev-parse", "--show-prefix").removesuffix(b"\n")
     return b"%s %s\t%s%s\0" % (mode, blob, prefix, path.encode(errors="surrogateescape"))
 
 
 def _message(state: State) -> bytes:
     assert state.accepted
-    spec, failure = state.accepted.spec, state.failure
+    spec = state.accepted.spec
+    failure = state.failure
     passed = ", ".join(gate.name for gate in state.accepted.gates if gate.verdict == "passed")
     paragraphs = [
         spec.cause if spec else "",

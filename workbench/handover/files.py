@@ -1,17 +1,17 @@
 """The files of a hand-over, and writing them."""
 
-import contextlib
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 
-from workbench.errors import BadInput
+from workbench import owned
 from workbench.facts.state import State
-from workbench.handover.names import OWN_FILES, PATCH, RESULT, witness_files
+from workbench.handover.folder import check_folder, holds_patch, set_aside_unlisted
+from workbench.handover.names import PATCH, RESULT, is_handed_over, is_test, witness_files
 from workbench.handover.page import as_html
-from workbench.handover.regression import regression_test
+from workbench.handover.portable import handed_patch
+from workbench.handover.regression import RegressionTest, regression_test
 from workbench.handover.report import report
 from workbench.handover.result import result
 from workbench.handover.sarif import as_sarif
@@ -20,53 +20,44 @@ from workbench.handover.text import as_markdown
 if TYPE_CHECKING:
     from workbench.experiment.lab import Lab
 
+_KEPT_TEST = RegressionTest(
+    "The test beside this report is kept from an earlier hand-over of the same patch. "
+    "It failed before the patch and passed after it then, and has not been run again."
+)
+
 
 def write_handover(state: State, lab: "Lab | None", out: Path) -> list[Path]:
-    """Replace an earlier hand-over in `out`. Without a lab nothing is run, so no regression test is offered."""
-    clear_handover(out)
-    files = {RESULT: msgspec.json.format(msgspec.json.encode(result(state))) + b"\n", **witness_files(state)}
-    if state.accepted:
-        files[PATCH] = state.accepted.diff
-    written = write_files(out, files)  # first, because the test takes two builds and can be cancelled
-    test = regression_test(state, lab) if lab and state.accepted else None
+    """Replace an earlier hand-over in `out`. Without a lab nothing is run, so no new regression test is offered."""
+    check_folder(out, state.job)
+    set_aside_unlisted(out)
+    written = _write(state, None, out)  # first, because the test takes two builds and can be cancelled
+    if lab and state.accepted:
+        return _write(state, regression_test(state, lab), out)
+    return written
+
+
+def _write(state: State, test: RegressionTest | None, out: Path) -> list[Path]:
+    earlier = set(filter(is_handed_over, owned.unchanged_in(out)))
+    kept = []
+    if holds_patch(out, state) and not (test and test.files):
+        kept = sorted(filter(is_test, earlier))
+    files = _files(state, _KEPT_TEST if kept else test)
+    return owned.write(out, files, stale=earlier.difference(kept)) + [out / name for name in kept]
+
+
+def _files(state: State, test: RegressionTest | None) -> dict[str, bytes]:
+    """result.json comes last, so that whoever waits for it finds the rest."""
+    files = {}
+    if patch := handed_patch(state):
+        files[PATCH] = patch
+    if test:
+        files |= test.files
     blocks = report(state, test)
-    pages = {"report.md": as_markdown(blocks).encode(), "report.html": as_html(blocks).encode()}
-    pages["result.sarif"] = as_sarif(state)
-    return written + write_files(out, pages | (test.files if test else {}))
-
-
-def handover_in(out: Path) -> list[Path]:
-    return [path for pattern in OWN_FILES for path in out.glob(pattern)]
-
-
-def clear_handover(out: Path) -> None:
-    """A patch from an earlier run must never pass for this run's."""
-    with _explained(out):
-        for path in handover_in(out):
-            path.unlink()
-
-
-def make_folder(out: Path) -> None:
-    with _explained(out):
-        out.mkdir(parents=True, exist_ok=True)
-
-
-def write_files(out: Path, files: dict[str, bytes]) -> list[Path]:
-    make_folder(out)
-    with _explained(out):
-        for name, data in files.items():
-            partial = out / f".{name}.partial"  # half a patch on a full disk could still apply
-            partial.unlink(missing_ok=True)
-            partial.write_bytes(data)
-            partial.replace(out / name)
-    return [out / name for name in files]
-
-
-@contextlib.contextmanager
-def _explained(out: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise BadInput(
-            f"The results cannot be written to {out}: {error.strerror}.", "Choose another folder."
-        ) from error
+    return {
+        **files,
+        **witness_files(state),
+        "report.md": as_markdown(blocks).encode(),
+        "report.html": as_html(blocks).encode(),
+        "result.sarif": as_sarif(state),
+        RESULT: msgspec.json.format(msgspec.json.encode(result(state))) + b"\n",
+    }

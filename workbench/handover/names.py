@@ -3,6 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
+from workbench.facts.job import Job
 from workbench.facts.state import State
 
 PATCH = "fix.patch"
@@ -16,22 +17,33 @@ TESTS = {
 }
 RUN_SECONDS = 10  # for a regression test, when the job names no time-out
 TEST_INPUT = "regression-input"
-OWN_FILES = (
-    PATCH,
-    RESULT,
-    "report.md",
-    "report.html",
-    "result.sarif",
-    *TESTS.values(),
-    f"{TEST_INPUT}*",
-    "witness-[0-9]*",
-)
+_FIXED_NAMES = (PATCH, RESULT, "report.md", "report.html", "result.sarif", *TESTS.values())
+_INPUT_STEM = rf"(?:{TEST_INPUT}|witness-[1-9][0-9]*)"
+_SUFFIX = r"\.[.A-Za-z0-9]{1,31}"
+
+
+def is_handed_over(name: str) -> bool:
+    """Whether some hand-over could have a file of this name."""
+    return name in _FIXED_NAMES or bool(re.fullmatch(f"{_INPUT_STEM}(?:{_SUFFIX})?", name))
+
+
+def may_be_written(name: str, job: Job) -> bool:
+    """Whether this job's could."""
+    return name in _FIXED_NAMES or bool(re.fullmatch(_INPUT_STEM + re.escape(_suffix(job)), name))
+
+
+def is_test(name: str) -> bool:
+    return name in TESTS.values() or name.startswith(TEST_INPUT)
 
 
 def input_suffix(state: State) -> str:
-    """Programs often go by it. One that a shell would need quoted is dropped."""
-    suffix = "".join(PurePosixPath(state.job.input_name).suffixes[-2:])
-    return suffix if re.fullmatch(r"[.A-Za-z0-9]{1,32}", suffix) else ""
+    return _suffix(state.job)
+
+
+def _suffix(job: Job) -> str:
+    """The input's, since programs often go by it. One that a shell would need quoted is dropped."""
+    suffix = "".join(PurePosixPath(job.input_name).suffixes[-2:])
+    return suffix if re.fullmatch(_SUFFIX, suffix) else ""
 
 
 def witness_files(state: State) -> dict[str, bytes]:

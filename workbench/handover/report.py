@@ -1,6 +1,7 @@
 """What a reviewer is told, in the order in which they ask: the verdict, the cause, the change, the checks."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from workbench.facts.gates import PATCH_GATES, Gate
 from workbench.facts.repair import Patch
@@ -8,6 +9,7 @@ from workbench.facts.state import State
 from workbench.handover.blocks import Block, Bullets, Code, Heading, Line, Listing, Paragraph, Table
 from workbench.handover.evidence import chain_section, failure_section, spec_section, twin_section
 from workbench.handover.names import witness_names
+from workbench.handover.portable import portable
 from workbench.handover.regression import RegressionTest
 from workbench.handover.result import best_spec, judged_patch, verdict
 from workbench.visible import visible
@@ -23,7 +25,7 @@ def report(state: State, test: RegressionTest | None) -> list[Block]:
     if state.cause:
         blocks.append(Paragraph(state.cause))
     if patch:
-        blocks += [Heading("Patch"), Listing(visible(patch.diff), "diff")]
+        blocks += [Heading("Patch"), _diff(state, patch)]
     if failure:
         blocks += failure_section(state, failure)
     blocks += [*chain_section(state), *twin_section(state, spec), *(spec_section(state, spec) if spec else ())]
@@ -41,6 +43,10 @@ def title(state: State) -> str:
     if state.accepted:
         return (state.job.patch is None and state.accepted.summary) or f"Fix {subject}"
     return f"No accepted patch for {subject}"
+
+
+def _diff(state: State, patch: Patch) -> Listing:
+    return Listing(visible(portable(patch.diff, Path(state.job.src))), "diff")
 
 
 def _gates(state: State, patch: Patch) -> Iterator[Block]:
@@ -93,7 +99,7 @@ def _rejected(state: State, others: list[Patch]) -> Iterator[Block]:
         yield Heading("Rejected patches")
     for patch in rejected[:REJECTED_PATCHES]:
         yield Heading(patch.summary or "A patch", 3)
-        yield Listing(visible(patch.diff), "diff")
+        yield _diff(state, patch)
         if patch.refusal:
             yield Paragraph(f"Rejected by the engineer: {patch.refusal}")
         for gate in patch.gates:

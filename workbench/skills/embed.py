@@ -1,5 +1,6 @@
 """Texts as unit vectors: by a local model, by the endpoint, or else by their words."""
 
+import os
 import re
 import zlib
 from collections.abc import Callable, Sequence
@@ -42,7 +43,7 @@ def chosen_embedder(*, remote: bool) -> Embedder:
     settings = read_settings()
     if settings.embeddings.name and remote:
         return _endpoint(settings.model, settings.embeddings.name)
-    folder = Path(settings.embeddings.folder or home() / "embedder").expanduser()
+    folder = Path(os.path.expanduser(settings.embeddings.folder or home() / "embedder"))  # noqa: PTH111  Path's raises
     return _local(folder) if settings.embeddings.folder or folder.is_dir() else LEXICAL
 
 

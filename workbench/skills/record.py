@@ -60,7 +60,7 @@ def render(header: Header, body: str) -> str:
 
 def parse(name: str, store: str, text: str, shelf: Shelf = "own") -> Skill:
     """Raises BadInput, with the reason, if the text is not a skill."""
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    text = text.replace("\r\n", "\n")
     if not (match := FRONT_MATTER.match(text)):
         raise BadInput(f"The skill {name} does not start with front matter between two +++ lines.")
     try:

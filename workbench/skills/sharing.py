@@ -1,5 +1,6 @@
 """Skills to and from a team's folder, and as rules for a coding agent."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -22,9 +23,10 @@ _HOW = {"before": "Before {}, add {}.", "after": "After {}, add {}."}
 def copy_skills(skills: Sequence[Skill], folder: Path) -> int:
     """How many were new there. A duplicate is left out, and no file is replaced."""
     there = read_folder(folder).skills
-    gists, copied = {skill.gist for skill in there}, 0
+    gists = {skill.gist for skill in there}
+    copied = 0
     for skill in skills:
-        if skill.gist not in gists and not (folder / skill.store / f"{skill.name}.md").exists():
+        if skill.gist not in gists and not os.path.lexists(folder / skill.store / f"{skill.name}.md"):
             write_skill(folder, skill.store, skill.name, skill.text)
             gists.add(skill.gist)
             copied += 1
@@ -42,7 +44,7 @@ def as_rules(skills: Sequence[Skill]) -> str:
     """Markdown for an AGENTS.md, from the corrections that hold beyond one bug."""
     rules: dict[str, dict[str, None]] = {}
     for header in (skill.header for skill in skills):
-        for rule in _sentences(header.effect) if header.effect else ():
+        for rule in _sentences(header.effect or Effect()):
             rules.setdefault(header.bug_class or "any failure", {})[f"- {rule}"] = None
     if not rules:
         raise BadInput(
@@ -59,5 +61,8 @@ def _sentences(effect: Effect) -> list[str]:
         found.append(f"Require {code(condition.write)}, not {code(condition.find)}.")
     if patch := effect.patch:
         found.append(_HOW.get(patch.how, "Replace {} with {}.").format(code(patch.find), code(patch.write)))
-    found += [f"Prefer a patch of the shape {code(effect.prefer_shape)}."] * bool(effect.prefer_shape)
-    return found + [f"Avoid a patch of the shape {code(effect.avoid_shape)}."] * bool(effect.avoid_shape)
+    if effect.prefer_shape:
+        found.append(f"Prefer a patch of the shape {code(effect.prefer_shape)}.")
+    if effect.avoid_shape:
+        found.append(f"Avoid a patch of the shape {code(effect.avoid_shape)}.")
+    return found

@@ -1,7 +1,6 @@
 """The three folders of skills. The files are the only record, so a hand edit is seen at once."""
 
 import contextlib
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +8,9 @@ from typing import NamedTuple
 from workbench.errors import BadInput
 from workbench.facts.state import Learned
 from workbench.home import home
+from workbench.rewrite import rewrite
 from workbench.skills.record import NAME, STORES, Shelf, Skill, parse
+from workbench.text import text_of
 
 LARGEST_BYTES = 1 << 20
 TEAM = Path(".workbench/skills")  # in the root of a tree
@@ -66,10 +67,7 @@ def remove_skill(name: str, tree: Path | None = None) -> Path:
 def write_skill(folder: Path, store: str, name: str, text: str) -> None:
     path = folder / store / f"{name}.md"
     with _explained(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = path.with_suffix(f".{os.getpid()}.tmp")
-        unfinished.write_bytes(text.encode())
-        unfinished.replace(path)
+        rewrite({path: text.encode()})
 
 
 def sync_learned(before: Sequence[Learned], after: Sequence[Learned]) -> None:
@@ -125,7 +123,7 @@ def _load(path: Path, shelf: Shelf) -> Skill:
     with _explained(path):
         if path.is_symlink() or not path.is_file() or path.stat().st_size > LARGEST_BYTES:
             raise BadInput(f"The skill {path.stem} is not a file of at most {LARGEST_BYTES >> 20} MiB.")
-        return parse(path.stem, path.parent.name, path.read_text(encoding="utf-8", errors="replace"), shelf)
+        return parse(path.stem, path.parent.name, text_of(path.read_bytes(), "replace"), shelf)
 
 
 @contextlib.contextmanager

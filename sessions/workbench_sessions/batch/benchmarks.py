@@ -94,7 +94,8 @@ class Vul4J(Row):
 
     def job(self, folder: Path, given: dict[str, Any]) -> Job:
         if not folder.is_dir():
-            raise BadInput(f"There is no tree in {folder}.", f"Run `vul4j checkout --id {self.vul_id} -d {folder}`.")
+            command = shlex.join(["vul4j", "checkout", "--id", self.vul_id, "-d", str(folder)])
+            raise BadInput(f"There is no tree in {folder}.", f"Run `{command}`.")
         build, run = (
             f"{line.strip().rstrip(';')} {self.cmd_options} --offline" for line in (self.compile_cmd, self.test_cmd)
         )

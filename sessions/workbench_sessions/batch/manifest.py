@@ -20,6 +20,7 @@ from workbench.project import propose_job
 from workbench.project.config import Config, Line
 from workbench.project.inputs import INPUT_BYTES, read_file
 from workbench.reports.paste import REPORT_BYTES, decode_report
+from workbench.text import text_of
 from workbench_sessions.batch.benchmarks import BENCHMARKS, Benchmark
 
 FORMAT_VERSION = 1
@@ -40,12 +41,13 @@ class Crash(Config, forbid_unknown_fields=True):
 class Task:
     name: str
     job: Callable[[], Job]  # made when its turn comes, since that may unpack an image
+    input_name: str = ""  # if the manifest says it
 
 
 def read_manifest(path: Path, trees: Path, given: dict[str, Any]) -> tuple[list[Task], Benchmark | None]:
     """`given` are the command line's fields of Job, which come before the manifest's."""
     try:
-        text = read_file(path, "manifest", MANIFEST_BYTES).decode("utf-8-sig")
+        text = text_of(read_file(path, "manifest", MANIFEST_BYTES))
         tasks, benchmark = (
             (_own(text, path, given), None) if path.suffix.lower() == ".toml" else _theirs(text, trees, given)
         )
@@ -67,8 +69,12 @@ def _own(text: str, path: Path, given: dict[str, Any]) -> list[Task]:
         raise BadInput(f"{path} was written for a newer workbench.", "Upgrade to use it.")
     tables = msgspec.convert(shared.pop("crash", []), list[dict[str, Any]])
     crashes = [msgspec.convert(shared | table, Crash) for table in tables]
-    names = (crash.name or Path(crash.input or crash.report).stem for crash in crashes)
-    return [Task(name, partial(_job, one, path.parent, given)) for name, one in zip(names, crashes, strict=True)]
+    return [_task(crash, path.parent, given) for crash in crashes]
+
+
+def _task(crash: Crash, folder: Path, given: dict[str, Any]) -> Task:
+    name = crash.name or Path(crash.input or crash.report).stem
+    return Task(name, partial(_job, crash, folder, given), Path(crash.input).name)
 
 
 def _job(crash: Crash, folder: Path, given: dict[str, Any]) -> Job:

@@ -126,6 +126,7 @@ class Door:
         self._links: set[Link] = set()
         self._server: asyncio.Server | None = None
         self.address: int | Path = 0
+        self._socket: os.stat_result | None = None  # of the file that `open` made
 
     async def open(self, address: int | Path) -> None:
         """Port 0 is any free one."""
@@ -135,6 +136,7 @@ class Door:
             if isinstance(address, Path):
                 self._server = await asyncio.start_unix_server(self._answer, address)
                 self.address = address.absolute()
+                self._socket = address.lstat()
             else:
                 self._server = await asyncio.start_server(self._answer, LOOPBACK, address)
                 self.address = self._server.sockets[0].getsockname()[1]
@@ -144,12 +146,18 @@ class Door:
     def close(self, reason: str = "") -> None:
         """Without a reason, callers try again."""
         if self._server:
+            self._remove_socket()  # while it is open, no other file can be given its number
             self._server.close()
-            if isinstance(self.address, Path):
-                self.address.unlink(missing_ok=True)
         for link in self._links:
             link.close(reason)
         self._server = None
+
+    def _remove_socket(self) -> None:
+        """Unless something else has taken its name since."""
+        if self._socket and isinstance(self.address, Path):
+            with contextlib.suppress(FileNotFoundError):
+                if os.path.samestat(self.address.lstat(), self._socket):
+                    self.address.unlink()
 
     async def _answer(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._links.add(link := Link(reader, writer))

@@ -15,6 +15,7 @@ from workbench.facts.job import Job
 from workbench.home import home
 from workbench.project.config import Line, Seconds
 from workbench.project.inputs import read_file
+from workbench.text import text_of
 
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).parent / "lessons"
@@ -65,12 +66,12 @@ class Lesson:
     def read(cls, folder: Path) -> Self:
         folder = folder.resolve()
         try:
-            table = tomllib.loads(_inside(folder, "lesson.toml").decode("utf-8-sig"))
+            table = tomllib.loads(text_of(_inside(folder, "lesson.toml")))
             if isinstance(version := table.get("version"), int) and version > FORMAT_VERSION:
                 raise BadInput(f"{folder} was written by a newer workbench (format {version}).", "Upgrade to use it.")
             plan = msgspec.convert(table, Plan)
             re.compile(plan.fails_when)
-            text = _inside(folder, "lesson.md").decode("utf-8-sig").replace("\r\n", "\n")
+            text = text_of(_inside(folder, "lesson.md")).replace("\r\n", "\n")
         except (ValueError, re.error, msgspec.ValidationError, RecursionError) as error:
             raise BadInput(f"The lesson in {folder} cannot be read: {error}.") from error
         story, _, rule = text.partition(RULE)

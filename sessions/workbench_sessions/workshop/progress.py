@@ -1,6 +1,5 @@
 """How far a learner has come. It is saved after every answer, and is all that a class is told."""
 
-import os
 import secrets
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -9,6 +8,8 @@ import msgspec
 
 from workbench.errors import BadInput
 from workbench.home import home
+from workbench.rewrite import rewrite
+from workbench.text import text_of
 
 FORMAT_VERSION = 1
 ANSWER_CHARACTERS = 120
@@ -53,7 +54,7 @@ class _Versioned(msgspec.Struct):
 
 def stored(kind: type[T], path: Path) -> T | None:
     try:
-        data = path.read_text("utf-8-sig")
+        data = text_of(path.read_bytes())
         if (version := msgspec.json.decode(data, type=_Versioned).version) > FORMAT_VERSION:
             raise BadInput(f"{path} was written by a newer workbench (format {version}).", "Upgrade to use it.")
         return msgspec.json.decode(data, type=kind)
@@ -65,6 +66,4 @@ def stored(kind: type[T], path: Path) -> T | None:
 
 def store(value: msgspec.Struct, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    partial = path.with_suffix(f".{os.getpid()}.tmp")
-    partial.write_bytes(msgspec.json.encode(value))
-    partial.replace(path)
+    rewrite({path: msgspec.json.encode(value)})

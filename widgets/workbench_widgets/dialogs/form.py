@@ -14,12 +14,13 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.widgets import Label, Static
 
 from workbench.errors import Cancelled, WorkbenchError
+from workbench.text import text_of
 from workbench_widgets.base import app_of
 from workbench_widgets.dialogs.dialog import Dialog, fixed_hint
 from workbench_widgets.dialogs.entry import Entry
 from workbench_widgets.editor import edit
 from workbench_widgets.keys import FORMS, bindings
-from workbench_widgets.text import Span, decoded, visible
+from workbench_widgets.text import Span, visible
 
 OFFERED = 12  # completions in sight
 LONGEST_ECHO = 300  # characters of a value that is too long for its field, shown below the fields
@@ -129,12 +130,13 @@ class Form(Dialog[bool]):
     def action_editor(self) -> None:
         if (index := self._current()) is not None:
             try:
-                text = edit(self.app, self._value(index).encode(errors="surrogateescape") + b"\n", "field.txt")
-            except WorkbenchError as error:
+                saved = edit(self.app, self._value(index).encode(errors="surrogateescape") + b"\n", "field.txt")
+                text = text_of(saved, "surrogateescape")
+            except (WorkbenchError, UnicodeDecodeError) as error:
                 self._say(Span(f"✖ {error}", "bold crashing"))
                 return
             entry = self._inputs[index]
-            entry.value = _shown(decoded(text).removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n"))
+            entry.value = _shown(text.replace("\r\n", "\n").removesuffix("\n"))
             entry.cursor_position = len(entry.value)
 
     def action_close(self) -> None:

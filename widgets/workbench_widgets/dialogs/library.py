@@ -12,6 +12,7 @@ from textual.binding import BindingType
 from workbench.errors import WorkbenchError
 from workbench.skills.record import Skill, parse
 from workbench.skills.store import Listing, list_skills, remove_skill, skill_path, write_skill
+from workbench.text import text_of
 from workbench_widgets.base import app_of
 from workbench_widgets.dialogs.dialog import Dialog
 from workbench_widgets.dialogs.menu import Choice, Menu
@@ -46,7 +47,7 @@ class Library(Dialog[None]):
         if isinstance(skill := self._shelves.row.subject, Skill):
             try:
                 path = skill_path(f"{skill.name}.md", self._tree)
-                text = edit(app_of(self), skill.text.encode(), path.name).decode("utf-8-sig", "replace")
+                text = text_of(edit(app_of(self), skill.text.encode(), path.name), "replace")
                 write_skill(
                     path.parent.parent, skill.store, skill.name, text
                 )  # even if broken, so that no edit is lost

@@ -1,10 +1,12 @@
 """The patch, its gates as they run, and the alternatives."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from workbench.facts.gates import PATCH_GATES
 from workbench.facts.repair import Patch
 from workbench.facts.stage import Stage
+from workbench.handover.portable import portable
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.diff import diff_rows
 from workbench_widgets.panes.pane import VERDICTS, Pane, aside, gate_rows
@@ -59,7 +61,7 @@ class PatchPane(Pane):
         gates = self._gates(shown)
         head = [status, Span(level, status.style), Span(f"  {_titled(shown)}")]
         marks = [mark._replace(text=mark.text[0]) for mark, _ in gates]  # in sight even in a pane of a few rows
-        rows = [Row(head, marks, subject=shown, copy=decoded(shown.diff)), *self._diff(shown, width)]
+        rows = [Row(head, marks, subject=shown, copy=self._copied(shown)), *self._diff(shown, width)]
         rows += [*(Row(line, subject=shown) for line in packed(gates, width)), Row()]
         if width_of(head + marks) >= width:
             rows += paragraph([Span(shown.summary)], width, subject=shown)
@@ -74,10 +76,13 @@ class PatchPane(Pane):
             spans = [arrow(is_open), Span(_titled(patch))]
             place = patch.spec.place if patch.spec else None
             rows.append(
-                Row(spans, right, key=patch.diff, folds=True, place=place, subject=patch, copy=decoded(patch.diff))
+                Row(spans, right, key=patch.diff, folds=True, place=place, subject=patch, copy=self._copied(patch))
             )
             rows += [*self._diff(patch, width), *self._evidence(patch, width, 2)] if is_open else ()
         return rows
+
+    def _copied(self, patch: Patch) -> str:
+        return decoded(portable(patch.diff, Path(self.scene.state.job.src)))
 
     def _diff(self, patch: Patch, width: int) -> Iterator[Row]:
         context = 3 if self.size.height >= TALL else 1

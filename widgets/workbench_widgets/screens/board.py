@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.screen import Screen
 
-from workbench.errors import BadInput
+from workbench import owned
 from workbench_sessions.workshop.classroom import Classroom, Learner
 from workbench_widgets.bars import Bar, apart
 from workbench_widgets.base import app_of
@@ -53,11 +53,8 @@ class BoardScreen(Screen[None]):
 
     def action_results(self) -> None:
         async def write(values: list[str]) -> None:
-            try:
-                with (path := typed_path(values[0])).open("x", encoding="utf-8", newline="") as file:
-                    file.write(self.classroom.results())
-            except OSError as error:
-                raise BadInput(f"{path} cannot be written: {error.strerror}.") from error
+            path = typed_path(values[0])
+            owned.write_file(path, self.classroom.results().encode())
             app_of(self).tell(f"Wrote {path}.")
 
         field = Field("File", f"{self.classroom.name}.csv", complete=paths)

@@ -9,7 +9,8 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from workbench.diffs.apply import AlreadyApplied, normalise
+from workbench.diffs.apply import normalise
+from workbench.diffs.hunks import AlreadyApplied
 from workbench.errors import BadInput
 
 SECONDS = 60

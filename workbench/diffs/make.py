@@ -6,7 +6,9 @@ import io
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import takewhile
+from operator import eq
 from typing import NamedTuple
 
 CONTEXT = 3
@@ -33,12 +35,14 @@ def make_diff(changes: Mapping[str, tuple[bytes | None, bytes | None]]) -> bytes
 
 def changed_lines(old: bytes, new: bytes) -> tuple[set[int], set[int]]:
     """Line numbers in each. A pure insertion or deletion counts the line after it, or the last."""
-    before, after = split_lines(old), split_lines(new)
-    changes = _changes(before, after)
-    return (
-        {line for change in changes for line in _numbers(change.old_start, change.old_end, len(before))},
-        {line for change in changes for line in _numbers(change.new_start, change.new_end, len(after))},
-    )
+    before = split_lines(old)
+    after = split_lines(new)
+    in_old: set[int] = set()
+    in_new: set[int] = set()
+    for change in _changes(before, after):
+        in_old.update(_numbers(change.old_start, change.old_end, len(before)))
+        in_new.update(_numbers(change.new_start, change.new_end, len(after)))
+    return in_old, in_new
 
 
 def written_lines(old: bytes, new: bytes) -> set[int]:
@@ -71,8 +75,10 @@ def blob_id(data: bytes | None) -> bytes:
     return hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()[:12].encode()
 
 
-def _numbers(start: int, end: int, total: int) -> range:
-    return range(start + 1, end + 1) or range(min(start + 1, total), min(start + 1, total) + bool(total))
+def _numbers(start: int, end: int, total: int) -> Iterable[int]:
+    if end > start:
+        return range(start + 1, end + 1)
+    return [min(start + 1, total)] if total else []
 
 
 def _changes(old: list[bytes], new: list[bytes]) -> list[Change]:
@@ -80,28 +86,44 @@ def _changes(old: list[bytes], new: list[bytes]) -> list[Change]:
     head = _common(old, new)
     tail = _common(old[head:][::-1], new[head:][::-1])
     matcher = difflib.SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
-    return [Change(*(head + at for at in span)) for tag, *span in matcher.get_opcodes() if tag != "equal"]
+    return [
+        Change(head + old_start, head + old_end, head + new_start, head + new_end)
+        for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes()
+        if tag != "equal"
+    ]
 
 
 def _common(one: list[bytes], other: list[bytes]) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((count for count, (a, b) in pairs if a != b), min(len(one), len(other)))
+    """How many lines the two start with."""
+    return sum(takewhile(bool, map(eq, one, other)))
 
 
 def _file_diff(path: str, old: bytes | None, new: bytes | None) -> bytes:
-    a, b = _quoted(f"a/{path}"), _quoted(f"b/{path}")
-    lines = [b"diff --git %s %s\n" % (a, b)]
-    if old is None or new is None:
-        lines.append(b"new file mode 100644\n" if old is None else b"deleted file mode 100644\n")
-    lines.append(b"index %s..%s\n" % (blob_id(old), blob_id(new)))
-    if old or new:
-        end = b"\t\n" if " " in path else b"\n"
-        lines.append(b"--- " + (b"/dev/null\n" if old is None else a + end))
-        lines.append(b"+++ " + (b"/dev/null\n" if new is None else b + end))
-    before, after = split_lines(old or b""), split_lines(new or b"")
+    lines = _header(path, old, new)
+    before = split_lines(old or b"")
+    after = split_lines(new or b"")
     for group in _groups(_changes(before, after)):
         lines += _hunk(group, before, after)
-    return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
+    return b"".join(lines)
+
+
+def _header(path: str, old: bytes | None, new: bytes | None) -> list[bytes]:
+    old_name = _quoted(f"a/{path}")
+    new_name = _quoted(f"b/{path}")
+    lines = [b"diff --git %s %s\n" % (old_name, new_name)]
+    if " " in path:  # a tab shows where such a name ends
+        old_name += b"\t"
+        new_name += b"\t"
+    if old is None:
+        lines.append(b"new file mode 100644\n")
+        old_name = b"/dev/null"
+    if new is None:
+        lines.append(b"deleted file mode 100644\n")
+        new_name = b"/dev/null"
+    lines.append(b"index %s..%s\n" % (blob_id(old), blob_id(new)))
+    if old or new:
+        lines.append(b"--- %s\n+++ %s\n" % (old_name, new_name))
+    return lines
 
 
 def _quoted(path: str) -> bytes:
@@ -111,6 +133,7 @@ def _quoted(path: str) -> bytes:
 
 
 def _groups(changes: list[Change]) -> list[list[Change]]:
+    """Changes whose context would touch share a hunk."""
     groups: list[list[Change]] = []
     for change in changes:
         if groups and change.old_start - groups[-1][-1].old_end <= 2 * CONTEXT:
@@ -121,20 +144,31 @@ def _groups(changes: list[Change]) -> list[list[Change]]:
 
 
 def _hunk(group: list[Change], old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
-    first, last = group[0], group[-1]
-    lead, trail = min(CONTEXT, first.old_start), min(CONTEXT, len(old) - last.old_end)
+    first = group[0]
+    last = group[-1]
+    lead = min(CONTEXT, first.old_start)
+    trail = min(CONTEXT, len(old) - last.old_end)
     yield b"@@ -%s +%s @@\n" % (
         _span(first.old_start - lead, last.old_end + trail),
         _span(first.new_start - lead, last.new_end + trail),
     )
     position = first.old_start - lead
     for change in group:
-        yield from (b" " + line for line in old[position : change.old_start])
-        yield from (b"-" + line for line in old[change.old_start : change.old_end])
-        yield from (b"+" + line for line in new[change.new_start : change.new_end])
+        yield from _marked(b" ", old[position : change.old_start])
+        yield from _marked(b"-", old[change.old_start : change.old_end])
+        yield from _marked(b"+", new[change.new_start : change.new_end])
         position = change.old_end
-    yield from (b" " + line for line in old[position : position + trail])
+    yield from _marked(b" ", old[position : position + trail])
+
+
+def _marked(mark: bytes, lines: list[bytes]) -> Iterator[bytes]:
+    for line in lines:
+        yield mark + line
+        if not line.endswith(b"\n"):
+            yield b"\n\\ No newline at end of file\n"
 
 
 def _span(start: int, end: int) -> bytes:
-    return b"%d,%d" % (start + (end > start), end - start)
+    """A hunk's first line and its length. An empty one names the line before it."""
+    first = start + 1 if end > start else start
+    return b"%d,%d" % (first, end - start)

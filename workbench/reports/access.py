@@ -1,10 +1,13 @@
 """The bad access that AddressSanitizer describes, against the bounds of the nearest object."""
 
 import re
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from workbench.facts.failure import Access
+
+OVERRUN_ODDS = 4  # an access counts as before an object only if it is this many times nearer to it
 
 _SIZED = re.compile(r"\b(READ|WRITE) of size (\d{1,20}) at ")
 _SIGNALLED = re.compile(r"caused by a (READ|WRITE) memory access")
@@ -17,25 +20,53 @@ _ON_STACK = re.compile(
 )
 
 
+class _Object(NamedTuple):
+    name: str
+    size: int
+    offset: int  # of the access, from the object's start
+
+
 def read_access(text: str) -> Access | None:
-    sized, signalled = _SIZED.search(text), _SIGNALLED.search(text)
-    direction = sized or signalled
-    access = Access(write=bool(direction and direction[1] == "WRITE"), size=int(sized[2]) if sized else 0)
+    access = _direction(text)
     objects = [*map(_on_stack, _ON_STACK.finditer(text)), *map(_located, _LOCATED.finditer(text))]
     if not objects:
-        return access if direction else None
-    # Between two variables both are named. Running off the end of one is far more common than the reverse.
-    name, size, offset = next((found for found in objects if found[2] >= 0), objects[0])
-    if nearer := [found for found in objects if found[2] < 0 and -found[2] * 4 < offset - size]:
-        name, size, offset = nearer[0]
-    return replace(access, object_name=name, object_size=size, offset=offset)
+        return access
+    meant = _meant(objects)
+    return replace(access or Access(), object_name=meant.name, object_size=meant.size, offset=meant.offset)
 
 
-def _on_stack(found: re.Match[str]) -> tuple[str, int, int]:
-    return found[3], int(found[2]) - int(found[1]), int(found[4]) - int(found[1])
+def _direction(text: str) -> Access | None:
+    if sized := _SIZED.search(text):
+        return Access(write=sized[1] == "WRITE", size=int(sized[2]))
+    if signalled := _SIGNALLED.search(text):
+        return Access(write=signalled[1] == "WRITE")
+    return None
 
 
-def _located(found: re.Match[str]) -> tuple[str, int, int]:
-    size, distance = int(found["heap"] or found["size"]), int(found["distance"])
-    offset = {"to the left of": -distance, "before": -distance, "inside of": distance}
-    return found["name"] or "", size, offset.get(found["side"], size + distance)
+def _meant(objects: list[_Object]) -> _Object:
+    """Between two variables both are named. Running off the end of one is far more common than the reverse."""
+    overrun = min(objects, key=lambda one: one.offset < 0)
+    past_its_end = overrun.offset - overrun.size
+    for one in objects:
+        if 0 < -one.offset * OVERRUN_ODDS < past_its_end:
+            return one
+    return overrun
+
+
+def _on_stack(found: re.Match[str]) -> _Object:
+    start, end, accessed = map(int, found.group(1, 2, 4))
+    return _Object(found[3], end - start, accessed - start)
+
+
+def _located(found: re.Match[str]) -> _Object:
+    size = int(found["heap"] or found["size"])
+    return _Object(found["name"] or "", size, offset_of(int(found["distance"]), found["side"], size))
+
+
+def offset_of(distance: int, side: str, size: int) -> int:
+    """From an object's start, for an access that a tool places at a distance from one of its sides."""
+    if side in ("to the left of", "before"):
+        return -distance
+    if side.startswith("inside"):
+        return distance
+    return size + distance

@@ -2,9 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from msgspec.structs import replace
 
 from workbench.facts.failure import Failure, Frame
-from workbench.reports.frames import function_name
+from workbench.reports.frames import FRAME_CHARACTERS, function_name, number_in
 from workbench.reports.paste import without_prefix
 
 FRAMES = 256
@@ -16,26 +20,51 @@ _KINDS = {"SIGFPE": "division-by-zero", "SIGSEGV": "wild-access", "SIGBUS": "wil
 
 
 def read(text: str) -> list[Failure]:
+    frames = _first_stack(text)
+    if not frames:
+        return []
+    if signal := _SIGNAL.search(text):
+        kind = _kind(frames, _KINDS.get(signal[1], "abort"))
+        return [Failure(kind=kind, message=f"gdb: {signal[0]}".rstrip(), frames=frames)]
+    if not any(frame.line for frame in frames):
+        return []
+    aborted = any(frame.function.endswith("abort") for frame in frames)
+    kind = _kind(frames, "abort" if aborted else "wild-access")
+    return [Failure(kind=kind, message="gdb: a backtrace", frames=frames)]
+
+
+def _first_stack(text: str) -> tuple[Frame, ...]:
     frames: list[Frame] = []
     last = -1
-    for line in (without_prefix(line[:4000]).rstrip(" `") for line in text.split("\n") if "#" in line):
-        if not (start := _START.match(line)) or len(frames) == FRAMES:
-            continue
-        if int(start[1]) <= last:
-            if len(frames) > 1:  # another thread's. A core file shows its first frame twice
+    for number, frame in _numbered_frames(text):
+        if number <= last:
+            if len(frames) > 1:  # another thread's
                 break
-            frames = []
-        place, last = end.groupdict("") if (end := _END.match(line)) else {}, int(start[1])
-        function, number = function_name(start[2].strip("?")), int(place.get("line") or 0)
-        frames.append(Frame(function=function, file=place.get("file", ""), line=number, module=place.get("module", "")))
-    signal = _SIGNAL.search(text)
-    if not any(one.line for one in frames) and not (frames and signal):
-        return []
-    kind = _KINDS.get(signal[1], "abort") if signal else "wild-access"
-    if any("__assert_fail" in one.function for one in frames):
-        kind = "assertion-failure"
-    elif not signal and any(one.function.endswith("abort") for one in frames):
-        kind = "abort"
-    elif kind == "wild-access" and max(Counter(frames).values()) >= RECURRING:
-        kind = "stack-overflow"
-    return [Failure(kind=kind, message=f"gdb: {signal[0] if signal else 'a backtrace'}".rstrip(), frames=tuple(frames))]
+            frames = []  # a core file shows its first frame twice
+        last = number
+        frames.append(frame)
+    return tuple(frames[:FRAMES])
+
+
+def _numbered_frames(text: str) -> Iterator[tuple[int, Frame]]:
+    for found in islice(_frame_starts(text), FRAMES + 1):
+        frame = Frame(function=function_name(found[2].strip("?")))
+        if end := _END.match(found.string):
+            place = end.groupdict("")
+            frame = replace(frame, file=place["file"], line=number_in(end, "line"), module=place["module"])
+        yield int(found[1]), frame
+
+
+def _frame_starts(text: str) -> Iterator[re.Match[str]]:
+    for line in text.split("\n"):
+        if "#" in line and (start := _START.match(without_prefix(line[:FRAME_CHARACTERS]).rstrip(" `"))):
+            yield start
+
+
+def _kind(frames: tuple[Frame, ...], signalled: str) -> str:
+    """The stack may say more than the signal."""
+    if any("__assert_fail" in frame.function for frame in frames):
+        return "assertion-failure"
+    if signalled == "wild-access" and max(Counter(frames).values()) >= RECURRING:
+        return "stack-overflow"
+    return signalled

@@ -5,12 +5,16 @@ from functools import lru_cache
 
 from workbench.facts.failure import Frame
 
+FRAME_CHARACTERS = 4000  # that are read of a frame from gdb or ThreadSanitizer
+
 _NUMBERED = re.compile(r"#(\d{1,9})\s+0x[0-9a-fA-F]+\s+(in\s+)?(?=\S)")
 _BUILD_ID = re.compile(r" \(BuildId: [0-9a-f]*\)?$")
 _MODULE = re.compile(r"\((.+?)(?::(?:x86_64h?|arm64e?|i386))?\+0x([0-9a-fA-F]{1,16})\)")
 _SOURCE = re.compile(r"(.+?):(\d{1,9})(?::(\d{1,9}))?(?: \(.*\))?")
 _OPERATOR = re.compile(r"\boperator(?:\(\)|\[\]| (?:new|delete)(?: ?\[\])?|<=>|<<?=?|>>?=?|->\*?|/=?| (?=[A-Za-z_]))")
-_AFTER_PARAMETERS = re.compile(r"(?: (?:const|volatile|&&?|\[_*\])(?= |$))*")
+# A word that ends in parameters, with its qualifiers. Those of a lambda's outer function do not count.
+_PARAMETERS_END = re.compile(r"\S[^\s(]*+\(\S*\)(?!\S| const::)(?: (?:const|volatile|&&?|\[_*\])(?= |$))*")
+_BRACKETED = re.compile(r"\(_*\)_*|<_*>|\[_*\]")  # in a masked text
 _CLONE = re.compile(r"\.(?:part|isra|constprop|cold|lto_priv|llvm)\b.*|\+0x[0-9a-f]+$")
 
 
@@ -18,20 +22,29 @@ _CLONE = re.compile(r"\.(?:part|isra|constprop|cold|lto_priv|llvm)\b.*|\+0x[0-9a
 def read_frame(line: str) -> tuple[int, Frame] | None:
     """The frame's number and the frame. One that was cut off before its place counts as none."""
     start = _NUMBERED.search(line)
-    frame = start and _frame(_BUILD_ID.sub("", line[start.end() :].rstrip(" \t`")), named=bool(start[2]))
-    return (int(start[1]), frame) if start and frame else None
+    if not start:
+        return None
+    described = _BUILD_ID.sub("", line[start.end() :].rstrip(" \t`"))
+    end = _signature_end(_masked(described)) if start[2] else 0
+    frame = _frame(function_name(described[:end]), described[end:].strip())
+    return (int(start[1]), frame) if frame else None
 
 
-def _frame(text: str, *, named: bool) -> Frame | None:
-    end = _signature_end(_masked(text)) if named else 0
-    function, place = function_name(text[:end]), text[end:].strip()
+def _frame(function: str, place: str) -> Frame | None:
     if module := _MODULE.fullmatch(place):
         return Frame(function=function, module=module[1], offset=int(module[2], 16))
     if source := _SOURCE.fullmatch(place):
-        return Frame(function=function, file=source[1], line=int(source[2]), column=int(source[3] or 0))
+        return Frame(function=function, file=source[1], line=int(source[2]), column=number_in(source, 3))
     if place.startswith("(<"):  # (<unknown module>)
         return Frame(function=function)
-    return Frame(function=function, file=place) if re.search(r"\.\w+$", place) else None
+    if re.search(r"\.\w+$", place):
+        return Frame(function=function, file=place)
+    return None
+
+
+def number_in(found: re.Match[str], group: str | int) -> int:
+    """A line or a column, which is 0 where a report leaves it out."""
+    return int(found[group] or 0)
 
 
 def function_name(signature: str) -> str:
@@ -41,22 +54,26 @@ def function_name(signature: str) -> str:
     words = list(re.finditer(r"[^ *&]\S*", mask))
     if not words:
         return ""
-    name = next((word for word in words if "(" in word[0][1:]), words[-1])
-    kept, position = [], name.start()
-    for group in re.finditer(r"\(_*\)_*|<_*>|\[_*\]", name[0]):
-        kept.append(signature[position : name.start() + group.start()])
-        position = name.start() + group.end()
-    return _CLONE.sub("", "".join([*kept, signature[position : name.end()]]))
+    name = next(filter(_has_parameters, words), words[-1])
+    kept = ""
+    position = name.start()
+    for group in _BRACKETED.finditer(mask, *name.span()):
+        kept += signature[position : group.start()]
+        position = group.end()
+    return _CLONE.sub("", kept + signature[position : name.end()])
+
+
+def _has_parameters(word: re.Match[str]) -> bool:
+    return "(" in word[0][1:]
 
 
 def _signature_end(mask: str) -> int:
     """Both a signature and a path may hold spaces. The parameters end the first, or else its first word does."""
     for word in re.finditer(r"\S+", mask):
-        if "/" in word[0] or "\\" in word[0]:
+        if re.search(r"[/\\]", word[0]):
             break
-        if word[0].endswith(")") and "(" in word[0][1:] and not mask.startswith(" const::", word.end()):
-            qualifiers = _AFTER_PARAMETERS.match(mask, word.end())
-            return qualifiers.end() if qualifiers else word.end()
+        if parameters := _PARAMETERS_END.match(mask, word.start()):
+            return parameters.end()
     return len(mask.partition(" ")[0])
 
 
@@ -64,10 +81,11 @@ def _masked(text: str) -> str:
     """The same length, with operators' symbols and all that is inside brackets blanked by underscores."""
     if not re.search(r"[(<\[{]|operator", text):
         return text
-    mask, depth = [], 0
+    mask = []
+    depth = 0
     for character in _OPERATOR.sub(lambda found: "o" * len(found[0]), text):
-        if character in ")>]}" and depth:
-            depth -= 1
+        if character in ")>]}":
+            depth = max(depth - 1, 0)
         mask.append("_" if depth else character)
         if character in "(<[{":
             depth += 1

@@ -1,6 +1,10 @@
 """From each tool's wording to the kinds of failure."""
 
 import re
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+T = TypeVar("T")
 
 NULL_PAGE_BYTES = 1 << 16  # Linux maps nothing below this, so a field of a null struct lands here
 
@@ -41,13 +45,24 @@ _UNDEFINED = {
 
 
 def fatal_kind(headline: str) -> str:
-    address = re.match(r"(?:SEGV|access-violation) on unknown address (0x[0-9a-f]+)", headline)
-    if address and int(address[1], 16) < NULL_PAGE_BYTES:
+    if is_null_page(re.match(r"(?:SEGV|access-violation) on unknown address (0x[0-9a-f]+)", headline)):
         return "null-dereference"
-    known = next((kind for pattern, kind in _HEADLINES.items() if re.match(pattern, headline)), "")
-    return known or re.split(r"[\s:]", headline)[0]
+    first_word = re.split(r"[\s:]", headline)[0]
+    return looked_up(_HEADLINES, headline, first_word, re.match)
 
 
 def undefined_kind(message: str) -> tuple[str, str]:
-    found = (answer for pattern, answer in _UNDEFINED.items() if re.search(pattern, message))
-    return next(found, ("undefined-behavior", "undefined"))
+    return looked_up(_UNDEFINED, message, ("undefined-behavior", "undefined"))
+
+
+def is_null_page(address: re.Match[str] | None) -> bool:
+    """Whether an address was found, as the first group, and is one that a null pointer gives."""
+    return address is not None and int(address[1], 16) < NULL_PAGE_BYTES
+
+
+def looked_up(table: Mapping[str, T], text: str, default: T, find: Callable[[str, str], object] = re.search) -> T:
+    """The value of the first pattern in a table that is found in the text."""
+    for pattern, value in table.items():
+        if find(pattern, text):
+            return value
+    return default

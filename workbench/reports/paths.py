@@ -1,11 +1,14 @@
 """Match the paths of a report, which may come from another machine, to the files of a tree."""
 
+import math
 import os
 import posixpath
 import re
 import unicodedata
 from collections import Counter, defaultdict
 from functools import cached_property
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,6 +18,8 @@ from workbench.facts.failure import Failure, Frame
 DEPENDENCIES = ("node_modules", ".venv", "venv")  # folders of other people's code
 Parts = tuple[str, ...]
 
+_NOT_SEARCHED = {".git", ".hg", ".svn", *DEPENDENCIES}
+_FAR = 1 << 30  # lines
 _SYSTEM_FILE = re.compile(
     r"^/usr/(local/)?(include|lib\w*)/|(^|/)(sysdeps|libsanitizer|compiler-rt|libstdc\+\+-v3|glibc-[\w.]+)/"
     r"|/include/c\+\+/|\.sdk/usr/|^node:|^<|/lib/python[\d.]+/(?!site-packages|dist-packages)|^(java|jdk|sun)/\S+\.java$"
@@ -46,48 +51,49 @@ class TreeIndex:
         self._found: dict[tuple[str, str, int], str] = {}
 
     def match(self, failure: Failure) -> Failure:
-        home = self._home({*failure.frames, *failure.allocated_at, *failure.freed_at})
-
-        def matched(frames: tuple[Frame, ...]) -> tuple[Frame, ...]:
-            known = {frame: self._match(frame, home) for frame in set(frames)}
-            return tuple(known[frame] for frame in frames)
-
+        """The failure with its frames' files named as in the tree, where they are in it."""
+        own = {*failure.frames, *failure.allocated_at, *failure.freed_at}
+        home = self._home(own)
+        matched = {frame: self._match(frame, home) for frame in {*own, *failure.raced_at}}.__getitem__
         return replace(
             failure,
-            frames=matched(failure.frames),
-            allocated_at=matched(failure.allocated_at),
-            freed_at=matched(failure.freed_at),
-            raced_at=matched(failure.raced_at),
+            frames=tuple(map(matched, failure.frames)),
+            allocated_at=tuple(map(matched, failure.allocated_at)),
+            freed_at=tuple(map(matched, failure.freed_at)),
+            raced_at=tuple(map(matched, failure.raced_at)),
         )
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
         files = defaultdict(list)
         for folder, folders, names in os.walk(self.root):
-            folders[:] = [name for name in folders if name not in (".git", ".hg", ".svn", *DEPENDENCIES)]
-            relative = os.path.relpath(folder, self.root)
+            folders[:] = set(folders) - _NOT_SEARCHED
+            prefix = f"{os.path.relpath(folder, self.root)}/".removeprefix("./")
             for name in names:
-                files[unicodedata.normalize("NFC", name)].append(name if relative == "." else f"{relative}/{name}")
+                files[unicodedata.normalize("NFC", name)].append(prefix + name)
         return files
 
-    def _home(self, frames: set[Frame]) -> Parts | None:
-        """Where the tree was on the report's machine, as most frames have it."""
-        homes = Counter(_prefix(frame.file, file) for frame in frames if (file := self._best(frame)))
-        return max(sorted(home for home in homes if home), key=homes.__getitem__, default=None)
+    def _home(self, frames: set[Frame]) -> Parts:
+        """Where the tree was on the report's machine, as most frames have it; empty if that is unknown."""
+        homes = Counter(_prefix(frame.file, self._best(frame)) for frame in frames)
+        del homes[()]
+        return max(sorted(homes), key=homes.__getitem__, default=())
 
-    def _match(self, frame: Frame, home: Parts | None) -> Frame:
+    def _match(self, frame: Frame, home: Parts) -> Frame:
         file = self._best(frame)
-        if not file:
-            return frame
-        reported, own = path_parts(frame.file), path_parts(file)
-        agrees = _shared(reported, own) == len(reported) or (home and _prefix(frame.file, file) == home)
-        # Another library may have a file of the same name. Macros make names that the text lacks, so it is not enough
-        # for the function to be missing: the folders must disagree too.
-        if not agrees and (reported[-2:] != own[-2:] and _is_package(frame.file)):
-            return frame
-        if not agrees and frame.function[:1] not in ("", "<") and self._distance(file, frame) is None:
-            return frame
-        return replace(frame, file=file, in_tree=True)
+        if file and (_folders_agree(frame.file, file, home) or not self._is_namesake(frame, file)):
+            return replace(frame, file=file, in_tree=True)
+        return frame
+
+    def _is_namesake(self, frame: Frame, file: str) -> bool:
+        """Whether the frame is in another library's file of the same name, given that the folders disagree.
+
+        A missing function would not show that alone, since macros make names that the text lacks.
+        """
+        if _is_package(frame.file) and path_parts(frame.file)[-2:] != path_parts(file)[-2:]:
+            return True
+        is_named = frame.function[:1] not in ("", "<")
+        return is_named and self._distance(file, frame) == math.inf
 
     def _best(self, frame: Frame) -> str:
         key = (frame.file, frame.function, frame.line)
@@ -96,32 +102,52 @@ class TreeIndex:
         return self._found[key]
 
     def _search(self, frame: Frame) -> str:
+        """The file whose path ends most like the frame's. Of several, the one that has its function nearest."""
         parts = path_parts(frame.file)
         if not parts or is_system(frame):
             return ""
-        files = [file for file in self._by_name.get(parts[-1], ()) if not (self.root / file).is_symlink()]
-        shared = {file: _shared(parts, path_parts(file)) for file in files if (self.root / file).is_file()}
+        files = filter(self._is_regular, self._by_name.get(parts[-1], ()))
+        shared = {file: _shared(parts, path_parts(file)) for file in files}
         longest = max(shared.values(), default=0)
-        if not longest or (longest == 1 and _LIBC_FILE.match(_normal(frame.file))):
+        needed = 2 if _LIBC_FILE.match(_normal(frame.file)) else 1
+        if longest < needed:
             return ""
-        tied = sorted((file for file in shared if shared[file] == longest), key=lambda file: (file.count("/"), file))
-        if len(tied) > 1:
-            near = {file: distance for file in tied if (distance := self._distance(file, frame)) is not None}
-            return min(near, key=near.__getitem__, default=tied[0])
-        return tied[0]
+        tied = [file for file in shared if shared[file] == longest]
+        if len(tied) == 1:
+            return tied[0]
+        return min(tied, key=lambda file: (self._distance(file, frame), file.count("/"), file))
 
-    def _distance(self, file: str, frame: Frame) -> int | None:
-        """How many lines the frame lies below a mention of its function; None if the file has none."""
+    def _is_regular(self, file: str) -> bool:
+        path = self.root / file
+        return not path.is_symlink() and path.is_file()
+
+    def _distance(self, file: str, frame: Frame) -> float:
+        """How many lines the frame lies below a mention of its function; infinite if the file has none."""
         name = re.split(r"::|\.", frame.function)[-1].encode(errors="replace")
         try:
-            source = (self.root / file).read_bytes()
+            lines = (self.root / file).read_bytes().split(b"\n")
         except OSError:
-            return None
-        pattern = re.compile(rb"(?<!\w)" + re.escape(name) + rb"(?!\w)")
-        lines = source.split(b"\n")
-        mentions = [number for number, line in enumerate(lines, 1) if name and name in line and pattern.search(line)]
-        above = [frame.line - number for number in mentions if number <= frame.line <= len(lines)]
-        return min(above, default=1 << 30) if mentions else None
+            return math.inf
+        mentions = _mentions(name, lines)
+        if not mentions:
+            return math.inf
+        above = [number for number in mentions if number <= frame.line <= len(lines)]
+        return frame.line - above[-1] if above else _FAR
+
+
+def _mentions(name: bytes, lines: list[bytes]) -> list[int]:
+    """The numbers of the lines that hold a name as a whole word."""
+    if not name:
+        return []
+    word = re.compile(rb"(?<!\w)" + re.escape(name) + rb"(?!\w)")
+    return [number for number, line in enumerate(lines, 1) if name in line and word.search(line)]
+
+
+def _folders_agree(reported: str, file: str, home: Parts) -> bool:
+    """Whether the reported path is the end of the file's, or is the file's under the tree's old place."""
+    parts = path_parts(reported)
+    own = path_parts(file)
+    return parts in (own[-len(parts) :], home + own)
 
 
 def _is_package(file: str) -> bool:
@@ -131,11 +157,11 @@ def _is_package(file: str) -> bool:
 
 def _shared(one: Parts, other: Parts) -> int:
     """The length of the common end."""
-    pairs = zip(reversed(one), reversed(other), strict=False)
-    return next((count for count, (a, b) in enumerate(pairs) if a != b), min(len(one), len(other)))
+    return sum(takewhile(bool, map(eq, reversed(one), reversed(other))))
 
 
-def _prefix(reported: str, file: str) -> Parts | None:
-    """What comes before the tree's own path in the reported one."""
-    parts, own = path_parts(reported), path_parts(file)
-    return parts[: -len(own)] if parts[-len(own) :] == own else None
+def _prefix(reported: str, file: str) -> Parts:
+    """What comes before the tree's own path in the reported one, if that ends with it."""
+    parts = path_parts(reported)
+    own = path_parts(file)
+    return parts[: -len(own)] if parts[-len(own) :] == own else ()

@@ -1,22 +1,22 @@
 """Stack traces of the languages that have exceptions or panics."""
 
-import re
-
 from workbench.facts.failure import Failure
+from workbench.reports.kinds import looked_up
 from workbench.reports.traces import go, java, javascript, python
 
 _UNSUPPORTED = {
-    "Rust": r"thread '[^'\n]*' (?:\(\d+\) )?panicked at ",
-    "Ruby": r"\.rb:\d+:in [`']",
-    "PHP": r"PHP (?:Fatal error|Stack trace)|#\d+ \S+\.php\(\d+\)",
-    "C#": r"\) in \S+\.cs:line \d+|Unhandled [Ee]xception\. System\.",
+    r"thread '[^'\n]*' (?:\(\d+\) )?panicked at ": "Rust",
+    r"\.rb:\d+:in [`']": "Ruby",
+    r"PHP (?:Fatal error|Stack trace)|#\d+ \S+\.php\(\d+\)": "PHP",
+    r"\) in \S+\.cs:line \d+|Unhandled [Ee]xception\. System\.": "C#",
 }
 
 
 def read_traces(text: str) -> list[Failure]:
     """`text` is without colours, and has one kind of line end."""
-    return [failure for reader in (python, java, go, javascript) for failure in reader.read(text)]
+    return python.read(text) + java.read(text) + go.read(text) + javascript.read(text)
 
 
 def unsupported_language(text: str) -> str:
-    return next((name for name, pattern in _UNSUPPORTED.items() if re.search(pattern, text)), "")
+    """The name of the language that a trace is from, if it is one that the workbench cannot repair."""
+    return looked_up(_UNSUPPORTED, text, "")

@@ -4,19 +4,20 @@ import re
 from collections.abc import Iterator, Sequence
 
 from workbench.facts.failure import Failure, Frame
+from workbench.reports.kinds import looked_up
 from workbench.reports.paste import without_prefix
 
 KEPT_FRAMES = 256  # as the sanitizers keep
 LONGEST_LINE = 2000
 TIMED_OUT = "WorkbenchTimeout"  # what an agent calls the end of a run's time
 _KINDS = {
-    "hang": rf"{TIMED_OUT}|^KeyboardInterrupt|test timed out|^SIGQUIT|^SIGABRT: abort|^Timeout|TestTimedOut",
-    "stack-overflow": r"^RecursionError|StackOverflowError|Maximum call stack size|stack overflow",
-    "out-of-memory": r"MemoryError|out of memory|Invalid (?:string|typed array) length|makeslice: |allocation failed",
-    "index-out-of-bounds": r"^IndexError|IndexOutOfBounds|index out of range|slice bounds out of range",
-    "null-dereference": r"NullPointer|'NoneType' object|nil pointer|nil map|propert(?:y|ies) .*(?:undefined|null)",
-    "division-by-zero": r"ZeroDivision|(?:/|divide|Division) by zero",
-    "assertion-failure": r"^\S*Assertion\w*Error",
+    rf"{TIMED_OUT}|^KeyboardInterrupt|test timed out|^SIGQUIT|^SIGABRT: abort|^Timeout|TestTimedOut": "hang",
+    r"^RecursionError|StackOverflowError|Maximum call stack size|stack overflow": "stack-overflow",
+    r"MemoryError|out of memory|Invalid (?:string|typed array) length|makeslice: |allocation failed": "out-of-memory",
+    r"^IndexError|IndexOutOfBounds|index out of range|slice bounds out of range": "index-out-of-bounds",
+    r"NullPointer|'NoneType' object|nil pointer|nil map|propert(?:y|ies) .*(?:undefined|null)": "null-dereference",
+    r"ZeroDivision|(?:/|divide|Division) by zero": "division-by-zero",
+    r"^\S*Assertion\w*Error": "assertion-failure",
 }
 
 
@@ -26,8 +27,13 @@ def lines_of(text: str) -> Iterator[str]:
 
 def failure(language: str, error: str, message: str, frames: Sequence[Frame]) -> Failure:
     """`frames` are innermost first."""
-    headline = f"{error}: {message}" if message and error else error or message
-    kind = next((kind for kind, pattern in _KINDS.items() if re.search(pattern, headline)), "")
-    words = re.findall(r"[A-Z]+(?![a-z])|[A-Za-z][a-z0-9]*", re.split(r"[.$]", error)[-1])
-    kind = kind or "-".join(["uncaught", *words]).lower()
+    headline = ": ".join(filter(None, [error, message]))
+    kind = looked_up(_KINDS, headline, _uncaught(error))
     return Failure(kind=kind, message=headline, frames=tuple(frames[:KEPT_FRAMES]), language=language, error=error)
+
+
+def _uncaught(error: str) -> str:
+    """`uncaught-value-error` for `ValueError`."""
+    name = re.split(r"[.$]", error)[-1]
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Za-z][a-z0-9]*", name)
+    return "-".join(["uncaught", *words]).lower()

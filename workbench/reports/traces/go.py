@@ -1,6 +1,7 @@
 """Go's panics, fatal errors and goroutine dumps."""
 
 import re
+from itertools import pairwise
 
 from workbench.facts.failure import Failure, Frame
 from workbench.reports.traces.common import failure, lines_of
@@ -8,7 +9,8 @@ from workbench.reports.traces.common import failure, lines_of
 _HEADLINE = re.compile(
     r"(?:\S+\.go:\d+: )?(?P<error>panic|fatal error): (?P<message>.*?)(?: \[recovered.*\])?$|SIG(?:QUIT|ABRT): \w+"
 )
-_GOROUTINE = re.compile(r"goroutine \d+ .*\[.*\]:")
+_GOROUTINE = re.compile(r"(?m)^goroutine \d+ .*\[.*\]:.*")
+_RUNTIME_FILE = re.compile(r"_testmain\.go$|/src/(runtime|testing|time|os/signal)/")
 _CALL = re.compile(r"(?P<function>\S+)\([^()]*\)$")
 _PLACE = re.compile(r"(?P<file>.+\.(?:go|s)):(?P<line>\d{1,9})(?: \+0x.*| fp=.*)?$")
 _TEST_FAILURE = re.compile(r"(?P<file>\S+_test\.go):(?P<line>\d{1,9}): (?P<message>.*)")
@@ -16,31 +18,46 @@ _TEST_FAILURE = re.compile(r"(?P<file>\S+_test\.go):(?P<line>\d{1,9}): (?P<messa
 
 def read(text: str) -> list[Failure]:
     if "goroutine " not in text:
-        failed = _TEST_FAILURE.search(text.partition("--- FAIL: ")[2])
-        if not failed:
-            return []
-        return [
-            failure("go", "AssertionError", failed["message"], [Frame(file=failed["file"], line=int(failed["line"]))])
-        ]
-    headline, function = None, ""
-    stacks: list[list[Frame]] = []
-    for line in lines_of(text):
-        if _GOROUTINE.match(line):
-            stacks.append([])
-        elif not stacks:
-            headline = headline or _HEADLINE.match(line)
-        elif (place := _PLACE.match(line)) and function:
-            stacks[-1].append(Frame(function=_name(function), file=place["file"], line=int(place["line"])))
-            # A test recovers and panics again; what lies above the first panic is its own handling.
-            stacks[-1] *= function not in ("panic", "runtime.gopanic")
-        call = _CALL.match(line)
-        function = call["function"] if call else ""
-    busy = next((one for one in stacks if any(not _is_runtime(frame) for frame in one)), None)
-    if busy is None:
+        return _failed_test(text)
+    preamble, *goroutines = _GOROUTINE.split("\n".join(lines_of(text)))
+    for frames in map(_stack, goroutines):
+        if not all(map(_is_runtime, frames)):
+            error, message = _cause(preamble)
+            return [failure("go", error, message, frames)]
+    return []
+
+
+def _failed_test(text: str) -> list[Failure]:
+    failed = _TEST_FAILURE.search(text.partition("--- FAIL: ")[2])
+    if not failed:
         return []
-    if headline and headline["error"]:
-        return [failure("go", headline["error"], headline["message"], busy)]
-    return [failure("go", "", headline[0] if headline else "SIGQUIT", busy)]
+    frame = Frame(file=failed["file"], line=int(failed["line"]))
+    return [failure("go", "AssertionError", failed["message"], [frame])]
+
+
+def _cause(preamble: str) -> tuple[str, str]:
+    """The error and the message. A dump without either was asked for by a signal."""
+    headline = next(filter(None, map(_HEADLINE.match, preamble.split("\n"))), None)
+    if not headline:
+        return "", "SIGQUIT"
+    if headline["error"]:
+        return headline["error"], headline["message"]
+    return "", headline[0]
+
+
+def _stack(goroutine: str) -> list[Frame]:
+    """Each frame is two lines: the call, and its place."""
+    frames: list[Frame] = []
+    for first, second in pairwise(goroutine.split("\n")):
+        call = _CALL.match(first)
+        place = _PLACE.match(second)
+        if not (call and place):
+            continue
+        if call["function"] in ("panic", "runtime.gopanic"):
+            frames = []  # a test recovers and panics again; what lies above the first panic is its own handling
+        else:
+            frames.append(Frame(function=_name(call["function"]), file=place["file"], line=int(place["line"])))
+    return frames
 
 
 def _name(function: str) -> str:
@@ -49,7 +66,4 @@ def _name(function: str) -> str:
 
 
 def _is_runtime(frame: Frame) -> bool:
-    return (
-        frame.file.endswith("_testmain.go")
-        or re.search(r"/src/(runtime|testing|time|os/signal)/", frame.file) is not None
-    )
+    return _RUNTIME_FILE.search(frame.file) is not None

@@ -1,6 +1,7 @@
 """Java's stack traces with their causes, as the JVM, JUnit and Jazzer print them."""
 
 import re
+from typing import NamedTuple
 
 from workbench.facts.failure import Failure, Frame
 from workbench.reports.traces.common import failure, lines_of
@@ -12,33 +13,59 @@ _HEADLINE = re.compile(
     r"""(?P<lead>Exception in thread "[^"]*" |Caused by: |Suppressed: |== Java Exception: |=> |)"""
     r"(?P<error>(?:[a-z]\w*\.)+[A-Z][\w$]*|[A-Z][\w$]*(?:Error|Exception))(?:: (?P<message>.*)|$)"
 )
+_SHARED = re.compile(r"\.\.\. (\d{1,9}) (?:more|common frames)")
+
+
+class _Thrown(NamedTuple):
+    lead: str  # the words before the class; none for an exception that the program only logged
+    error: str
+    message: str
+    frames: list[Frame]
 
 
 def read(text: str) -> list[Failure]:
+    """The root cause of each exception, with those that were only logged last."""
     if ".java:" not in text:
         return []
-    stacks: list[tuple[re.Match[str], list[Frame]]] = []
+    roots = sorted(_root_causes(_exceptions(text)), key=lambda one: not one.lead)
+    return [failure("java", one.error, one.message, one.frames) for one in roots]
+
+
+def _exceptions(text: str) -> list[_Thrown]:
+    found: list[_Thrown] = []
     for line in lines_of(text):
-        if stacks and (frame := _FRAME.match(line)):
-            stacks[-1][1].append(_frame(frame))
+        if found and (frame := _FRAME.match(line)):
+            found[-1].frames.append(_frame(frame))
         elif headline := _HEADLINE.match(line):
-            stacks.append((headline, []))
-        elif stacks and (shared := re.match(r"\.\.\. (\d{1,9}) (?:more|common frames)", line)) and len(stacks) > 1:
-            stacks[-1][1].extend(stacks[-2][1][-int(shared[1]) :])
-    found: list[tuple[bool, Failure]] = []
-    suppressed = False
-    for head, frames in stacks:
-        caused = head["lead"] == "Caused by: "
-        suppressed = head["lead"] == "Suppressed: " or (suppressed and caused)
-        if frames and not suppressed:
-            logged = found.pop()[0] if caused and found else not head["lead"]
-            found.append((logged, failure("java", head["error"], head["message"] or "", frames)))
-    return [one for _, one in sorted(found, key=lambda pair: pair[0])]
+            found.append(_Thrown(**headline.groupdict(""), frames=[]))
+        elif len(found) > 1 and (shared := _SHARED.match(line)):
+            found[-1].frames.extend(found[-2].frames[-int(shared[1]) :])
+    return found
+
+
+def _root_causes(exceptions: list[_Thrown]) -> list[_Thrown]:
+    """A cause takes the place of what wrapped it. Suppressed exceptions are left out, with their causes."""
+    roots: list[_Thrown] = []
+    is_suppressed = False
+    for one in exceptions:
+        is_cause = one.lead == "Caused by: "
+        if not is_cause:
+            is_suppressed = one.lead == "Suppressed: "
+        if is_suppressed or not one.frames:
+            continue
+        if is_cause and roots:
+            roots[-1] = one._replace(lead=roots[-1].lead)
+        else:
+            roots.append(one)
+    return roots
 
 
 def _frame(found: re.Match[str]) -> Frame:
     """A trace names no folder, but the package does."""
-    *package, owner = found["owner"].split(".")
-    owner, method = re.sub(r"\$\d+", "", owner).split("$")[-1], re.sub(r"^lambda\$|\$\d+$", "", found["method"])
-    file = "/".join([*package, found["file"]]) if found["file"] else ""
-    return Frame(function=f"{owner}.{owner if method == '<init>' else method}", file=file, line=int(found["line"] or 0))
+    *package, nested = found["owner"].split(".")
+    owner = re.sub(r"\$\d+", "", nested).split("$")[-1]
+    method = re.sub(r"^lambda\$|\$\d+$", "", found["method"]).replace("<init>", owner)
+    function = f"{owner}.{method}"
+    if not found["file"]:
+        return Frame(function=function)
+    return Frame(function=function, file="/".join([*package, found["file"]]), line=int(found["line"]))

@@ -1,6 +1,8 @@
 """Node's stacks with their causes and async frames, as it, `node --test` and Jest print them."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from workbench.facts.failure import Failure, Frame
@@ -17,42 +19,63 @@ _HEADLINE = re.compile(
 )
 _TAP = re.compile(r"(?P<key>error|name): ['\"](?P<value>.*)['\"]$")
 _HEAP = "JavaScript heap out of memory"
+_ANY_PLACE = re.compile(r"(?:\.[cm]?[jt]sx?|node:[\w/]+):\d+:\d")
+_NOT_IN_SOURCE = re.compile(r"^(?:Object|Module|Function|exports|module\.exports)\.|\.?<anonymous>")
+_TAP_FIELDS = {"error": "message", "name": "error"}
+
+
+@dataclass
+class _Thrown:
+    error: str = "Error"
+    message: str = ""
+    is_cause: bool = False
+    frames: list[Frame] = field(default_factory=list)
 
 
 def read(text: str) -> list[Failure]:
     if _HEAP in text:
         return [failure("javascript", "", _HEAP, [])]
-    if not re.search(r"(?:\.[cm]?[jt]sx?|node:[\w/]+):\d+:\d", text):
+    if not _ANY_PLACE.search(text):
         return []
-    stacks: list[tuple[dict[str, str], list[Frame]]] = []
-    head: dict[str, str] = {}
-    in_tap = fresh = False
-    for line in lines_of(text):
-        line = line.removeprefix("# ")
-        frame = _FRAME.match(line) if line.startswith("at ") or in_tap else None
-        if frame:
-            if fresh or not stacks:
-                stacks.append((head, []))
-            stacks[-1][1].append(_frame(frame))
-            fresh = False
-        elif headline := _HEADLINE.match(line):
-            head, fresh = headline.groupdict(""), True
-        elif line.startswith(("not ok ", "● ")):
-            head, fresh = {"error": "AssertionError", "message": line}, True
-        elif tap := _TAP.match(line):
-            head["message" if tap["key"] == "error" else "error"] = tap["value"]
-        in_tap = line.startswith("stack: |") or (in_tap and bool(frame or _NATIVE.match(line)))
     found: list[Failure] = []
-    for head, frames in stacks:
-        if head.get("cause"):  # the cause fired first, and was only wrapped
+    for one in _errors(text):
+        if one.is_cause:  # the cause fired first, and was only wrapped
             del found[-1:]
-        found.append(failure("javascript", head.get("error", "Error"), head.get("message", ""), frames))
+        found.append(failure("javascript", one.error, one.message, one.frames))
     return found
 
 
+def _errors(text: str) -> list[_Thrown]:
+    """Those that have a stack."""
+    found = [_Thrown()]
+    for line in _lines(text):
+        if line.startswith("at ") and (frame := _FRAME.match(line)):
+            found[-1].frames.append(_frame(frame))
+        elif headline := _HEADLINE.match(line):
+            words = headline.groupdict("")
+            found.append(_Thrown(words["error"], words["message"], is_cause=bool(words["cause"])))
+        elif line.startswith(("not ok ", "● ")):
+            found.append(_Thrown("AssertionError", line))
+        elif tap := _TAP.match(line):
+            setattr(found[-1], _TAP_FIELDS[tap["key"]], tap["value"])
+    return [one for one in found if one.frames]
+
+
+def _lines(text: str) -> Iterator[str]:
+    """The lines as Node prints them. `node --test` makes comments of some, and drops the `at` from its frames."""
+    in_tap_stack = False
+    for whole in lines_of(text):
+        line = whole.removeprefix("# ")
+        if in_tap_stack and (_FRAME.match(line) or _NATIVE.match(line)):
+            yield "at " + line.removeprefix("at ")
+        else:
+            in_tap_stack = line.startswith("stack: |")
+            yield line
+
+
 def _frame(found: re.Match[str]) -> Frame:
-    file = unquote(found["file"][7:]) if found["file"].startswith("file://") else found["file"]
-    function = re.sub(
-        r"^(?:Object|Module|Function|exports|module\.exports)\.|\.?<anonymous>", "", found["function"] or ""
-    )
+    file = found["file"]
+    if file.startswith("file://"):
+        file = unquote(file.removeprefix("file://"))
+    function = _NOT_IN_SOURCE.sub("", found["function"] or "")
     return Frame(function=function, file=file, line=int(found["line"]), column=int(found["column"]))

@@ -16,18 +16,12 @@ from workbench.code.edits import block
 from workbench.code.grammar import Grammar
 from workbench.code.instrument import with_calls
 from workbench.code.modules import Module
-from workbench.code.syntax import COMPARISONS, children, part, text, walk
+from workbench.code.syntax import COMPARISONS, children, first_child, kind, operator, text, unbracketed, walk
 from workbench.code.values import Value
 
 Watched = tuple[int, Node, Sequence[str]]  # a site's number, its statement, and the expressions read there
-_LOOSE = (
-    "binary_expression",
-    "boolean_operator",
-    "comparison_operator",
-    "binary_operator",
-    "ternary_expression",
-    "conditional_expression",
-)
+_TERNARIES = ("ternary_expression", "conditional_expression")
+_BINARY = ("binary_expression", "boolean_operator", "comparison_operator", "binary_operator")
 
 
 class Dialect(Grammar):
@@ -40,6 +34,8 @@ class Dialect(Grammar):
     opposites: ClassVar[Mapping[str, str]] = COMPARISONS
     imports: ClassVar[Mapping[str, str]] = {}  # by a pattern in the code that needs it
     helpers: ClassVar[Mapping[str, str]] = {}  # the text of a function, by its name
+    declaring_bodies: ClassVar[tuple[str, ...]] = ("module", "program", "source_file")  # where a helper can stand
+    declaration_gap: ClassVar[str] = "\n\n"  # between a helper and what follows it
 
     # Templates, with `{}` for each operand. An empty one is something that the language has no idiom for.
     edge: ClassVar[str]
@@ -102,41 +98,41 @@ class Dialect(Grammar):
 
     def expression(self, source: str) -> Node | None:
         root = self.parse(self.wrapper.replace("{}", source).encode("latin-1", "replace"))
-        found = next(walk(root, "return_statement"), None)
-        node = next(iter(children(found)), None) if not root.has_error and "\n" not in source else None
-        node = children(node)[0] if node and node.type == "expression_list" else node
-        return node if node and node.text == source.strip().encode("latin-1", "replace") else None
+        if root.has_error or "\n" in source:
+            return None
+        node = first_child(next(walk(root, "return_statement"), None))
+        if kind(node) == "expression_list":  # as Go has even one
+            node = first_child(node)
+        is_all_of_it = node and node.text == source.strip().encode("latin-1", "replace")
+        return node if is_all_of_it else None
 
     def negated(self, source: str) -> str:
-        node = self.expression(source)
-        while node and node.type == "parenthesized_expression":
-            node = children(node)[0]
-        if node and node.type in _LOOSE and len(sides := children(node)) == 2:
-            left, right = map(text, sides)
-            symbol = text(node)[len(left) : -len(right)].strip()
-            if symbol in self.opposites:
-                return f"{left} {self.opposites[symbol]} {right}"
-            if symbol in (self.and_, self.or_):
-                return self.joined(
-                    self.negated(left), self.or_ if symbol == self.and_ else self.and_, self.negated(right)
-                )
-        if node and node.type in ("unary_expression", "not_operator") and text(node).startswith(self.not_):
-            return text(children(node)[0])
+        node = unbracketed(self.expression(source))
+        left, symbol, right = _sides(node)
+        joiners = {self.and_: self.or_, self.or_: self.and_}
+        if symbol in self.opposites:
+            return f"{left} {self.opposites[symbol]} {right}"
+        if symbol in joiners:
+            return self.joined(self.negated(left), joiners[symbol], self.negated(right))
+        if kind(node) in ("unary_expression", "not_operator") and text(node).startswith(self.not_):
+            return text(first_child(node))
         return self.not_ + self.bracketed(text(node) or source)
 
     def bracketed(self, source: str) -> str:
         node = self.expression(source)
-        return f"({source})" if node is None or node.type in _LOOSE else source
+        if node is None or node.type in (*_BINARY, *_TERNARIES):
+            return f"({source})"
+        return source
 
     def joined(self, left: str, symbol: str, right: str) -> str:
-        def side(source: str) -> str:
-            node = self.expression(source)
-            other = node and (
-                text(part(node, "operator")) in {self.and_, self.or_} - {symbol} or node.type in _LOOSE[-2:]
-            )
-            return f"({source})" if other else source
+        return f"{self._beside(left, symbol)} {symbol} {self._beside(right, symbol)}"
 
-        return f"{side(left)} {symbol} {side(right)}"
+    def _beside(self, source: str, symbol: str) -> str:
+        """A condition as one side of `and_` or `or_`. Where the two meet, brackets show which binds first."""
+        node = self.expression(source)
+        if operator(node) in {self.and_, self.or_} - {symbol} or kind(node) in _TERNARIES:
+            return f"({source})"
+        return source
 
     def check(self, condition: str, *statements: str) -> str:
         return block(f"if ({condition})", *statements)
@@ -154,13 +150,27 @@ class Dialect(Grammar):
         return f"{source} != {self.null}"
 
     def shown(self, value: Value) -> str:
-        if value.kind in ("string", "bytes"):
-            return self.literal(value.text, value) + "…" * (value.number > len(value.text.encode()))
-        return f"{value.text} of {value.number}" if value.kind == "sized" else value.text
+        """A probed value, for a person to read."""
+        if value.kind == "sized":
+            return f"{value.text} of {value.number}"
+        if value.kind not in ("string", "bytes"):
+            return value.text
+        literal = self.literal(value.text, value)
+        is_cut = value.number > len(value.text.encode())
+        return f"{literal}…" if is_cut else literal
 
     def needed(self, code: str) -> Iterator[str]:
+        """The imports that some code needs."""
         return (name for pattern, name in self.imports.items() if re.search(pattern, code))
 
     @cached_property
     def _language(self) -> Language:
         return Language(self.grammar())
+
+
+def _sides(node: Node | None) -> tuple[str, str, str]:
+    """The left side, the operator and the right side of a binary expression; empty for any other."""
+    if kind(node) not in _BINARY or len(children(node)) != 2:
+        return "", "", ""
+    left, right = map(text, children(node))
+    return left, text(node)[len(left) : -len(right)].strip(), right

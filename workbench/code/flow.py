@@ -1,7 +1,7 @@
 """Which variables a piece of code reads and writes, and where their values come from within a function."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -25,11 +25,13 @@ from workbench.code.syntax import (
     expression,
     holder,
     index_of,
+    kind,
     operator,
     own_parts,
     part,
     text,
     walk,
+    walk_all,
 )
 
 BOUND_NAME = re.compile(r"(?i)len|size|end|count|max|cap|limit|num|last|avail|left|remain|total|alloc|used|^n$|cnt|nr")
@@ -43,6 +45,7 @@ _NOT_VALUES = (
     *FUNCTIONS,
 )
 _ASSIGNMENTS = (
+    "assignment_expression",
     "assignment",
     "augmented_assignment",
     "augmented_assignment_expression",
@@ -66,59 +69,83 @@ def path(node: Node | None) -> str:
     node = bare(node)
     if node is None:
         return ""
-    inner = part(node, "argument")
     if node.type in ("identifier", "this", "qualified_identifier"):
         return text(node)
-    if not inner and node.type in (*MEMBERS, *ELEMENTS) and (base := path(holder(node))):
-        if node.type in MEMBERS:
-            return f"{base}.{text(children(node)[-1])}"
-        return f"{base}[{index}]" if (index := pure(index_of(node))) else ""
-    if node.type == "update_expression" and inner and inner.start_byte == node.start_byte:
-        return path(inner)
-    base = path(inner) if node.type in ("field_expression", "subscript_expression", "pointer_expression") else ""
-    if not base or any(walk(inner, "cast_expression")):
+    operand = part(node, "argument")
+    if node.type == "update_expression":
+        return path(operand) if _is_postfix(node) else ""
+    if node.type not in (*MEMBERS, *ELEMENTS, "field_expression", "pointer_expression"):
         return ""
+    base = path(holder(node))
+    if not base or any(walk(operand, "cast_expression")):
+        return ""
+    return _extended(base, node)
+
+
+def _extended(base: str, node: Node) -> str:
+    """The path of a field, an element or a pointer's target, given that of what it belongs to."""
     if node.type == "pointer_expression":
         return f"*{base}" if operator(node) == "*" else ""
-    base = f"({base})" if base.startswith("*") else base
+    if base.startswith("*"):
+        base = f"({base})"
+    if node.type in MEMBERS:
+        return f"{base}.{text(children(node)[-1])}"
     if node.type == "field_expression":
         return f"{base}{operator(node)}{text(part(node, 'field'))}"
-    return f"{base}[{index}]" if (index := pure(index_of(node))) else ""
+    index = pure(index_of(node))
+    return f"{base}[{index}]" if index else ""
+
+
+def _is_postfix(update: Node) -> bool:
+    return children(update)[0].start_byte == update.start_byte
 
 
 def pure(node: Node | None) -> str:
     """The node's value as an expression with no side effects and no calls; or nothing."""
-    if node is None or any(walk(node, "assignment_expression", "new_expression", "named_expression", *CALLS)):
+    if any(walk(node, "assignment_expression", "new_expression", "named_expression", *CALLS)):
         return ""
     result = text(node)
     for update in walk(node, "update_expression"):
-        operand = children(update)[0]
-        before = operand.start_byte != update.start_byte
-        stepped = f"{text(operand)} {'+' if '++' in text(update) else '-'} 1"
-        result = result.replace(
-            text(update), (stepped if update == node else f"({stepped})") if before else text(operand)
-        )
+        result = result.replace(text(update), _value_of_update(update, is_whole=update == node))
     return result
+
+
+def _value_of_update(update: Node, *, is_whole: bool) -> str:
+    """`i` for `i++`, and `i + 1` for `++i`."""
+    operand = text(children(update)[0])
+    if _is_postfix(update):
+        return operand
+    stepped = f"{operand} {text(update)[0]} 1"
+    return stepped if is_whole else f"({stepped})"
 
 
 def variables(nodes: Iterable[Node | None]) -> list[str]:
     """The longest paths that the nodes mention, then the indices and pointers on the way."""
-    found: dict[str, None] = {}
-    waiting = [node for node in nodes if node]
-    for node in waiting:
-        if node.type in _NOT_VALUES:
-            continue
-        if node.type in CALLS:
-            waiting += [*arguments(node), *filter(None, [holder(node)])]
-        elif node.type == "keyword_argument":
-            waiting += children(node)[1:]
-        elif node.type.endswith("declarator"):
-            waiting += filter(None, [part(node, "value"), declared_name(node)])
-        else:
-            if (name := path(node)) and name not in ("this", "self") and not is_constant(name):
-                found[name] = None
-            waiting += children(node)[:1] if node.type in MEMBERS else children(node)
-    return list(found)
+    found: list[str] = []
+    waiting = list(filter(None, nodes))
+    for node in waiting:  # it grows, so that the search goes breadth first
+        found.append(path(node))
+        waiting += filter(None, _operands(node))
+    return list(filter(_is_variable, dict.fromkeys(found)))
+
+
+def _operands(node: Node) -> Sequence[Node | None]:
+    """The parts of a node that may name variables."""
+    if node.type in _NOT_VALUES:
+        return []
+    if node.type in CALLS:
+        return [*arguments(node), holder(node)]
+    if node.type == "keyword_argument":
+        return children(node)[1:]
+    if node.type.endswith("declarator"):
+        return [part(node, "value"), declared_name(node)]
+    if node.type in MEMBERS:
+        return children(node)[:1]
+    return children(node)
+
+
+def _is_variable(name: str) -> bool:
+    return name not in ("", "this", "self") and not is_constant(name)
 
 
 @lru_cache(maxsize=8192)
@@ -136,12 +163,17 @@ def is_constant(name: str) -> bool:
 
 
 def root(variable: str) -> str:
-    return re.findall(r"\w+|$", variable)[0]  # type: ignore[no-any-return]
+    """`a` for `a->b[i].c`."""
+    name: str = re.findall(r"\w+|$", variable)[0]
+    return name
 
 
 @lru_cache(maxsize=8192)
 def last_name(variable: str) -> str:
-    return re.findall(r"^|[A-Za-z_]\w*", re.sub(r"\[.*?\]", "", variable))[-1]  # type: ignore[no-any-return]
+    """`c` for `a->b.c[i]`."""
+    without_indices = re.sub(r"\[.*?\]", "", variable)
+    name: str = re.findall(r"^|[A-Za-z_]\w*", without_indices)[-1]
+    return name
 
 
 def owner(variable: str) -> str:
@@ -151,35 +183,40 @@ def owner(variable: str) -> str:
 
 
 def writes(nodes: Iterable[Node]) -> Iterator[Write]:
-    steps, declarators = (
-        ("update_expression", "inc_statement", "dec_statement"),
-        ("init_declarator", "variable_declarator"),
-    )
-    kinds = (
-        "assignment_expression",
-        "call_expression",
-        "named_expression",
-        "var_spec",
-        *steps,
-        *declarators,
-        *_ASSIGNMENTS,
-    )
-    for node in (found for top in nodes for found in walk(top, *kinds)):
-        if node.type == "assignment_expression":
-            yield Write(path(part(node, "left")), part(node, "right"), node, plain=operator(node) in ("=", ""))
-        elif node.type in _ASSIGNMENTS:
-            left = part(node, "left")
-            targets = children(left) if left and re.search("list|pattern", left.type) else [left]
-            yield from (Write(path(one), part(node, "right"), node, operator(node) in ("=", "")) for one in targets)
-        elif node.type in steps:
-            yield Write(path(children(node)[0]), None, node)
-        elif node.type in declarators:
-            yield Write(text(declared_name(node)), part(node, "value"), node, plain=True)
-        elif node.type != "call_expression":
-            yield Write(text(part(node, "name")), part(node, "value"), node, plain=True)
-        else:
-            addresses = (one for one in map(bare, arguments(node)) if operator(one) == "&")
-            yield from (Write(path(part(one, "argument")), None, node) for one in addresses)
+    """In source order. A target that is no plain path is empty."""
+    for node in walk_all(nodes, *_WRITERS):
+        yield from _WRITERS[node.type](node)
+
+
+def _assigned(node: Node) -> Iterator[Write]:
+    left = part(node, "left")
+    is_several = node.type != "assignment_expression" and re.search("list|pattern", kind(left))
+    targets = children(left) if is_several else [left]
+    for target in targets:
+        yield Write(path(target), part(node, "right"), node, plain=operator(node) in ("=", ""))
+
+
+def _stepped(node: Node) -> Iterator[Write]:
+    yield Write(path(children(node)[0]), None, node)
+
+
+def _initialised(node: Node) -> Iterator[Write]:
+    name = part(node, "name") or declared_name(node)
+    yield Write(text(name), part(node, "value"), node, plain=True)
+
+
+def _passed_by_address(call: Node) -> Iterator[Write]:
+    for given in map(bare, arguments(call)):
+        if operator(given) == "&":
+            yield Write(path(part(given, "argument")), None, call)
+
+
+_WRITERS = {
+    **dict.fromkeys(_ASSIGNMENTS, _assigned),
+    **dict.fromkeys(("update_expression", "inc_statement", "dec_statement"), _stepped),
+    **dict.fromkeys(("init_declarator", "variable_declarator", "named_expression", "var_spec"), _initialised),
+    "call_expression": _passed_by_address,
+}
 
 
 @lru_cache(maxsize=256)
@@ -190,33 +227,45 @@ def writes_in(function: Function) -> tuple[Write, ...]:
 def origins(function: Function, at: Node, wanted: Iterable[str], depth: int = 3) -> dict[str, int]:
     """The variables that `wanted` are computed from on the way to `at`, each with its distance."""
     distances = dict.fromkeys(wanted, 0)
-    reach = max((loop.end_byte for loop in ancestors(at, *LOOPS)), default=at.end_byte)
+    end = reach(at)
+    earlier = [write for write in writes_in(function) if write.node.start_byte < end]
     for distance in range(1, depth + 1):
-        known = set(distances)
-        for write in writes_in(function):
-            if write.target in known and write.node.start_byte < reach:
-                for name in variables([write.value]):
-                    distances.setdefault(name, distance)
+        for write in [one for one in earlier if one.target in distances]:
+            for name in variables([write.value]):
+                distances.setdefault(name, distance)
     return distances
+
+
+def reach(node: Node) -> int:
+    """The offset up to which code may run before the node: its own end, or that of the loops around it."""
+    return max(one.end_byte for one in (node, *ancestors(node, *LOOPS)))
 
 
 def controls(statement: Node) -> list[Node]:
     """The statements whose conditions decide whether this one runs, nearest first."""
     found = [statement] if statement.type in LOOPS else []
-    for node in (statement, *ancestors(statement)):
-        if node != statement and node.type in ("if_statement", "switch_statement", *LOOPS):
+    found += _earlier_exits(statement)
+    for node in ancestors(statement):
+        if node.type in ("if_statement", "switch_statement", *LOOPS):
             found.append(node)
-        earlier = node.prev_named_sibling if node.parent and node.parent.type not in FUNCTIONS else None
-        while earlier:
-            if leaves(earlier):
-                found.append(earlier)
-            earlier = earlier.prev_named_sibling
-    return [one for one in found if condition(one)]
+        found += _earlier_exits(node)
+    return list(filter(condition, found))
+
+
+def _earlier_exits(node: Node) -> Iterator[Node]:
+    """The checks before it in its block that jump away, nearest first."""
+    earlier = node.prev_named_sibling
+    while earlier:
+        if leaves(earlier):
+            yield earlier
+        earlier = earlier.prev_named_sibling
 
 
 def leaves(statement: Node) -> bool:
     """Whether it is a check that jumps away."""
-    body = body_of(part(statement, "consequence")) if statement.type == "if_statement" else []
+    if statement.type != "if_statement":
+        return False
+    body = body_of(part(statement, "consequence"))
     return bool(body) and body[-1].type in JUMPS
 
 

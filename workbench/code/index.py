@@ -4,7 +4,11 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import chain, repeat
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from tree_sitter import Node
 
 from workbench.code.dialects.c import C
 from workbench.code.grammar import Grammar
@@ -16,6 +20,14 @@ from workbench.facts.failure import Failure, Place
 SUFFIXES = C.suffixes
 SOURCE_BYTES = 16 << 20  # above the largest amalgamations
 HARNESS_PATH = re.compile(r"(?i)(?<![a-z])(tests?|testsuite|fuzz\w*|harness|repro\w*|poc|driver|examples?)(?![a-z])")
+MACRO_EXPANSIONS = 4  # in one expression
+_TEST_FOLDERS = {"test", "tests", "testsuite", "fuzz"}
+_NAME = re.compile(r"(?<![\w)\]])\((\w+)\)|(?<![\w.])(?<!->)(\w+)")  # with its brackets, but not a field's
+
+
+class Macro(NamedTuple):
+    parameters: list[str] | None  # None if it takes none
+    body: str
 
 
 class Code:
@@ -23,12 +35,14 @@ class Code:
 
     dialect: Grammar = C()
     skipped: tuple[str, ...] = ()  # folders that hold other people's code
+    _definition = r"{}\s*\)?\s*\([^;{{}}]*\)[\w\s]*[{{:]"  # a pattern that a function's definition matches
 
     def __init__(self, root: Path, read: Callable[[str], bytes]) -> None:
-        self._root, self._read = root, read
+        self._root = root
+        self._read = read
         self._sources: dict[str, Source] = {}
         self._harness: dict[str, bool] = {}
-        self._macros: dict[tuple[str, str], tuple[list[str] | None, str] | None] = {}
+        self._macros: dict[tuple[str, str], Macro | None] = {}
 
     @property
     def suffixes(self) -> tuple[str, ...]:
@@ -47,60 +61,81 @@ class Code:
         """A source past the limit is passed over in a search, but refused where a place lies in it."""
         if not place.file.endswith(self.suffixes):
             return None
-        if not (source := self.source(place.file)).data and len(self._read(place.file)) > SOURCE_BYTES:
-            raise BadInput(
-                f"{place.file} is larger than {SOURCE_BYTES >> 20} MiB.", "Split it, or use its own sources."
-            )
+        source = self.source(place.file)
+        if not source.data and len(self._read(place.file)) > SOURCE_BYTES:
+            advice = "Split it, or use its own sources."
+            raise BadInput(f"{place.file} is larger than {SOURCE_BYTES >> 20} MiB.", advice)
         return source.function_at(place.line)
 
     @cached_property
     def files(self) -> list[str]:
+        """The regular files of this language, by their paths from the root."""
         found = []
         for folder, folders, names in os.walk(self._root):
-            folders[:] = [name for name in folders if not name.startswith(".") and name not in self.skipped]
-            paths = (Path(folder, name) for name in names if name.endswith(self.suffixes))
-            found += [str(path.relative_to(self._root)) for path in paths if path.is_file() and not path.is_symlink()]
-        return sorted(found)
+            folders[:] = filter(self._is_searched, folders)
+            found += [Path(folder, name) for name in names if name.endswith(self.suffixes)]
+        return sorted(str(path.relative_to(self._root)) for path in filter(_is_regular, found))
+
+    def _is_searched(self, folder: str) -> bool:
+        return not folder.startswith(".") and folder not in self.skipped
 
     def matching(self, word: str, pattern: str, files: Iterable[str] | None = None) -> Iterator[tuple[Source, int]]:
         """Each line where a pattern matches. `word` is a literal part of it, by which most files are passed over."""
-        literal, compiled = word.encode("latin-1", "replace"), re.compile(pattern.encode("latin-1", "replace"))
+        literal = word.encode("latin-1", "replace")
+        compiled = re.compile(pattern.encode("latin-1", "replace"))
         for source in map(self.source, self.files if files is None else files):
-            line, at = 1, 0
-            for found in compiled.finditer(source.data) if literal in source.data else ():
-                line, at = line + source.data.count(b"\n", at, found.start()), found.start()
-                yield source, line
+            if literal in source.data:
+                yield from zip(repeat(source), _matching_lines(compiled, source.data))
+
+    def calls_of(self, name: str, files: Iterable[str] | None = None) -> Iterator[tuple[Function, int]]:
+        """Each line of a function where the name is followed by a bracket. A definition's own first line is one."""
+        for source, line in self.matching(name, rf"\b{re.escape(name)}\s*\(", files):
+            if function := source.function_at(line):
+                yield function, line
 
     def definitions(self, name: str, near: str) -> list[Function]:
         """Those in the file `near`, if it has one: a static function hides the others."""
         name = short_name(name)
-        if own := [one for one in self.source(near).functions if one.short_name == name]:
+        if own := self.source(near).functions_named(name):
             return own
-        header = rf"{re.escape(name)}\s*\)?\s*\([^;{{}}]*\)[\w\s]*[{{:]"
-        sources = dict.fromkeys(source for source, _ in self.matching(name, header))
-        return [one for source in sources for one in source.functions if one.short_name == name]
+        sources = dict(self.matching(name, self._definition.format(re.escape(name))))
+        return [one for source in sources for one in source.functions_named(name)]
 
-    def macro(self, name: str, near: str) -> tuple[list[str] | None, str] | None:
-        """Its parameters, if it takes any, and its body."""
+    def macro(self, name: str, near: str) -> Macro | None:
+        """Its first definition in the file `near`, or else in a header."""
         if (name, near) not in self._macros:
-            pattern = re.compile(rb"#[ \t]*define[ \t]+%s(?:\(([^)]*)\)|\b)((?:\\\r?\n|.)*)" % re.escape(name.encode()))
-            texts = (self.source(file).data for file in (near, *(one for one in self.files if not one.endswith(".c"))))
-            found = next((match for data in texts if name.encode() in data and (match := pattern.search(data))), None)
-            self._macros[name, near] = found and (
-                None if found[1] is None else [word.strip() for word in found[1].decode("latin-1").split(",")],
-                re.sub(r"\\\r?\n|/\*.*?\*/|//.*", " ", found[2].decode("latin-1")).strip(),
-            )
+            self._macros[name, near] = self._find_macro(name, near)
         return self._macros[name, near]
 
-    def expanded(self, source: str, near: str, depth: int = 4) -> str:
+    def _find_macro(self, name: str, near: str) -> Macro | None:
+        literal = name.encode()
+        pattern = re.compile(rb"#[ \t]*define[ \t]+%s(?:\(([^)]*)\)|\b)((?:\\\r?\n|.)*)" % re.escape(literal))
+        headers = (file for file in self.files if not file.endswith(".c"))
+        for source in map(self.source, chain([near], headers)):
+            if literal in source.data and (found := pattern.search(source.data)):
+                return _macro(found[1], found[2])
+        return None
+
+    def expanded(self, source: str, near: str) -> str:
         """An expression with its function-like macros written out, as far as they are expressions."""
-        for call in walk(expression(source), "call_expression") if depth else ():
-            macro, given = self.macro(callee(call), near) if callee(call).isidentifier() else None, arguments(call)
-            if macro and macro[0] is not None and len(macro[0]) == len(given) and text(call) in source:
-                body = substituted(macro[1], {name: text(one) for name, one in zip(macro[0], given, strict=True)})
-                if expression(body):
-                    return self.expanded(source.replace(text(call), bracketed(body)), near, depth - 1)
+        for _ in range(MACRO_EXPANSIONS):
+            source = self._expanded_once(source, near)
         return source
+
+    def _expanded_once(self, source: str, near: str) -> str:
+        for call in walk(expression(source), "call_expression"):
+            if text(call) in source and (body := self._expansion(call, near)):
+                return source.replace(text(call), bracketed(body))
+        return source
+
+    def _expansion(self, call: Node, near: str) -> str:
+        """What a call stands for, if it is that of a macro whose body is an expression."""
+        macro = self.macro(callee(call), near) if callee(call).isidentifier() else None
+        given = list(map(text, arguments(call)))
+        if macro is None or macro.parameters is None or len(macro.parameters) != len(given):
+            return ""
+        body = substituted(macro.body, dict(zip(macro.parameters, given, strict=True)))
+        return body if expression(body) else ""
 
     def named(self, failure: Failure) -> Failure:
         """With its functions called what they are called here."""
@@ -113,17 +148,35 @@ class Code:
         return self._harness[file]
 
     def _looks_like_harness(self, file: str) -> bool:
-        data, path = self.source(file).data, PurePosixPath(file)
-        if b"LLVMFuzzerTestOneInput" in data:
+        data = self.source(file).data
+        folders = PurePosixPath(file.lower()).parts[:-1]
+        if b"LLVMFuzzerTestOneInput" in data or _TEST_FOLDERS.intersection(folders):
             return True
-        has_main = re.search(rb"\bmain\s*\(", data) is not None
-        in_tests = any(part.lower() in ("test", "tests", "testsuite", "fuzz") for part in path.parts[:-1])
-        return in_tests or (has_main and HARNESS_PATH.search(file) is not None)
+        return bool(HARNESS_PATH.search(file) and re.search(rb"\bmain\s*\(", data))
+
+
+def _is_regular(path: Path) -> bool:
+    return path.is_file() and not path.is_symlink()
+
+
+def _matching_lines(pattern: re.Pattern[bytes], data: bytes) -> Iterator[int]:
+    line = 1
+    counted = 0
+    for found in pattern.finditer(data):
+        line += data.count(b"\n", counted, found.start())
+        counted = found.start()
+        yield line
+
+
+def _macro(parameters: bytes | None, body: bytes) -> Macro:
+    bare = re.sub(r"\\\r?\n|/\*.*?\*/|//.*", " ", body.decode("latin-1")).strip()
+    if parameters is None:
+        return Macro(None, bare)
+    return Macro(list(map(str.strip, parameters.decode("latin-1").split(","))), bare)
 
 
 def substituted(source: str, values: dict[str, str]) -> str:
     """With names replaced by expressions."""
-    name = re.compile(r"(?<![\w)\]])\((\w+)\)|(?<![\w.])(?<!->)(\w+)")
 
     def value(found: re.Match[str]) -> str:
         word = found[1] or found[2]
@@ -132,4 +185,4 @@ def substituted(source: str, values: dict[str, str]) -> str:
         new = bracketed(values[word])
         return f"({new})" if new.startswith(("&", "*")) else new
 
-    return re.sub(r"\(&([\w.>-]+)\)->", r"\1.", name.sub(value, source))
+    return re.sub(r"\(&([\w.>-]+)\)->", r"\1.", _NAME.sub(value, source))

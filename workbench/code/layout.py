@@ -6,15 +6,26 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from workbench.code.edits import Edit, Piece, encoded, indentation
+from workbench.code.edits import (
+    USUAL_UNIT,
+    Edit,
+    Piece,
+    encoded,
+    extra_indentation,
+    first_comment_on,
+    indentation,
+    starts_line,
+    with_unit,
+)
 from workbench.code.modules import Module, Routine
-from workbench.code.syntax import BLOCKS, SIMPLE, body_of, line_of
-
-_BODIES = ("module", "program", "source_file")
+from workbench.code.source import Source
+from workbench.code.syntax import BLOCKS, SIMPLE, body_of, kind
 
 
 @dataclass(frozen=True)
 class Splice(Piece):
+    """A piece that is already laid out, and replaces the bytes from `start` to `end`."""
+
     start: int
     end: int
 
@@ -39,46 +50,67 @@ def rewritten(routine: Routine, statement: Node, code: str, last: Node | None = 
     if module.dialect.name == "python" or statement.type not in SIMPLE or last:
         raise ValueError("the statement shares its line")
     flat = re.sub(r"\s*\n\s*", " ", code)
-    return replaced(
-        routine, statement, flat if statement.parent and statement.parent.type in BLOCKS else f"{{ {flat} }}"
-    )
+    if kind(statement.parent) not in BLOCKS:
+        flat = f"{{ {flat} }}"
+    return replaced(routine, statement, flat)
 
 
 def before(routine: Routine, statement: Node, code: str) -> Piece:
-    module = routine.source
-    if not _has_own_line(module, statement):
+    """Statements in front of one. Raises ValueError where there is no room for them."""
+    if not _has_own_line(routine.source, statement):
         return rewritten(routine, statement, f"{code}\n{neutral(routine, statement)}")
-    at, margin = _above_comments(module, statement), indentation(module, statement.start_byte)
-    return spliced(routine, statement, at, at, f"{_laid_out(routine, code, margin)}\n{margin}")
+    return _above(routine, statement, code, "\n")
 
 
 def declared(routine: Routine, code: str) -> Piece:
     """A constant or a function, above the routine: in its class in Java, and else at the top level."""
-    module, node = routine.source, routine.node
-    holders = ("class_body", "enum_body_declarations") if module.dialect.name == "java" else _BODIES
-    while node.parent and node.parent.type not in holders:
+    dialect = routine.source.dialect
+    node = routine.node
+    while node.parent and node.parent.type not in dialect.declaring_bodies:
         node = node.parent
-    node = node if node.parent else routine.statements[0]
-    at, margin = _above_comments(module, node), indentation(module, node.start_byte)
-    gap = "\n" * (3 if module.dialect.name == "python" else 2)
+    if node.parent is None:  # the routine is the top level itself
+        node = routine.statements[0]
+    return _above(routine, node, code, dialect.declaration_gap)
+
+
+def _above(routine: Routine, node: Node, code: str, gap: str) -> Piece:
+    at = first_comment_on(routine.source, node).start_byte
+    margin = indentation(routine.source, node.start_byte)
     return spliced(routine, node, at, at, _laid_out(routine, code, margin) + gap + margin)
 
 
 def completed(pieces: Sequence[Piece], imports: Sequence[str] = ()) -> Iterator[Piece]:
     """With the helpers and imports that their code needs. `imports` are for the first piece's file."""
-    by_module: dict[Module, list[Piece]] = {}
+    by_file: dict[Source, list[Piece]] = {}
     for piece in pieces:
-        assert isinstance(piece.function, Routine)
-        by_module.setdefault(piece.function.source, []).append(piece)
-    for module, own in by_module.items():
-        routine, dialect, code = own[0].function, module.dialect, "\n".join(piece.text for piece in own)
+        by_file.setdefault(piece.function.source, []).append(piece)
+    for own in by_file.values():
+        routine = own[0].function
         assert isinstance(routine, Routine)
-        missing = (name for name in dialect.helpers if f"{name}(".encode() not in module.data)
-        own += [declared(routine, dialect.helpers[name]) for name in missing if f"{name}(" in code]
-        wanted = [*dialect.needed("\n".join(piece.text for piece in own)), *(imports if own[0] is pieces[0] else ())]
-        for found in filter(None, (dialect.importing(module, name) for name in sorted(set(wanted)))):
-            yield spliced(routine, module.root, found[0], found[0], found[1])
+        own += _helpers(routine, _code_of(own))
+        yield from _imports(routine, {*routine.source.dialect.needed(_code_of(own)), *imports})
         yield from own
+        imports = ()
+
+
+def _code_of(pieces: list[Piece]) -> str:
+    return "\n".join(piece.text for piece in pieces)
+
+
+def _helpers(routine: Routine, code: str) -> Iterator[Piece]:
+    """Those that the code calls and the file lacks."""
+    for name, definition in routine.source.dialect.helpers.items():
+        call = f"{name}("
+        if call in code and call.encode() not in routine.source.data:
+            yield declared(routine, definition)
+
+
+def _imports(routine: Routine, names: set[str]) -> Iterator[Piece]:
+    module = routine.source
+    for name in sorted(names):
+        if missing := module.dialect.importing(module, name):
+            at, line = missing
+            yield spliced(routine, module.root, at, at, line)
 
 
 def neutral(routine: Routine, statement: Node) -> str:
@@ -88,28 +120,19 @@ def neutral(routine: Routine, statement: Node) -> str:
 
 
 def _laid_out(routine: Routine, code: str, margin: str) -> str:
-    first, *rest = (re.sub(r"^\t+", lambda tabs: _unit(routine) * len(tabs[0]), line) for line in code.split("\n"))
+    """The first line gets no margin, since it starts where a statement did."""
+    first, *rest = with_unit(code, _unit(routine)).split("\n")
     return "\n".join([first, *(margin + line if line.strip() else "" for line in rest)])
 
 
 def _unit(routine: Routine) -> str:
+    """The indentation of one level: that of the routine's body, or else of another's in the file."""
     for one in (routine, *routine.source.routines):
-        for first in body_of(one.body)[:1]:
-            outer, inner = (indentation(one.source, node.start_byte) for node in (one.node, first))
-            if inner.startswith(outer) and inner != outer:
-                return inner.removeprefix(outer)
-    return "    "
+        inside = body_of(one.body)
+        if inside and (unit := extra_indentation(one.source, one.node, inside[0])):
+            return unit
+    return USUAL_UNIT
 
 
 def _has_own_line(module: Module, statement: Node) -> bool:
-    starts_line = statement.start_point[1] == len(indentation(module, statement.start_byte))
-    return starts_line and statement.parent is not None and statement.parent.type in BLOCKS
-
-
-def _above_comments(module: Module, node: Node) -> int:
-    """A comment stays with what it describes."""
-    while (above := node.prev_sibling) and above.type.endswith("comment") and above.end_point[0] + 2 == line_of(node):
-        if above.start_point[1] != len(indentation(module, above.start_byte)):
-            break
-        node = above
-    return node.start_byte
+    return starts_line(module, statement) and kind(statement.parent) in BLOCKS

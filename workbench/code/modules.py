@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import repeat
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -19,12 +20,19 @@ from workbench.code.syntax import (
     FUNCTIONS,
     LOOPS,
     STATEMENTS,
+    ancestors,
     children,
     contains,
+    first_child,
+    first_part,
+    kind,
     line_of,
+    lines_of,
     part,
+    parts,
     text,
     walk,
+    walk_all,
 )
 from workbench.facts.failure import Failure, Frame
 from workbench.reports.paths import DEPENDENCIES
@@ -44,10 +52,26 @@ _CLASSES = (
     "record_declaration",
     "interface_declaration",
 )
-_DECLARING = ("variable_declarator", "short_var_declaration", "var_spec", "range_clause", "for_in_statement")
+_DECLARING = (
+    "variable_declarator",
+    "short_var_declaration",
+    "var_spec",
+    "range_clause",
+    "for_in_statement",
+    "for_statement",
+    "enhanced_for_statement",
+    "assignment",
+    "named_expression",
+)
+_SCOPES = (*BLOCKS, *LOOPS, "if_statement", "expression_switch_statement")
+_NAMING = ("variable_declarator", "pair", "assignment_expression", "field_definition")  # give a function a name
+_FUZZER = re.compile(rb"atheris\.Setup|fuzzerTestOneInput")
+_STARTS_A_PROGRAM = re.compile(rb"\bmain\s*\(|__main__|\bargv\b|\bstdin\b")
 
 
 class Module(Source):
+    """A file of Python, JavaScript, Go or Java."""
+
     dialect: "Dialect"
 
     def __init__(self, file: str, data: bytes, dialect: "Dialect") -> None:
@@ -62,18 +86,18 @@ class Module(Source):
     def routines(self) -> list["Routine"]:
         """Each before those inside it. One without a name goes by the name of the one around it."""
         top = Routine(self, TOP_LEVEL, self.root, self.root, self.root)
-        found, waiting = [top], [(self.root, "", top)]
+        found = [top]
+        waiting = [(self.root, ("", top))]  # each node with the class and the routine that it is in
         while waiting:
-            node, owner, outer = waiting.pop()
+            node, (owner, outer) = waiting.pop()
             if node.type in FUNCTIONS and (body := part(node, "body")):
-                name, receiver = _name(node), next(walk(part(node, "receiver"), "type_identifier"), None)
-                owner = text(receiver) or owner
-                outer = Routine(self, f"{owner}.{name}".lstrip(".") if name else outer.name, node, node, body, outer)
+                name = _qualified_name(node, owner) or outer.name
+                outer = Routine(self, name, node, node, body, outer)
                 found.append(outer)
                 owner = ""
             elif node.type in _CLASSES:
                 owner = text(part(node, "name"))
-            waiting += ((child, owner, outer) for child in reversed(node.named_children) if child.named_child_count)
+            waiting += zip(reversed(node.named_children), repeat((owner, outer)))
         return found
 
     @cached_property
@@ -82,11 +106,10 @@ class Module(Source):
 
     def function_at(self, line: int) -> "Routine | None":
         """The innermost, unless the line only starts it: that line belongs to the statement that it is part of."""
-        around = [one for one in self.routines if line_of(one.node) <= line <= one.node.end_point[0] + 1]
-        inside = (one for one in reversed(around) if one.statements and line_of(one.statements[0]) <= line)
-        named = next((one for one in reversed(around) if _name(one.node)), None)
-        found = next(inside, None)
-        return named if named and (not found or contains(found.node, named.node)) and named.statements else found
+        for routine in reversed(self.routines):
+            if line in lines_of(routine.node) and routine.owns(line):
+                return routine
+        return None
 
     def routine_of(self, node: Node) -> "Routine":
         return next((one for one in reversed(self.routines) if contains(one.body, node)), self.routines[0])
@@ -94,25 +117,23 @@ class Module(Source):
 
 @dataclass(eq=False)
 class Routine(Function):
+    """A function of a `Module`, which may lie inside another."""
+
     source: Module
     outer: "Routine | None" = None
 
     @cached_property
     def parameters(self) -> list[str]:
         """As a call gives them, so without a method's own object."""
-        declared = children(part(self.node, "parameters")) or [*filter(None, [part(self.node, "parameter")])]
-        named = (one.children_by_field_name("name") or list(walk(one, "identifier"))[:1] for one in declared)
-        names = [text(name) for own in named for name in own]
-        return [name for name in names if name not in ("", "self", "cls")]
-
-    @cached_property
-    def locals(self) -> set[str]:
-        return {*self.parameters, *(name for name, _ in self._declarations)}
+        names: list[Node] = []
+        for declared in children(part(self.node, "parameters")) or parts(self.node, "parameter"):
+            names += declared.children_by_field_name("name") or list(walk(declared, "identifier"))[:1]
+        return [name for name in map(text, names) if name not in ("", "self", "cls")]
 
     @cached_property
     def statements(self) -> list[Node]:
         self.check_depth()
-        return [node for node in self.own(*STATEMENTS) if _is_statement(node)]
+        return list(filter(_is_statement, self.own(*STATEMENTS)))
 
     @cached_property
     def calls(self) -> list[Node]:
@@ -122,6 +143,12 @@ class Routine(Function):
     def named(self) -> "Routine":
         """Itself, or the function that it is a callback in."""
         return self.outer.named if self.outer and not _name(self.node) else self
+
+    def owns(self, line: int) -> bool:
+        """Whether one of its lines is its own. A callback's head belongs to the statement that it is part of."""
+        if not self.statements:
+            return False
+        return line_of(self.statements[0]) <= line or bool(_name(self.node))
 
     def own(self, *types: str) -> Iterator[Node]:
         """The nodes of its body that are in no other function."""
@@ -135,40 +162,37 @@ class Routine(Function):
 
     def visible(self, node: Node) -> set[str]:
         """The variables that have a value just before the node."""
-        heads = (one for name in ("receiver", "result") for one in walk(part(self.node, name), "identifier"))
+        heads = walk_all(parts(self.node, "receiver", "result"), "identifier")
         names = {*self.parameters, *map(text, heads)}
-        for name, declaration in self._declarations:
-            in_loop = declaration.type in LOOPS and contains(part(declaration, "body"), node)
-            if in_loop or (declaration.end_byte <= node.start_byte and self._is_live(declaration, node)):
-                names.add(name)
-        return (names | (self.outer.visible(self.node) if self.outer and self.outer.outer else set())) - {"_"}
+        names.update(name for name, declaration in self._declarations if self._reaches(declaration, node))
+        if self.outer and self.outer.outer:  # the top level's variables are left out
+            names |= self.outer.visible(self.node)
+        return names - {"_"}
 
-    def _is_live(self, declaration: Node, node: Node) -> bool:
-        if (
-            declaration.type == "variable_declarator"
-            and not part(declaration, "value")
-            and self.source.dialect.compiled
-        ):
+    def _reaches(self, declaration: Node, node: Node) -> bool:
+        """Whether what it declares has a value at the node. Only a compiler holds a name to its block."""
+        if declaration.type in LOOPS and contains(part(declaration, "body"), node):
+            return True
+        if declaration.end_byte > node.start_byte:
             return False
-        scope = declaration.parent
-        while scope and scope.type not in (*BLOCKS, *LOOPS, "if_statement", "expression_switch_statement"):
-            scope = scope.parent
-        return not self.source.dialect.compiled or (declaration.type not in LOOPS and contains(scope, node))
+        if not self.source.dialect.compiled:
+            return True
+        is_unset = declaration.type == "variable_declarator" and not part(declaration, "value")
+        if is_unset or declaration.type in LOOPS:
+            return False
+        return contains(next(ancestors(declaration, *_SCOPES), None), node)
 
     @cached_property
     def _declarations(self) -> list[tuple[str, Node]]:
-        found = []
-        for node in self.own(*_DECLARING, "assignment", "for_statement", "enhanced_for_statement", "named_expression"):
-            for target in node.children_by_field_name("name") or node.children_by_field_name("left"):
-                if not flow.owner(text(target)) and "subscript" not in target.type:
-                    names = walk(target, "identifier", "shorthand_property_identifier_pattern")
-                    found += [(text(name), node) for name in names]
-        return found
+        return [(name, node) for node in self.own(*_DECLARING) for name in _declared_names(node)]
 
 
 class Tree(Code):
+    """The Python, JavaScript, Go or Java of a tree."""
+
     dialect: "Dialect"
     skipped = (*DEPENDENCIES, "vendor", "__pycache__")
+    _definition = r"\b{}\b"
 
     def __init__(self, root: Path, read: Callable[[str], bytes], dialect: "Dialect") -> None:
         super().__init__(root, read)
@@ -182,48 +206,55 @@ class Tree(Code):
         assert isinstance(source, Module)
         return source
 
-    def definitions(self, name: str, near: str) -> list[Function]:
-        name = short_name(name)
-        if own := [one for one in self.source(near).functions if one.short_name == name]:
-            return own
-        sources = dict.fromkeys(source for source, _ in self.matching(name, rf"\b{re.escape(name)}\b"))
-        return [one for source in sources for one in source.functions if one.short_name == name]
-
     def named(self, failure: Failure) -> Failure:
-        def renamed(frame: Frame) -> Frame:
-            function = self.function(frame.place) if frame.in_tree else None
-            return replace(frame, function=function.name) if function else frame
+        renamed = cache(self._renamed)  # a runaway recursion has few different frames
+        return replace(failure, frames=tuple(map(renamed, failure.frames)))
 
-        known = {frame: renamed(frame) for frame in set(failure.frames)}
-        return replace(failure, frames=tuple(known[frame] for frame in failure.frames))
+    def _renamed(self, frame: Frame) -> Frame:
+        if frame.in_tree and (function := self.function(frame.place)):
+            return replace(frame, function=function.name)
+        return frame
 
     def _looks_like_harness(self, file: str) -> bool:
         """A module inside a package may be called `driver` or `fuzzy` and be none."""
-        path, data = PurePosixPath(file), self.source(file).data
-        if TEST_FILE.search(file) or re.search(rb"atheris\.Setup|fuzzerTestOneInput", data):
+        data = self.source(file).data
+        if TEST_FILE.search(file) or _FUZZER.search(data):
             return True
-        starts = re.search(rb"\bmain\s*\(|__main__|\bargv\b|\bstdin\b", data) is not None
-        words = re.sub(
-            r"(?<=[a-z])(?=[A-Z])", "_", "/".join(path.parts[-2:] if len(path.parts) < 3 else path.parts[-1:])
-        )
-        return starts and HARNESS_PATH.search(words) is not None
+        path = PurePosixPath(file)
+        telling = file if len(path.parts) <= 2 else path.name  # only a folder at the top says what a file is for
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", telling)
+        return bool(HARNESS_PATH.search(words) and _STARTS_A_PROGRAM.search(data))
 
 
 def _name(function: Node) -> str:
     """Its own, or that of the variable or property that it is given to."""
-    parent = function.parent
-    given = parent and parent.type in ("variable_declarator", "pair", "assignment_expression", "field_definition")
-    target = (
-        next(filter(None, (part(parent, one) for one in ("name", "key", "left", "property"))), None) if given else None
-    )
-    return short_name(text(part(function, "name") or target)).strip("'\"")
+    name = part(function, "name")
+    if name is None and kind(function.parent) in _NAMING:
+        name = first_part(function.parent, "name", "key", "left", "property")
+    return short_name(text(name)).strip("'\"")
+
+
+def _qualified_name(function: Node, owner: str) -> str:
+    """With its class, or in Go the type of its receiver. Nothing for a function without a name."""
+    name = _name(function)
+    if not name:
+        return ""
+    receiver = next(walk(part(function, "receiver"), "type_identifier"), None)
+    return f"{text(receiver) or owner}.{name}".lstrip(".")
+
+
+def _declared_names(declaration: Node) -> Iterator[str]:
+    """To set a field or an element declares nothing."""
+    for target in declaration.children_by_field_name("name") or declaration.children_by_field_name("left"):
+        if not flow.owner(text(target)) and "subscript" not in target.type:
+            yield from map(text, walk(target, "identifier", "shorthand_property_identifier_pattern"))
 
 
 def _is_statement(node: Node) -> bool:
     """Not the head of a loop, a string that documents, or a `switch` that gives a value."""
-    parent = node.parent
-    if parent is None or node.has_error:
+    if node.has_error or (node.type, kind(first_child(node))) == ("expression_statement", "string"):
         return False
-    bodies = (part(parent, name) for name in ("body", "consequence", "alternative"))
-    placed = parent.type in (*BLOCKS, "else_clause") or (parent.type in (*LOOPS, "if_statement") and node in bodies)
-    return placed and not (node.type == "expression_statement" and children(node)[0].type == "string")
+    parent = node.parent
+    if kind(parent) in (*LOOPS, "if_statement"):
+        return node in parts(parent, "body", "consequence", "alternative")
+    return kind(parent) in (*BLOCKS, "else_clause")

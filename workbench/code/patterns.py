@@ -15,11 +15,12 @@ MOST_FILLINGS = 30
 def generalised(old: str, new: str, names: Collection[str]) -> tuple[str, str]:
     """Holes stand for the paths that start with one of `names`, and for the numbers that both texts have."""
     holes: Bindings = {}
-    shared = {word for word in {*_TOKEN.findall(old)} & {*_TOKEN.findall(new)} if word[0].isdigit()} - {"0", "1"}
+    shared = set(_TOKEN.findall(old)) & set(_TOKEN.findall(new))
+    numbers = {word for word in shared - {"0", "1"} if word[0].isdigit()}
 
     def hole(found: re.Match[str]) -> str:
         word = found[0]
-        if word in shared or (_OPERAND.fullmatch(word) and re.split(r"->|\.", word)[0] in names):
+        if word in numbers or (_OPERAND.fullmatch(word) and re.split(r"->|\.", word)[0] in names):
             return holes.setdefault(word, f"${len(holes) + 1}")
         return word
 
@@ -27,11 +28,16 @@ def generalised(old: str, new: str, names: Collection[str]) -> tuple[str, str]:
 
 
 def matched(pattern: str, source: str) -> Bindings | None:
-    wanted, found, bound = _TOKEN.findall(pattern), _TOKEN.findall(source), Bindings()
+    """What each hole stands for, if the source has the pattern's tokens. A hole takes a path or a number."""
+    wanted = _TOKEN.findall(pattern)
+    found = _TOKEN.findall(source)
     if len(wanted) != len(found):
         return None
+    bound: Bindings = {}
     for want, word in zip(wanted, found, strict=True):
-        if word != (bound.setdefault(want, word) if _HOLE.fullmatch(want) and _OPERAND.fullmatch(word) else want):
+        if _HOLE.fullmatch(want) and _OPERAND.fullmatch(word):
+            bound.setdefault(want, word)
+        if bound.get(want, want) != word:
             return None
     return bound
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 
 from tree_sitter import Node
 
@@ -10,12 +11,16 @@ from workbench.code import syntax
 from workbench.code.checks import checks_in
 from workbench.code.dialects.c import C, is_cpp
 from workbench.code.grammar import Grammar
-from workbench.code.syntax import STATEMENTS, children, declared_name, line_of, own_parts, part, text, walk
+from workbench.code.syntax import STATEMENTS, children, declared_name, line_of, lines_of, own_parts, part, text, walk
 from workbench.errors import BadInput
 from workbench.facts.failure import Place
 
 _OPAQUE = ("ERROR", "lambda_expression")
 _SCOPES = ("class_specifier", "struct_specifier")
+_NOT_THE_NAME = re.compile(r"<[^<>]*>|\s|^\w+\((?=\w)|(?<=\w)\)$")  # template arguments, and a macro around it
+_NOT_A_VARIABLE = re.compile(r'"[^"]*"|>(?<!->)')
+_VARIABLE = re.compile(r"(?<![\w.>])[A-Za-z_]\w*")
+RECURSION_CALLS = 3  # the longest way back to a function that is looked for
 
 
 class Source:
@@ -33,19 +38,34 @@ class Source:
 
     @cached_property
     def functions(self) -> list["Function"]:
-        found, waiting = [], [(self.root, "")]
+        found = []
+        waiting = [(self.root, "")]
         while waiting:
             node, scope = waiting.pop()
-            if node.type == "function_definition" and (header := _header(node)) and (body := part(node, "body")):
-                name = re.sub(r"<[^<>]*>|\s|^\w+\((?=\w)|(?<=\w)\)$", "", text(part(header, "declarator")))
-                found.append(Function(self, scope + name, node, header, body))
+            if function := self._defined(node, scope):
+                found.append(function)
                 continue
-            inner = f"{scope}{text(part(node, 'name'))}::" if node.type in _SCOPES else scope
-            waiting += ((child, inner) for child in reversed(node.named_children))
+            if node.type in _SCOPES:
+                scope += text(part(node, "name")) + "::"
+            waiting += zip(reversed(node.named_children), repeat(scope))
         return found
 
+    def _defined(self, node: Node, scope: str) -> "Function | None":
+        if node.type != "function_definition":
+            return None
+        header = next(walk(part(node, "declarator"), "function_declarator"), None)
+        body = part(node, "body")
+        if header is None or body is None:
+            return None
+        name = _NOT_THE_NAME.sub("", text(part(header, "declarator")))
+        return Function(self, scope + name, node, header, body)
+
     def function_at(self, line: int) -> "Function | None":
-        return next((one for one in self.functions if line_of(one.node) <= line <= one.node.end_point[0] + 1), None)
+        return next((one for one in self.functions if line in lines_of(one.node)), None)
+
+    def functions_named(self, name: str) -> list["Function"]:
+        """`name` is without its class or namespace."""
+        return [one for one in self.functions if one.short_name == name]
 
     def has_check(self, line: int) -> bool:
         """Whether the line holds part of the condition of an if, a loop, a ternary or an assertion."""
@@ -53,7 +73,7 @@ class Source:
 
     @cached_property
     def _checking_lines(self) -> set[int]:
-        return {line for check in checks_in(self.root) for line in syntax.lines_of(check)}
+        return {line for check in checks_in(self.root) for line in lines_of(check)}
 
     def spelled(self, node: Node) -> str:
         """A node's text exactly as the file has it."""
@@ -66,6 +86,8 @@ class Source:
 
 @dataclass(eq=False)
 class Function:
+    """A function of any language. `Routine` adds what only those with closures need."""
+
     source: Source
     name: str
     node: Node
@@ -78,23 +100,26 @@ class Function:
 
     @cached_property
     def parameters(self) -> list[str]:
-        declared = (declared_name(part(one, "declarator")) or one for one in children(part(self.header, "parameters")))
-        return [name for one in declared if (name := text(one)) != "void"]
+        names = map(_parameter_name, children(part(self.header, "parameters")))
+        return [name for name in names if name != "void"]
 
     @cached_property
     def locals(self) -> set[str]:
-        return {*self.parameters, *(name for name, _ in self._declarations)}
+        return {*self.parameters, *dict(self._declarations)}
 
     @cached_property
     def statements(self) -> list[Node]:
         """Those that parsed well enough to put something in front of."""
         self.check_depth()
-        found, waiting = [], [self.body]
+        found = []
+        waiting = [self.body]
         while waiting:  # from the top, since tree-sitter finds a parent only by searching from the root
-            if (node := waiting.pop()).type in STATEMENTS and _sound(node):
+            node = waiting.pop()
+            if node.type in STATEMENTS:
                 found.append(node)
-            waiting += (child for child in reversed(node.named_children) if child.type not in _OPAQUE)
-        return found
+            if node.type not in _OPAQUE:
+                waiting += reversed(node.named_children)
+        return list(filter(_is_sound, found))
 
     @cached_property
     def calls(self) -> list[Node]:
@@ -103,7 +128,7 @@ class Function:
     def statement_at(self, line: int) -> Node | None:
         """The innermost statement that itself evaluates something on the line, or else the next one."""
         for statement in self.statements:
-            if any(line_of(own) <= line <= own.end_point[0] + 1 for own in own_parts(statement)):
+            if any(line in lines_of(own) for own in own_parts(statement)):
                 return statement
         return next((statement for statement in self.statements if line_of(statement) >= line), None)
 
@@ -113,17 +138,27 @@ class Function:
 
     def hides(self, node: Node, code: str) -> bool:
         """Whether the code names a local variable that is not in scope at the node."""
-        wanted = set(re.findall(r"(?<![\w.>])[A-Za-z_]\w*", re.sub(r'"[^"]*"|>(?<!->)', " ", code))) & self.locals
+        wanted = set(_VARIABLE.findall(_NOT_A_VARIABLE.sub(" ", code))) & self.locals
+        return not wanted <= self._in_scope(node)
+
+    def _in_scope(self, node: Node) -> set[str]:
         blocks = set(syntax.ancestors(node))
-        visible = {name for name, one in self._declarations if one.parent in blocks and one.end_byte <= node.start_byte}
-        if node.type == "for_statement":
-            visible |= {name for name, one in self._declarations if one.parent == node}
-        return bool(wanted - visible - set(self.parameters))
+        names = set(self.parameters)
+        for name, declaration in self._declarations:
+            is_earlier = declaration.parent in blocks and declaration.end_byte <= node.start_byte
+            is_its_counter = node.type == "for_statement" and declaration.parent == node
+            if is_earlier or is_its_counter:
+                names.add(name)
+        return names
 
     @cached_property
     def _declarations(self) -> list[tuple[str, Node]]:
-        found = walk(self.body, "declaration")
-        return [(text(declared_name(name)), one) for one in found for name in one.children_by_field_name("declarator")]
+        """Each local variable's name, with what declares it."""
+        return [
+            (text(declared_name(declarator)), declaration)
+            for declaration in walk(self.body, "declaration")
+            for declarator in declaration.children_by_field_name("declarator")
+        ]
 
     def check_depth(self) -> None:
         if syntax.is_too_deep(self.body):
@@ -131,9 +166,11 @@ class Function:
 
     def leads_back(self, name: str) -> bool:
         """Whether a call of `name` can come back here, within a few calls in this file."""
-        own, names = {one.short_name: one for one in self.source.functions}, {name}
-        for _ in range(3):
-            names |= {syntax.callee(call) for one in names & own.keys() for call in own[one].calls}
+        defined = {one.short_name: one for one in self.source.functions}
+        names = {name}
+        for _ in range(RECURSION_CALLS):
+            for reached in names & defined.keys():
+                names.update(map(syntax.callee, defined[reached].calls))
         return self.short_name in names
 
     def place(self, node: Node) -> Place:
@@ -144,16 +181,24 @@ def short_name(function: str) -> str:
     return function.rpartition("::")[2].rpartition(".")[2]
 
 
-def _header(definition: Node) -> Node | None:
-    return next(walk(part(definition, "declarator"), "function_declarator"), None)
+def _parameter_name(parameter: Node) -> str:
+    return text(declared_name(part(parameter, "declarator")) or parameter)
 
 
-def _sound(node: Node) -> bool:
-    parent = node.parent
-    if parent is None or any(own.has_error for own in own_parts(node)):
+def _is_sound(statement: Node) -> bool:
+    """Whether it parsed, does something, and stands on its own and not in the head of another statement."""
+    if _is_empty(statement) or any(own.has_error for own in own_parts(statement)):
         return False
-    if node == part(parent, "initializer") or parent.type in ("condition_clause", "init_statement"):
+    parent = statement.parent
+    if statement == part(parent, "initializer") or syntax.kind(parent) in ("condition_clause", "init_statement"):
         return False
-    before = node.prev_named_sibling
-    after_macro = before is not None and before.type == "expression_statement" and before.has_error
-    return (node.end_byte - node.start_byte > 1 or text(node) != ";") and not after_macro
+    return not _is_macro_use(statement.prev_named_sibling)
+
+
+def _is_macro_use(node: Node | None) -> bool:
+    """One with no semicolon, such as `FOR_EACH(item)`: what follows may be its body."""
+    return node is not None and node.type == "expression_statement" and node.has_error
+
+
+def _is_empty(statement: Node) -> bool:
+    return statement.end_byte - statement.start_byte == len(";")

@@ -4,12 +4,16 @@ Text is Latin-1 throughout, which maps each byte to itself: no edit can change a
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
+from itertools import repeat
 
 import tree_sitter_c
 import tree_sitter_cpp
 from tree_sitter import Language, Node, Parser
+
+from workbench.code.blanking import COMMENT_OR_LITERAL, parsable
+from workbench.code.blanking import without_literals as without_literals
 
 # The grammars give no name two meanings that matter here, so one list serves them all.
 LOOPS = (
@@ -79,11 +83,10 @@ FUNCTIONS = (
 NESTING = 250  # clang stops at 256 brackets
 _CHAINED = ("if_statement", "else_clause", "binary_expression", "binary_operator", "case_statement")
 COMPARISONS = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}  # each with its opposite
-_DIRECTIVE = re.compile(rb"(?m)^[ \t]*#[ \t]*(\w*)((?:\\\r?\n|/\*(?s:.*?)\*/|.)*)")
-_COMMENT_OR_LITERAL = re.compile(rb"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL)
-# A macro that stands for a cast or an attribute, such as `AS_BYTES "name"`.
-_PREFIX_MACRO = re.compile(rb"""(?<=[(,=])(\s*)([A-Z][A-Z0-9_]{3,})(?=\s+(?:"|[a-z_]\w*\s*(?:->|[,);.(\[])))""")
-_ATTRIBUTE_MACRO = re.compile(rb"\b[A-Z][A-Z0-9_]{3,}\(\d[\d, ]*\)(?=\s*\w+\s*\()")
+_CHAIN_LINK = 0.02  # of a level: a chain of else-ifs or of operators is long, not deep
+_BRACKETS = ("parenthesized_expression", "condition_clause")
+_LOOSE = ("binary_expression", "conditional_expression", "assignment_expression", "comma_expression")
+_JOINERS = {"&&": "||", "||": "&&"}  # each with its opposite
 
 
 @cache
@@ -93,19 +96,22 @@ def _language(cpp: bool) -> Language:
 
 def parse(data: bytes, cpp: bool) -> Node:
     """Offsets are those of `data`, but directives are blanked, since they may cut through any statement."""
-    blanked = _PREFIX_MACRO.sub(lambda found: found[1] + b" " * len(found[2]), _without_directives(data))
-    return Parser(_language(cpp)).parse(_ATTRIBUTE_MACRO.sub(_blank, blanked)).root_node
+    return Parser(_language(cpp)).parse(parsable(data)).root_node
 
 
 @lru_cache(maxsize=8192)
 def expression(source: str) -> Node | None:
-    """The tree of one expression, or None if it is not one."""
-    for cpp in (False, True):
-        root = Parser(_language(cpp)).parse(f"void f() {{ return {source}; }}".encode("latin-1", "replace")).root_node
-        body = part(root.children[0], "body") if root.child_count == 1 and not root.has_error else None
-        if body and len(children(body)) == 1 and (inside := children(children(body)[0])):
-            return inside[0]
-    return None
+    """The tree of one expression of C or C++, or None if it is not one."""
+    return _expression_in(source, cpp=False) or _expression_in(source, cpp=True)
+
+
+def _expression_in(source: str, *, cpp: bool) -> Node | None:
+    wrapped = f"void f() {{ return {source}; }}".encode("latin-1", "replace")
+    root = Parser(_language(cpp)).parse(wrapped).root_node
+    if root.child_count != 1 or root.has_error:
+        return None
+    statements = children(part(root.children[0], "body"))
+    return first_child(statements[0]) if len(statements) == 1 else None
 
 
 def text(node: Node | None) -> str:
@@ -114,9 +120,10 @@ def text(node: Node | None) -> str:
 
 
 def one_line(code: bytes) -> str:
+    """Without comments and line ends."""
     if b"\n" not in code and b"/" not in code:
         return code.decode("latin-1")
-    bare = _COMMENT_OR_LITERAL.sub(lambda found: b" " if found[0].startswith(b"/") else found[0], code)
+    bare = COMMENT_OR_LITERAL.sub(lambda found: b" " if found[0].startswith(b"/") else found[0], code)
     return re.sub(r"\s*\n\s*", " ", bare.decode("latin-1"))
 
 
@@ -124,8 +131,33 @@ def part(node: Node | None, name: str) -> Node | None:
     return node.child_by_field_name(name) if node else None
 
 
+def parts(node: Node | None, *names: str) -> list[Node]:
+    """Those of the named parts that the node has. The grammars call the same thing by different names."""
+    return list(filter(None, (part(node, name) for name in names)))
+
+
+def first_part(node: Node | None, *names: str) -> Node | None:
+    return next(iter(parts(node, *names)), None)
+
+
 def children(node: Node | None) -> list[Node]:
-    return [child for child in node.named_children if child.type != "comment"] if node else []
+    """The named ones, without comments."""
+    if node is None:
+        return []
+    return [child for child in node.named_children if child.type != "comment"]
+
+
+def first_child(node: Node | None) -> Node | None:
+    return next(iter(children(node)), None)
+
+
+def last_child(node: Node | None) -> Node | None:
+    return next(reversed(children(node)), None)
+
+
+def kind(node: Node | None) -> str:
+    """The node's type; nothing for no node."""
+    return node.type if node else ""
 
 
 def operator(node: Node | None) -> str:
@@ -150,18 +182,27 @@ def walk(node: Node | None, *types: str) -> Iterator[Node]:
         waiting += reversed(found.named_children)
 
 
+def walk_all(nodes: Iterable[Node | None], *types: str) -> Iterator[Node]:
+    """`walk` each of the nodes in turn."""
+    for node in nodes:
+        yield from walk(node, *types)
+
+
 def is_too_deep(node: Node) -> bool:
-    """A chain of else-ifs or of operators is long, not deep: a link counts a fiftieth."""
-    waiting = [(node, 0.0)] if node.descendant_count > NESTING else []
+    waiting = [(node, 0.0)]
     while waiting:
         found, depth = waiting.pop()
-        if (depth := depth + (0.02 if found.type in _CHAINED else 1)) > NESTING:
+        if depth + found.descendant_count <= NESTING:  # too small to get there
+            continue
+        depth += _CHAIN_LINK if found.type in _CHAINED else 1
+        if depth > NESTING:
             return True
-        waiting += ((child, depth) for child in found.named_children if depth + child.descendant_count > NESTING)
+        waiting += zip(found.named_children, repeat(depth))
     return False
 
 
 def ancestors(node: Node, *types: str) -> Iterator[Node]:
+    """Nearest first, within the node's function; only those of `types`, if any are given."""
     parent = node.parent
     while parent and parent.type not in FUNCTIONS:
         if not types or parent.type in types:
@@ -175,57 +216,78 @@ def contains(outer: Node | None, inner: Node) -> bool:
 
 def bare(node: Node | None) -> Node | None:
     """Without brackets or casts around it."""
-    while node and node.type in ("parenthesized_expression", "condition_clause", "cast_expression") and children(node):
-        node = children(node)[-1]
+    while kind(node) in (*_BRACKETS, "cast_expression") and children(node):
+        node = last_child(node)
+    return node
+
+
+def unbracketed(node: Node | None) -> Node | None:
+    while kind(node) == "parenthesized_expression":
+        node = first_child(node)
     return node
 
 
 def condition(statement: Node) -> Node | None:
+    """What a statement tests, without the brackets that its syntax demands."""
     found = part(statement, "condition")
-    if found is None and statement.type == "for_statement" and (clause := _go_clause(statement)):
-        return part(clause, "condition") if clause.type.endswith("clause") else clause
-    if found and found.type in ("parenthesized_expression", "condition_clause") and statement.type != "for_statement":
-        return next(reversed(children(found)), None)
-    return found
+    if statement.type == "for_statement":
+        return found or _go_condition(statement)
+    return last_child(found) if kind(found) in _BRACKETS else found
 
 
 def own_parts(statement: Node) -> list[Node]:
     """What a statement evaluates itself, leaving out the statements inside it."""
     if statement.type in SIMPLE:
         return [statement]
-    found = [part(statement, name) for name in ("initializer", "init", "condition", "update", "increment", "resources")]
-    if statement.type == "for_statement" and (clause := _go_clause(statement)):
-        return [clause]
+    if statement.type == "for_statement" and (head := _go_head(statement)):
+        return [head]
+    found = parts(statement, "initializer", "init", "condition", "update", "increment", "resources")
     if not part(statement, "condition") and statement.type != "for_range_loop":
-        found += [part(statement, name) for name in ("left", "right", "value")]
-    found += [part(one, "condition") for one in children(statement) if one.type == "elif_clause"]
-    return [one for one in found if one] + [one for one in children(statement) if one.type == "with_clause"]
+        found += parts(statement, "left", "right", "value")
+    for clause in children(statement):
+        if clause.type == "elif_clause":
+            found += parts(clause, "condition")
+        elif clause.type == "with_clause":
+            found.append(clause)
+    return found
 
 
-def _go_clause(loop: Node) -> Node | None:
+def _go_head(loop: Node) -> Node | None:
     """Go's grammar leaves a loop's head without a name."""
     head = loop.child(1)
-    return head if head and head.is_named and not loop.field_name_for_child(1) and head.type != "comment" else None
+    if head in children(loop) and not loop.field_name_for_child(1):
+        return head
+    return None
+
+
+def _go_condition(loop: Node) -> Node | None:
+    head = _go_head(loop)
+    return part(head, "condition") if kind(head).endswith("clause") else head
 
 
 def body_of(statement: Node | None) -> list[Node]:
-    if statement and statement.type == "else_clause":
-        statement = children(statement)[0]
-    inside = children(statement) if statement and statement.type in BRACES else [*filter(None, [statement])]
-    return children(inside[0]) if inside and inside[0].type == "statement_list" else inside
+    """The statements in the body of a branch or a loop, with or without braces."""
+    if kind(statement) == "else_clause":
+        statement = first_child(statement)
+    if statement is None:
+        return []
+    if statement.type not in (*BRACES, "statement_list"):
+        return [statement]
+    inside = first_child(statement)
+    return children(inside) if kind(inside) == "statement_list" else children(statement)
 
 
 def callee(call: Node) -> str:
     """The last part of the name that is called."""
-    called = part(call, "function") or part(call, "name") or part(call, "type") or part(call, "constructor")
-    return re.split(r"->|::|\.", re.sub(r"<.*>$", "", text(called)))[-1]
+    called = text(first_part(call, "function", "name", "type", "constructor"))
+    return re.split(r"->|::|\.", re.sub(r"<.*>$", "", called))[-1]
 
 
 def holder(node: Node | None) -> Node | None:
     """What a member, an element or a called method belongs to."""
-    if node and node.type in CALLS and not part(node, "object"):
+    if kind(node) in CALLS and not part(node, "object"):
         node = part(node, "function")
-    return next(filter(None, (part(node, name) for name in ("argument", "object", "operand", "value", "array"))), None)
+    return first_part(node, "argument", "object", "operand", "value", "array")
 
 
 def arguments(call: Node) -> list[Node]:
@@ -233,76 +295,41 @@ def arguments(call: Node) -> list[Node]:
 
 
 def index_of(subscript: Node) -> Node | None:
-    return (
-        part(subscript, "index")
-        or part(subscript, "subscript")
-        or next(iter(children(part(subscript, "indices"))), None)
-    )
+    return first_part(subscript, "index", "subscript") or first_child(part(subscript, "indices"))
 
 
 def declared_name(declarator: Node | None) -> Node | None:
-    while declarator and declarator.type.endswith("declarator"):
-        declarator = (
-            part(declarator, "declarator") or part(declarator, "name") or next(reversed(children(declarator)), None)
-        )
+    while kind(declarator).endswith("declarator"):
+        declarator = first_part(declarator, "declarator", "name") or last_child(declarator)
     return declarator
 
 
 def bracketed(source: str, loosest: str = "") -> str:
     """Safe as an operand. `loosest` is a pattern for the binary operators that need no brackets there."""
     node = expression(source)
-    if node and node.type == "binary_expression" and loosest and re.fullmatch(loosest, operator(node)):
+    if kind(node) == "binary_expression" and re.fullmatch(loosest, operator(node)):
         return source
-    loose = ("binary_expression", "conditional_expression", "assignment_expression", "comma_expression")
-    return f"({source})" if node is None or node.type in loose else source
+    if node is None or node.type in _LOOSE:
+        return f"({source})"
+    return source
 
 
 def negated(source: str) -> str:
-    node = expression(source)
-    while node and node.type == "parenthesized_expression":
-        node = children(node)[0]
-    left, right, symbol = text(part(node, "left")), text(part(node, "right")), operator(node)
-    if node and node.type == "binary_expression" and symbol in COMPARISONS:
+    """The opposite of a condition of C or C++."""
+    node = unbracketed(expression(source))
+    symbol = operator(node)
+    left = text(part(node, "left"))
+    right = text(part(node, "right"))
+    if symbol in COMPARISONS:
         return f"{left} {COMPARISONS[symbol]} {right}"
-    if node and node.type == "binary_expression" and symbol in ("&&", "||"):
-        return joined(negated(left), "||" if symbol == "&&" else "&&", negated(right))
-    if node and node.type == "unary_expression" and symbol == "!":
-        inner = part(node, "argument")
-        return text(children(inner)[0] if inner and inner.type == "parenthesized_expression" else inner)
+    if symbol in _JOINERS:
+        return joined(negated(left), _JOINERS[symbol], negated(right))
+    if symbol == "!":
+        return text(unbracketed(part(node, "argument")))
     return f"!{bracketed(text(node) or source)}"
 
 
 def joined(left: str, symbol: str, right: str) -> str:
+    """Two conditions of C or C++, joined by `&&` or `||`."""
     loosest = rf"[-+*/%]|[<>]=?|[!=]=|<<|>>|{re.escape(symbol)}"
     return f"{bracketed(left, loosest)} {symbol} {bracketed(right, loosest)}"
-
-
-def without_literals(data: bytes) -> bytes:
-    return _COMMENT_OR_LITERAL.sub(_blank, data)
-
-
-def _blank(found: re.Match[bytes]) -> bytes:
-    return re.sub(rb"[^\n]", b" ", found[0])
-
-
-def _without_directives(data: bytes) -> bytes:
-    """Both arms of an #if stay, unless it is `#if 0` or its first arm leaves a bracket open."""
-    masked, blanks = without_literals(data), []
-    arms: list[tuple[int, bool, bool]] = []  # where the arm starts, whether it is dropped, whether later ones are
-    for found in _DIRECTIVE.finditer(masked):
-        blanks.append(found.span())
-        if found[1].startswith(b"if"):
-            arms.append((found.end(), found[1] == b"if" and found[2].strip() == b"0", False))
-        elif found[1] in (b"else", b"elif", b"endif") and arms:
-            start, dropped, drop_rest = arms.pop()
-            arm = masked[start : found.start()]
-            if dropped:
-                blanks.append((start, found.start()))
-            elif arm.count(b"{") != arm.count(b"}") or arm.count(b"(") != arm.count(b")"):
-                drop_rest = True
-            if found[1] != b"endif":
-                arms.append((found.end(), drop_rest, drop_rest))
-    result = bytearray(data)
-    for start, end in blanks:
-        result[start:end] = re.sub(rb"[^\n]", b" ", data[start:end])
-    return bytes(result)

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from tree_sitter import Node
 
 from workbench.code.modules import Routine
-from workbench.code.syntax import CALLS, arguments, callee, children, holder, operator, part, text
+from workbench.code.syntax import CALLS, arguments, callee, children, holder, operator, text
 
 _LITERALS = (
     "string",
@@ -17,9 +18,13 @@ _LITERALS = (
     "template_string",
     "concatenated_string",
 )
+_JOINED = ("parenthesized_expression", "concatenated_string")
 _BINARY = ("binary_operator", "binary_expression")
 _PERCENT = re.compile(r"%[-+ #0-9.]*[sdvrfi]")
 _BRACES = re.compile(r"\{\d*\}")
+_OPENING_QUOTE = re.compile(r"""[a-zA-Z]*("{3}|'{3}|["'`]|)""")
+_NUMERIC_FIELDS = ("d", "f", "i")
+_HOLE = "\0"
 Part = str | Node  # text as the source spells it, or a hole
 
 
@@ -31,63 +36,97 @@ class Template:
 
     @property
     def skeleton(self) -> str:
-        return "".join(one if isinstance(one, str) else "\0" for one in self.parts)
+        """The text, with a NUL for each hole."""
+        return "".join(one if isinstance(one, str) else _HOLE for one in self.parts)
 
     def holes(self) -> Iterator[tuple[Node, str]]:
-        """Each with the text before it."""
+        """Those that may hold any text, each with the text before it."""
         before = ""
         for one in self.parts:
-            if isinstance(one, Node) and one not in self.numbers:
+            if isinstance(one, str):
+                before += one.replace('\\"', '"').replace("\\'", "'")
+                continue
+            if one not in self.numbers:
                 yield one, before
-            before += one.replace('\\"', '"').replace("\\'", "'") if isinstance(one, str) else "\0"
+            before += _HOLE
 
 
 def templates(routine: Routine) -> Iterator[Template]:
+    """The outermost expressions that have both text and holes."""
     end = 0
     for node in routine.own(*_LITERALS, *_BINARY, *CALLS):
-        if node.start_byte >= end:
-            numbers: set[Node] = set()
-            parts = tuple(_parts(node, numbers))
-            if {type(one) for one in parts} == {str, Node}:
-                end = node.end_byte
-                yield Template(node, parts, frozenset(numbers))
+        if node.start_byte < end:
+            continue
+        numbers: set[Node] = set()
+        parts = tuple(_parts(node, numbers))
+        if set(map(type, parts)) == {str, Node}:
+            end = node.end_byte
+            yield Template(node, parts, frozenset(numbers))
 
 
-def _parts(node: Node, numbers: set[Node]) -> Iterator[Part]:
-    left, right, given = part(node, "left"), part(node, "right"), arguments(node) if node.type in CALLS else []
-    if node.type in ("parenthesized_expression", "concatenated_string"):
-        yield from (one for child in children(node) for one in _parts(child, numbers))
-    elif node.type in _LITERALS:
-        yield from _literal(node)
-    elif left and right and operator(node) == "+":
-        yield from (*_parts(left, numbers), *_parts(right, numbers))
-    elif left and right and operator(node) == "%":
-        yield from _filled(node, left, _PERCENT, children(right) if right.type == "tuple" else [right], numbers)
-    elif given and (callee(node) == "Sprintf" or text(node).startswith("String.format(")):
-        yield from _filled(node, given[0], _PERCENT, given[1:], numbers)
-    elif given and callee(node) == "format" and (form := holder(node)):
-        yield from _filled(node, form, _BRACES, given, numbers)
-    else:
-        yield node
+class _Format(NamedTuple):
+    form: Node
+    field: re.Pattern[str]  # what stands for a value in it
+    values: list[Node]
 
 
-def _literal(node: Node) -> Iterator[Part]:
+def _parts(node: Node, numbers: set[Node]) -> list[Part]:
+    """The holes that a format makes numbers of are added to `numbers`."""
+    if node.type in _JOINED or _is_binary(node, "+"):
+        return [one for child in children(node) for one in _parts(child, numbers)]
+    if node.type in _LITERALS:
+        return _literal(node)
+    if formatting := _format(node):
+        return _filled(formatting, numbers) or [node]
+    return [node]
+
+
+def _is_binary(node: Node, symbol: str) -> bool:
+    return node.type in _BINARY and operator(node) == symbol
+
+
+def _format(node: Node) -> _Format | None:
+    """`form % values`, `Sprintf(form, ...)`, `String.format(form, ...)` or `form.format(...)`."""
+    if _is_binary(node, "%"):
+        left, *_, right = children(node)
+        return _Format(left, _PERCENT, children(right) if right.type == "tuple" else [right])
+    given = arguments(node)
+    if not given:
+        return None
+    if callee(node) == "Sprintf" or text(node).startswith("String.format("):
+        return _Format(given[0], _PERCENT, given[1:])
+    if callee(node) == "format" and (form := holder(node)):
+        return _Format(form, _BRACES, given)
+    return None
+
+
+def _literal(node: Node) -> list[Part]:
+    """Its text between the quotes, split at each interpolation."""
     spelled = (node.text or b"").decode("latin-1")
-    quotes = re.match(r"""[a-zA-Z]*("{3}|'{3}|["'`])""", spelled)
-    at, end = (quotes.end(), len(spelled) - len(quotes[1])) if quotes else (0, len(spelled))
-    for hole in (one for one in children(node) if one.type in ("interpolation", "template_substitution")):
-        yield from (spelled[at : hole.start_byte - node.start_byte], children(hole)[0])
-        at = hole.end_byte - node.start_byte
-    yield spelled[at:end]
+    quote = _OPENING_QUOTE.match(spelled)
+    assert quote
+    found: list[Part] = []
+    at = quote.end()
+    for hole in children(node):
+        if hole.type in ("interpolation", "template_substitution"):
+            found += [spelled[at : hole.start_byte - node.start_byte], children(hole)[0]]
+            at = hole.end_byte - node.start_byte
+    return [*found, spelled[at:].removesuffix(quote[1])]
 
 
-def _filled(whole: Node, form: Node, field: re.Pattern[str], values: list[Node], numbers: set[Node]) -> Iterator[Part]:
-    pieces = list(_parts(form, numbers))
-    spelled = "".join(one for one in pieces if isinstance(one, str))
-    if not all(isinstance(one, str) for one in pieces) or len(field.findall(spelled)) != len(values):
-        yield whole
-        return
-    for before, mark, value in zip(field.split(spelled), field.findall(spelled), values, strict=False):
-        numbers.update([value] * (mark[-1] in "dfi"))
-        yield from (before, value)
-    yield field.split(spelled)[-1]
+def _filled(formatting: _Format, numbers: set[Node]) -> list[Part]:
+    """Nothing, unless the form is all text and has one field for each value."""
+    pieces = _parts(formatting.form, numbers)
+    if Node in map(type, pieces):
+        return []
+    spelled = "".join(map(str, pieces))
+    fields = formatting.field.findall(spelled)
+    if len(fields) != len(formatting.values):
+        return []
+    first, *texts = formatting.field.split(spelled)
+    found: list[Part] = [first]
+    for field, value, after in zip(fields, formatting.values, texts, strict=True):
+        if field.endswith(_NUMERIC_FIELDS):
+            numbers.add(value)
+        found += [value, after]
+    return found

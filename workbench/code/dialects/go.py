@@ -8,7 +8,7 @@ import tree_sitter_go
 from workbench.code.dialect import Dialect
 from workbench.code.edits import block
 from workbench.code.modules import Module
-from workbench.code.syntax import children, text, walk
+from workbench.code.syntax import children, kind, text, walk
 from workbench.code.values import Value
 
 _HELPERS = {
@@ -23,9 +23,13 @@ _HELPERS = {
 
 
 class Go(Dialect):
-    name, suffixes, programs, compiled = "go", (".go",), ("go",), True
+    name = "go"
+    suffixes = (".go",)
+    programs = ("go",)
+    compiled = True
     wrapper = "package p\nfunc f() { return {}\n}"
-    null, end = "nil", ""
+    null = "nil"
+    end = ""
     imports: ClassVar[Mapping[str, str]] = {
         r"\berrors\.New": "errors",
         r"\bstrings\.": "strings",
@@ -35,8 +39,11 @@ class Go(Dialect):
     helpers: ClassVar[Mapping[str, str]] = _HELPERS
     edge = "_wbEdge({});"
     at_least = at_most = raising = ""
-    constant, depth_parameter = "const {} = {}", "depth int"
-    inside, escaped_markup, shell_quoted = "isInside({}, {})", "html.EscapeString({})", "shellQuote({})"
+    constant = "const {} = {}"
+    depth_parameter = "depth int"
+    inside = "isInside({}, {})"
+    escaped_markup = "html.EscapeString({})"
+    shell_quoted = "shellQuote({})"
     escaped_quotes = """strings.NewReplacer(`"`, "&#34;", "'", "&#39;").Replace({})"""
 
     def grammar(self) -> object:
@@ -64,12 +71,17 @@ class Go(Dialect):
 
     def importing(self, module: Module, name: str) -> tuple[int, str] | None:
         """In order, as gofmt would have it."""
-        wanted, specs = f'"{name}"', list(walk(module.root, "import_spec"))
-        if any(text(one) == wanted for one in specs):
+        wanted = f'"{name}"'
+        specs = list(walk(module.root, "import_spec"))
+        if wanted in map(text, specs):
             return None
-        listed = [one for one in specs if one.parent and one.parent.type == "import_spec_list"]
+        if not specs:
+            package = children(module.root)[0]
+            return package.end_byte, f"\n\nimport {wanted}"
+        listed = [one for one in specs if kind(one.parent) == "import_spec_list"]
         if not listed:
-            last = specs[-1] if specs else children(module.root)[0]
-            return last.end_byte, "\n" * (1 + (not specs)) + f"import {wanted}"
+            return specs[-1].end_byte, f"\nimport {wanted}"
         earlier = [one for one in listed if text(one) < wanted and "." not in text(one)]
-        return (earlier[-1].end_byte, f"\n\t{wanted}") if earlier else (listed[0].start_byte, f"{wanted}\n\t")
+        if earlier:
+            return earlier[-1].end_byte, f"\n\t{wanted}"
+        return listed[0].start_byte, f"{wanted}\n\t"

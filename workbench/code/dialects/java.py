@@ -29,14 +29,21 @@ _HELPERS = {
 
 
 class Java(Dialect):
-    name, suffixes, programs, compiled = "java", (".java",), ("java", "javac", "jar"), True
+    name = "java"
+    suffixes = (".java",)
+    programs = ("java", "javac", "jar")
+    compiled = True
     wrapper = "class C { Object f() { return {}\n; } }"
     imports: ClassVar[Mapping[str, str]] = {r"\bPaths\.": "java.nio.file.Paths"}
     helpers: ClassVar[Mapping[str, str]] = _HELPERS
+    declaring_bodies = ("class_body", "enum_body_declarations")
     edge = "workbench.Notes.edge({});"
     raising = "throw new IllegalArgumentException({});"
-    constant, depth_parameter = "private static final int {} = {};", "int depth"
-    inside, escaped_markup, shell_quoted = "isInside({}, {})", "escapeMarkup({})", "shellQuote({})"
+    constant = "private static final int {} = {};"
+    depth_parameter = "int depth"
+    inside = "isInside({}, {})"
+    escaped_markup = "escapeMarkup({})"
+    shell_quoted = "shellQuote({})"
     escaped_quotes = """{}.replace("\\"", "&quot;").replace("'", "&#39;")"""
 
     def grammar(self) -> object:
@@ -47,9 +54,10 @@ class Java(Dialect):
         return f"if(workbench.Notes.probing){{workbench.Notes.site({site});{''.join(map(each.format, reads))}}}"
 
     def length(self, source: str, value: Value) -> str:
-        return source + (
-            ".length()" if value.kind == "string" else ".length" if value.text.endswith("]") else ".size()"
-        )
+        if value.kind == "string":
+            return f"{source}.length()"
+        is_array = value.text.endswith("]")
+        return f"{source}.length" if is_array else f"{source}.size()"
 
     def lacks(self, source: str, piece: str) -> str:
         return f"!{source}.contains({piece})"
@@ -63,7 +71,8 @@ class Java(Dialect):
     def caught(self, statement: Node, body: str, error: str, handler: str) -> str:
         before = ""
         if statement.type in DECLARATIONS:
-            declared, kind = statement.children_by_field_name("declarator"), text(part(statement, "type"))
+            declared = statement.children_by_field_name("declarator")
+            kind = text(part(statement, "type"))
             if len(declared) > 1 or kind == "var":
                 return ""
             before = f"{kind} {text(part(declared[0], 'name'))};\n"
@@ -74,8 +83,9 @@ class Java(Dialect):
     def importing(self, module: Module, name: str) -> tuple[int, str] | None:
         head = [one for one in children(module.root) if one.type in ("package_declaration", "import_declaration")]
         package = name.rpartition(".")[0]
-        if any(text(one) in (f"import {name};", f"import {package}.*;", f"package {package};") for one in head):
+        if {f"import {name};", f"import {package}.*;", f"package {package};"}.intersection(map(text, head)):
             return None
         if not head:
             return 0, f"import {name};\n\n"
-        return head[-1].end_byte, "\n" * (1 + (head[-1].type == "package_declaration")) + f"import {name};"
+        gap = "\n\n" if head[-1].type == "package_declaration" else "\n"
+        return head[-1].end_byte, f"{gap}import {name};"

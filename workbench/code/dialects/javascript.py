@@ -14,6 +14,7 @@ from workbench.code.syntax import COMPARISONS, DECLARATIONS, children, part, tex
 from workbench.code.values import Value
 
 _PATH = re.compile(rb"""(\w+)\s*(?:=\s*require\(|from\s+)['"](?:node:)?path['"]""")
+_TYPES = {"string": "string", "int": "number", "bool": "boolean"}
 _HELPERS = {
     "isInside": """function isInside(folder, file) {
 \tconst way = nodePath.relative(folder, file);
@@ -31,7 +32,9 @@ _HELPERS = {
 
 
 class JavaScript(Dialect):
-    name, suffixes, programs = "javascript", (".js", ".mjs", ".cjs"), ("node",)
+    name = "javascript"
+    suffixes = (".js", ".mjs", ".cjs")
+    programs = ("node",)
     wrapper = "function f() { return {}\n}"
     unequal = "!=="
     opposites: ClassVar[Mapping[str, str]] = COMPARISONS | {"===": "!==", "!==": "==="}
@@ -39,8 +42,11 @@ class JavaScript(Dialect):
     helpers: ClassVar[Mapping[str, str]] = _HELPERS
     edge = "__wb.edge({});"
     raising = "throw new Error({});"
-    constant, depth_parameter = "const {} = {};", "depth = 0"
-    inside, escaped_markup, shell_quoted = "isInside({}, {})", "escapeMarkup({})", "shellQuote({})"
+    constant = "const {} = {};"
+    depth_parameter = "depth = 0"
+    inside = "isInside({}, {})"
+    escaped_markup = "escapeMarkup({})"
+    shell_quoted = "shellQuote({})"
     escaped_quotes = """{}.replace(/"/g, '&quot;').replace(/'/g, '&#39;')"""
 
     def grammar(self) -> object:
@@ -59,8 +65,9 @@ class JavaScript(Dialect):
         return f"{source}.startsWith({prefix})"
 
     def is_no(self, source: str, value: Value) -> str:
-        name = {"string": "string", "int": "number", "bool": "boolean"}.get(value.kind)
-        return f"typeof {source} !== '{name}'" if name else f"!Array.isArray({source})" * (value.text == "Array")
+        if name := _TYPES.get(value.kind):
+            return f"typeof {source} !== '{name}'"
+        return f"!Array.isArray({source})" if value.text == "Array" else ""
 
     def literal(self, value: str, like: Value | None = None) -> str:
         spelled = super().literal(value)
@@ -68,17 +75,18 @@ class JavaScript(Dialect):
 
     def caught(self, statement: Node, body: str, error: str, handler: str) -> str:
         """Only a class that tells this error from the others will do."""
-        declared = children(statement) if statement.type in DECLARATIONS else []
-        is_plain = len(declared) < 2 and all(text(part(one, "name")).isidentifier() for one in declared)
-        if error in ("Error", "TypeError") or not is_plain:
+        if error in ("Error", "TypeError"):
             return ""
-        before = f"let {text(part(declared[0], 'name'))};\n" if declared else ""
-        body = body.split(None, 1)[1] if declared else body
-        return (
-            before
-            + block("try", body)
-            + block(" catch (error)", f"if (!(error instanceof {error})) throw error;", handler)
-        )
+        before = ""
+        if statement.type in DECLARATIONS:
+            first, *others = children(statement)
+            name = text(part(first, "name"))
+            if others or not name.isidentifier():
+                return ""
+            before = f"let {name};\n"
+            body = body.split(None, 1)[1]
+        rethrow = f"if (!(error instanceof {error})) throw error;"
+        return before + block("try", body) + block(" catch (error)", rethrow, handler)
 
     def localised(self, module: Module, code: str) -> str:
         alias = _PATH.search(module.data)

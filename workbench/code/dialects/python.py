@@ -9,6 +9,7 @@ import tree_sitter_python
 from tree_sitter import Node
 
 from workbench.code.dialect import Dialect, Watched
+from workbench.code.edits import one_level_in
 from workbench.code.modules import Module
 from workbench.code.syntax import COMPARISONS, children, line_of, text
 from workbench.code.values import Value
@@ -20,9 +21,15 @@ _IS_INSIDE = """def _is_inside(folder, path):
 
 
 class Python(Dialect):
-    name, suffixes, programs = "python", (".py",), ("python3",)
+    name = "python"
+    suffixes = (".py",)
+    programs = ("python3",)
     wrapper = "def f():\n return {}"
-    and_, or_, not_, null, end = "and", "or", "not ", "None", ""
+    and_ = "and"
+    or_ = "or"
+    not_ = "not "
+    null = "None"
+    end = ""
     opposites: ClassVar[Mapping[str, str]] = COMPARISONS | _WORDS
     imports: ClassVar[Mapping[str, str]] = {
         r"\bos\.path\.": "os",
@@ -30,9 +37,13 @@ class Python(Dialect):
         r"\b_escape_html\(": "from html import escape as _escape_html",
     }
     helpers: ClassVar[Mapping[str, str]] = {"_is_inside": _IS_INSIDE}
-    at_least, at_most, has_key = "max({}, {})", "min({}, {})", "{} in {}"
+    declaration_gap = "\n\n\n"
+    at_least = "max({}, {})"
+    at_most = "min({}, {})"
+    has_key = "{} in {}"
     raising = "raise ValueError({})"
-    constant, depth_parameter = "{} = {}", "_depth=0"
+    constant = "{} = {}"
+    depth_parameter = "_depth=0"
     inside = "_is_inside({}, {})"
     escaped_markup = "_escape_html(str({}))"
     escaped_quotes = """{}.replace('"', "&quot;").replace("'", "&#39;")"""
@@ -77,24 +88,31 @@ class Python(Dialect):
         return _suite(f"if {condition}", *statements)
 
     def caught(self, statement: Node, body: str, error: str, handler: str) -> str:
-        name = " as error" * ("$cause" in handler)
-        return f"{_suite('try', body)}\n{_suite(f'except {error}{name}', handler.replace('$cause', 'error'))}"
+        head = f"except {error} as error" if "$cause" in handler else f"except {error}"
+        return _suite("try", body) + "\n" + _suite(head, handler.replace("$cause", "error"))
 
     def chained(self, raising: str) -> str:
         return f"{raising} from $cause"
 
     def importing(self, module: Module, name: str) -> tuple[int, str] | None:
-        line, top = name if " " in name else f"import {name}", children(module.root)
+        """`name` is a module's, or a whole `from` line. A plain import goes with the other plain ones."""
+        is_plain = " " not in name
+        line = f"import {name}" if is_plain else name
+        top = children(module.root)
         head = [one for one in top if one.type.endswith(("import_statement", "import_from_statement"))]
         if any(re.match(rf"{re.escape(line)}(\.\w+)?$", text(one)) for one in head):
             return None
-        plain = [one for one in head if one.type == "import_statement"]
-        documented = (
-            top[:1] if top and text(top[0]).endswith(('"""', "'''")) and top[0].type == "expression_statement" else []
-        )
-        after = (plain if " " not in name else []) or head or documented
-        return (after[-1].end_byte, "\n" * (1 + (not head)) + line) if after else (top[0].start_byte, f"{line}\n\n\n")
+        if head:
+            last = max(head, key=lambda one: (is_plain and one.type == "import_statement", one.end_byte))
+            return last.end_byte, f"\n{line}"
+        if _is_docstring(top[0]):
+            return top[0].end_byte, f"\n\n{line}"
+        return top[0].start_byte, f"{line}\n\n\n"
+
+
+def _is_docstring(statement: Node) -> bool:
+    return statement.type == "expression_statement" and text(statement).endswith(('"""', "'''"))
 
 
 def _suite(head: str, *statements: str) -> str:
-    return "\n".join([f"{head}:", *(f"\t{line}" for one in statements for line in one.split("\n"))])
+    return "\n".join([f"{head}:", *one_level_in(statements)])

@@ -67,7 +67,7 @@ class User:
         repair = self.app.repair
         await self.pilot.pause(0)
         await self.until(
-            lambda: not repair.controller.snapshot.busy and repair.scene.snapshot == repair.controller.snapshot
+            lambda: not repair.controller.snapshot.busy and repair.view_state.snapshot == repair.controller.snapshot
         )
         await self.until(lambda: "Opening…" not in self.text)
         await self.pilot.pause(0)

@@ -11,12 +11,12 @@ from workbench.errors import WorkbenchError
 from workbench.facts.job import Job
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
+from workbench_sessions.controller import Controller
 from workbench_sessions.session import Session
 from workbench_sessions.shelf import is_export
-from workbench_widgets.controller import Controller
+from workbench_sessions.steering import Steering
 from workbench_widgets.frame import FrameApp
 from workbench_widgets.screens.repair import RepairScreen
-from workbench_widgets.steering import Steering
 
 if TYPE_CHECKING:
     from workbench_widgets.screens.home import HomeScreen

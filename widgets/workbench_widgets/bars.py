@@ -7,10 +7,10 @@ from textual.widget import Widget
 
 from workbench.facts.model import spending
 from workbench.facts.stage import Stage
+from workbench_sessions.snapshot import Snapshot
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.drawings import describe_access
 from workbench_widgets.text import Line, Span, counted, cut, width_of, wrap
-from workbench_widgets.view_state import Snapshot
 
 STAGES = [stage for stage in Stage if stage is not Stage.DONE]
 ONE_LINE_HEADER = 130  # columns

@@ -15,6 +15,7 @@ from workbench.facts.state import Learned, State
 from workbench.mutate.escapes import escaped, unescaped
 from workbench.project.inputs import INPUT_BYTES, read_file
 from workbench.text import text_of
+from workbench_sessions.steering import Steering
 from workbench_widgets.base import BaseApp
 from workbench_widgets.dialogs.form import Field, Form, names, one_of, paths, typed_path
 from workbench_widgets.dialogs.menu import Choice, Menu
@@ -22,7 +23,6 @@ from workbench_widgets.dialogs.model import ModelDialog
 from workbench_widgets.editor import edit
 from workbench_widgets.panes.diff import first_change
 from workbench_widgets.panes.inputs import excerpt
-from workbench_widgets.steering import Steering
 
 TYPED_BYTES = 4096  # a longer input is given as a file
 REASON = Field("Why", advice="Optional. It goes into the skill that this correction becomes.")
@@ -37,7 +37,7 @@ def read_input(path: str) -> bytes:
     return read_file(typed_path(path), "input", INPUT_BYTES)
 
 
-class Asker:
+class CorrectionDialogs:
     def __init__(self, app: BaseApp, controller: Steering) -> None:
         self.app, self.controller = app, controller
 

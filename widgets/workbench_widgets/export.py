@@ -4,8 +4,8 @@ from pathlib import Path
 
 from workbench.errors import BadInput
 from workbench.home import home
+from workbench_sessions.controller import Controller
 from workbench_widgets.base import BaseApp
-from workbench_widgets.controller import Controller
 from workbench_widgets.dialogs.dialog import Page
 from workbench_widgets.dialogs.form import Field, Form, paths, typed_path
 from workbench_widgets.dialogs.menu import Choice, Menu

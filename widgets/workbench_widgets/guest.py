@@ -10,11 +10,11 @@ from workbench.facts.stage import Stage
 from workbench_sessions.journal import Pin
 from workbench_sessions.pairing.guest import Guest
 from workbench_sessions.pairing.messages import Act, Correct, Look, Note, Read, Verb
-from workbench_widgets.steering import Steering, company
-from workbench_widgets.view_state import Snapshot
+from workbench_sessions.snapshot import Snapshot
+from workbench_sessions.steering import Steering, company
 
 
-class Visit(Steering):
+class GuestSteering(Steering):
     not_here = "Only the host can do that."
 
     def __init__(self, guest: Guest) -> None:
@@ -83,7 +83,6 @@ class Visit(Steering):
     def close(self) -> None:
         for task in self._tasks:
             task.cancel()
-        super().close()
 
     @property
     def _drives(self) -> bool:

@@ -6,12 +6,12 @@ from textual.widget import Widget
 
 from workbench_widgets.panes.pane import Pane
 
-LARGE = Size(120, 27)  # of the desk: a terminal of 120x32, less the bars
+LARGE = Size(120, 27)  # of the panes' area: a terminal of 120x32, less the bars
 SMALL_SLOTS = (("chain",), ("source",), ("values", "spec", "patch", "skills", "log"))
 LARGE_SLOTS = (("chain",), ("source",), ("values",), ("spec", "skills"), ("patch", "log"))
 
 
-class Desk(Widget):
+class PaneLayout(Widget):
     def __init__(self, *panes: Pane) -> None:
         super().__init__(*panes)
         self.panes = {str(pane.id): pane for pane in panes}
@@ -48,10 +48,10 @@ class Desk(Widget):
 
 
 class _Arranger(Layout):
-    name = "desk"
+    name = "panes"
 
     def arrange(self, parent: Widget, children: list[Widget], size: Size, greedy: bool = True) -> ArrangeResult:
-        assert isinstance(parent, Desk)
+        assert isinstance(parent, PaneLayout)
         placements = []
         for name, tabs, region in parent.places(size):
             parent.panes[name].placed(tuple(parent.panes[tab] for tab in tabs), region.width)

@@ -13,9 +13,9 @@ from workbench.facts.stage import Stage
 from workbench.facts.state import Learned
 from workbench.settings import read_settings
 from workbench_widgets.base import BaseApp
-from workbench_widgets.correction_dialogs import Asker
+from workbench_widgets.correction_dialogs import CorrectionDialogs
 from workbench_widgets.dialogs.menu import Choice, Menu
-from workbench_widgets.view_state import Scene, spec_in_force
+from workbench_widgets.view_state import ViewState, spec_in_force
 
 
 @dataclass(frozen=True)
@@ -27,35 +27,35 @@ class Offer:
     pane: str = ""  # or several, with spaces between
 
 
-def offers(scene: Scene, pane: str, subject: object, ask: Asker) -> list[Offer]:
-    reached = scene.state.stage.position
+def offers(view_state: ViewState, pane: str, subject: object, ask: CorrectionDialogs) -> list[Offer]:
+    reached = view_state.state.stage.position
     found = [
-        *_on_specs(scene, subject, ask),
-        *_on_patches(scene, subject, ask),
+        *_on_specs(view_state, subject, ask),
+        *_on_patches(view_state, subject, ask),
         *_on_skills(subject, ask),
-        *_on_exploring(scene, subject, ask),
-        *_on_variants(scene, ask),
+        *_on_exploring(view_state, subject, ask),
+        *_on_variants(view_state, ask),
         Offer(Stage.REPRODUCE, "Change the build, run or test command", ask.commands, "edit", "log"),
         Offer(Stage.REPRODUCE, "Change the input", ask.reported_input),
     ]
     # An engineer may write a RepairSpec or a patch before the workbench has, once there is evidence to check it with.
     possible = max(reached, Stage.PATCH.position) if reached > Stage.CONTRAST.position else reached
     found = [offer for offer in found if offer.stage.position <= possible or offer.stage is Stage.LEARN]
-    found += _in_words(scene, ask)
-    if scene.state.job.patch is not None:
+    found += _in_words(view_state, ask)
+    if view_state.state.job.patch is not None:
         found = [offer for offer in found if offer.stage is not Stage.SPECIFY]
-    if scene.state.job.fix:
+    if view_state.state.job.fix:
         found = [offer for offer in found if offer.stage is Stage.EXPLORE]
     return sorted(found, key=lambda offer: (pane not in offer.pane.split(), -offer.stage.position))
 
 
-def _on_exploring(scene: Scene, subject: object, ask: Asker) -> Iterator[Offer]:
-    place = scene.place
+def _on_exploring(view_state: ViewState, subject: object, ask: CorrectionDialogs) -> Iterator[Offer]:
+    place = view_state.place
     if function := subject.place.function if isinstance(subject, Node) else place.function if place else "":
         pick, boost, prune = (
             partial(ask.tell, said.SteerNode(function=function, action=action)) for action in ("pick", "boost", "prune")
         )
-        yield Offer(Stage.EXPLORE, f"Visit {function} next", pick, "pick", "chain")
+        yield Offer(Stage.EXPLORE, f"GuestSteering {function} next", pick, "pick", "chain")
         yield Offer(Stage.EXPLORE, f"Boost {function}", boost, "", "chain")
         yield Offer(Stage.EXPLORE, f"Prune {function}", prune, "drop", "chain")
     if place and function:
@@ -72,16 +72,16 @@ def _on_exploring(scene: Scene, subject: object, ask: Asker) -> Iterator[Offer]:
         )
 
 
-def _on_variants(scene: Scene, ask: Asker) -> Iterator[Offer]:
-    if place := scene.place:
+def _on_variants(view_state: ViewState, ask: CorrectionDialogs) -> Iterator[Offer]:
+    if place := view_state.place:
         yield Offer(Stage.CONTRAST, f"Add a probe at {place}", partial(ask.probe, place), "edit", "source values")
     yield Offer(Stage.CONTRAST, "Add an input, or edit the twin", ask.variant, "", "values")
-    if scene.state.contrast.twin is not None:
+    if view_state.state.contrast.twin is not None:
         yield Offer(Stage.CONTRAST, "Choose the pair on show", ask.pair, "pick", "values")
 
 
-def _on_specs(scene: Scene, subject: object, ask: Asker) -> Iterator[Offer]:
-    state = scene.state
+def _on_specs(view_state: ViewState, subject: object, ask: CorrectionDialogs) -> Iterator[Offer]:
+    state = view_state.state
     if spec := subject if isinstance(subject, RepairSpec) else spec_in_force(state):
         yield Offer(
             Stage.SPECIFY,
@@ -97,13 +97,13 @@ def _on_specs(scene: Scene, subject: object, ask: Asker) -> Iterator[Offer]:
         )
     elif len(state.specs) > 1:
         yield Offer(Stage.SPECIFY, "Choose another RepairSpec", ask.other_spec, "", "spec")
-    if place := scene.place:
+    if place := view_state.place:
         blank = RepairSpec(place=place, condition="", scope="function")
         yield Offer(Stage.SPECIFY, f"Require a condition before {place}", partial(ask.spec, blank), "", "source")
 
 
-def _on_patches(scene: Scene, subject: object, ask: Asker) -> Iterator[Offer]:
-    state = scene.state
+def _on_patches(view_state: ViewState, subject: object, ask: CorrectionDialogs) -> Iterator[Offer]:
+    state = view_state.state
     patch = subject if isinstance(subject, Patch) else state.patch
     if patch:
         index = state.patches.index(patch)
@@ -118,13 +118,13 @@ def _on_patches(scene: Scene, subject: object, ask: Asker) -> Iterator[Offer]:
         yield Offer(Stage.VERIFY, "Add a counterexample", ask.counterexample, "", "patch")
     if len(state.patches) > 1 and patch is state.patch:
         yield Offer(Stage.PATCH, "Choose another patch", ask.other_patch, "pick", "patch")
-    if (place := scene.place) and not patch:
+    if (place := view_state.place) and not patch:
         yield Offer(
             Stage.PATCH, f"Write a patch of {place.file} in $EDITOR", partial(ask.own_patch, place), "edit", "patch"
         )
 
 
-def _on_skills(subject: object, ask: Asker) -> Iterator[Offer]:
+def _on_skills(subject: object, ask: CorrectionDialogs) -> Iterator[Offer]:
     if skill := subject if isinstance(subject, Learned) else None:
         keep, drop = (
             partial(ask.tell, said.ReviewSkill(name=skill.name, action=action)) for action in ("keep", "drop")
@@ -134,8 +134,8 @@ def _on_skills(subject: object, ask: Asker) -> Iterator[Offer]:
         yield Offer(Stage.LEARN, "Drop the skill", drop, "drop", "skills")
 
 
-def _in_words(scene: Scene, ask: Asker) -> Iterator[Offer]:
-    state = scene.state
+def _in_words(view_state: ViewState, ask: CorrectionDialogs) -> Iterator[Offer]:
+    state = view_state.state
     with contextlib.suppress(BadInput):  # the next step will name what is wrong with the config
         if state.job.use_model and read_settings().model.name and state.reproduction:
             stage = min(state.stage, Stage.PATCH, key=lambda one: one.position)

@@ -3,9 +3,9 @@
 from workbench.errors import BadInput
 from workbench_sessions.export import Recording
 from workbench_sessions.pairing.messages import Verb
+from workbench_sessions.snapshot import Snapshot
+from workbench_sessions.steering import Steering
 from workbench_sessions.timeline import Timeline
-from workbench_widgets.steering import Steering
-from workbench_widgets.view_state import Snapshot
 
 
 class Replay(Steering):

@@ -6,19 +6,19 @@ from functools import partial
 from pathlib import Path
 
 from workbench.skills.teaching import teaching_of
+from workbench_sessions.controller import Controller
 from workbench_sessions.journal import Pin
 from workbench_sessions.pairing.host import Host, Seat
 from workbench_sessions.pairing.link import Invitation
+from workbench_sessions.steering import Steering
 from workbench_widgets.base import BaseApp
-from workbench_widgets.controller import Controller
 from workbench_widgets.dialogs.dialog import Page
 from workbench_widgets.dialogs.form import Field, Form
 from workbench_widgets.dialogs.menu import Choice, Menu
 from workbench_widgets.panes.readings import Reading
 from workbench_widgets.rows import Row, paragraph
-from workbench_widgets.steering import Steering
 from workbench_widgets.text import Span
-from workbench_widgets.view_state import Scene
+from workbench_widgets.view_state import ViewState
 
 Deed = Callable[[], Awaitable[None] | None]
 
@@ -102,13 +102,13 @@ def invitation_page(invitation: Invitation, command: str, about: str) -> Page:
     return Page("Invitation", rows)
 
 
-async def pin_note(app: BaseApp, steering: Steering, scene: Scene, pane: str, subject: object) -> None:
+async def pin_note(app: BaseApp, steering: Steering, view_state: ViewState, pane: str, subject: object) -> None:
     """To the value or the line under the cursor, or else to the stage on show."""
-    stage, site = scene.snapshot.on_show, scene.site_on_show
+    stage, site = view_state.snapshot.on_show, view_state.site_on_show
     if isinstance(subject, Reading) and site:
         pin, where = Pin(place=site.place, expression=subject.expression), f"{subject.expression} at {site.place}"
-    elif pane in ("source", "chain") and scene.place:
-        pin, where = Pin(place=scene.place), str(scene.place)
+    elif pane in ("source", "chain") and view_state.place:
+        pin, where = Pin(place=view_state.place), str(view_state.place)
     else:
         pin, where = Pin(), stage.title()
     about = "It stays in the session, for everyone who joins or replays it."

@@ -6,49 +6,17 @@ from typing import TYPE_CHECKING
 
 from workbench.facts.contrast import Hit, Site
 from workbench.facts.failure import Place
-from workbench.facts.repair import Patch, RepairSpec
+from workbench.facts.repair import RepairSpec
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
 
 if TYPE_CHECKING:
-    from workbench_sessions.journal import Entry
+    from workbench_sessions.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
-class Snapshot:
-    state: State
-    history: "tuple[Entry, ...]" = ()  # the entries that led to `state`; undone ones are left out
-    busy: bool = False
-    visited: Place | None = None  # the function that Explore came to last
-    remark: str = ""  # how the last correction fared, or why the work stopped; it outlasts the steps after it
-    trouble: str = ""  # an error that left the state as it was
-    patched_sites: tuple[Site, ...] | None = None  # values before and after the patch on show, once asked for
-    notes: "tuple[Entry, ...]" = ()
-    company: str = ""  # who else is here, or that this is a replay
-
-    def notes_at(self, place: Place, expression: str = "") -> list[str]:
-        pins = ((one, one.pin) for one in self.notes if one.pin and one.pin.place)
-        here = (one for one, pin in pins if str(pin.place) == str(place) and expression in ("", pin.expression))
-        return [f"{one.by}: {one.note}".removeprefix(": ") for one in here]
-
-    @property
-    def on_show(self) -> Stage:
-        """The stage that the last step or correction worked on."""
-        worked = (
-            entry.stage
-            for entry in reversed(self.history)
-            if entry.kind != "approve" and (entry.kind, entry.stage) != ("correct", Stage.LEARN)
-        )
-        return next(worked, self.state.stage)
-
-    @property
-    def awaits_approval(self) -> bool:
-        return self.on_show.position < self.state.stage.position and self.on_show not in self.state.approved
-
-
-@dataclass(frozen=True)
-class Scene:
-    snapshot: Snapshot
+class ViewState:
+    snapshot: "Snapshot"
     place: Place | None = None
     hit: int | None = None  # the number of the probe's hit on show; None is the last
     site: int | None = None  # which site, if the engineer chose one; else the nearest to `place`
@@ -100,17 +68,12 @@ def spec_in_force(state: State) -> RepairSpec | None:
     return state.patch.spec if state.patch and state.patch.spec else next(iter(state.specs), None)
 
 
-def patch_on_show(state: State) -> Patch | None:
-    """The patch in force or, when all are rejected, the best of those."""
-    return state.patch or next(iter(state.patches), None)
-
-
 def cause_of(state: State) -> Place | None:
     spec = spec_in_force(state)
     return spec.place if spec else None
 
 
-def place_of_interest(snapshot: Snapshot) -> Place | None:
+def place_of_interest(snapshot: "Snapshot") -> Place | None:
     """The line that the last step was about."""
     state = snapshot.state
     if cause := cause_of(state):
@@ -126,7 +89,7 @@ def place_of_interest(snapshot: Snapshot) -> Place | None:
     return next((frame.place for frame in frames if frame.in_tree), None)
 
 
-def pane_of_interest(snapshot: Snapshot) -> str:
+def pane_of_interest(snapshot: "Snapshot") -> str:
     """The pane that shows what the last step found."""
     state, stage = snapshot.state, snapshot.on_show
     if (state.problem and state.problem.detail) or snapshot.trouble:

@@ -64,9 +64,9 @@ def join(arguments: Namespace) -> int:
     asyncio.run(guest.catch_up())
     before_app()
     from workbench_widgets.app import run_app
-    from workbench_widgets.guest import Visit
+    from workbench_widgets.guest import GuestSteering
 
-    return run_app(Visit(guest))
+    return run_app(GuestSteering(guest))
 
 
 def demo(arguments: Namespace) -> int:

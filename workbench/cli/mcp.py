@@ -25,9 +25,9 @@ from workbench.facts.state import State
 from workbench.handover.result import result, status
 from workbench.model.briefing import briefing
 from workbench.mutate.escapes import escaped
+from workbench_sessions.controller import Controller
 from workbench_sessions.pairing.host import Host
 from workbench_sessions.session import Session
-from workbench_widgets.controller import Controller
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -15,6 +15,7 @@ from workbench.demos import list_demos
 from workbench.errors import BadInput
 from workbench.facts import corrections as told
 from workbench.facts.stage import Stage
+from workbench_sessions.controller import Controller
 from workbench_sessions.export import Recording
 from workbench_sessions.journal import Pin
 from workbench_sessions.pairing.guest import Guest
@@ -23,7 +24,6 @@ from workbench_sessions.pairing.link import GUEST_BYTES, HOST_BYTES, Invitation,
 from workbench_sessions.pairing.messages import Act, Correct, Note, Read, Update
 from workbench_sessions.session import Session
 from workbench_sessions.shelf import find_session
-from workbench_widgets.controller import Controller
 
 
 @asynccontextmanager

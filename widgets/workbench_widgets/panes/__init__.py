@@ -1,1 +1,1 @@
-"""The panes. Each turns a Scene into rows, and runs nothing."""
+"""The panes. Each turns a ViewState into rows, and runs nothing."""

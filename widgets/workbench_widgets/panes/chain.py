@@ -39,7 +39,7 @@ class ChainPane(Pane):
     _followed: Place | None = None
 
     def basis(self) -> object:
-        state = self.scene.state
+        state = self.view_state.state
         return state.failure, state.exploration, cause_of(state), state.stage is Stage.EXPLORE
 
     def hints(self) -> Line:
@@ -64,14 +64,14 @@ class ChainPane(Pane):
             self.place_cursor(index, above=index if index < self.size.height else None)
 
     def build(self, width: int) -> Sequence[Row]:
-        if not (self.scene.state.failure or self.scene.state.job.fix):
+        if not (self.view_state.state.failure or self.view_state.state.job.fix):
             return aside("No failure yet. Its stacks appear here once it is read or reproduced.", width)
         return list(_Tree(self, width).rows())
 
 
 class _Tree:
     def __init__(self, pane: ChainPane, width: int) -> None:
-        self.state, self.is_open, self.width = pane.scene.state, pane.is_open, width
+        self.state, self.is_open, self.width = pane.view_state.state, pane.is_open, width
         self.exploration = self.state.exploration
         self.frontier = self.exploration.frontier
         self.next = self.frontier[0] if self.frontier and self.state.stage is Stage.EXPLORE else None

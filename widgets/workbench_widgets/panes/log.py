@@ -8,7 +8,7 @@ from workbench_widgets.base import app_of
 from workbench_widgets.panes.pane import Pane, aside
 from workbench_widgets.rows import Row, paragraph
 from workbench_widgets.text import Line, Span
-from workbench_widgets.view_state import Scene
+from workbench_widgets.view_state import ViewState
 
 if TYPE_CHECKING:
     from workbench_sessions.journal import Entry
@@ -25,13 +25,13 @@ class LogPane(Pane):
         "\n$ a command   ✎ a correction   ✓ an approval   ✉ a note"
     )
 
-    def __init__(self, name: str, scene: Scene) -> None:
-        super().__init__(name, scene)
+    def __init__(self, name: str, view_state: ViewState) -> None:
+        super().__init__(name, view_state)
         self._made: dict[tuple[float, int], list[Row]] = {}  # by an entry's time and the width
         self._last = -1
 
     def basis(self) -> object:
-        snapshot = self.scene.snapshot
+        snapshot = self.view_state.snapshot
         return snapshot.history, snapshot.notes, snapshot.trouble
 
     def hints(self) -> Line:
@@ -43,7 +43,7 @@ class LogPane(Pane):
         self._last = len(self._rows) - 1
 
     def build(self, width: int) -> Sequence[Row]:
-        snapshot, rows = self.scene.snapshot, []
+        snapshot, rows = self.view_state.snapshot, []
         for entry in heapq.merge(snapshot.history, snapshot.notes, key=lambda entry: entry.time):
             if (entry.time, width) not in self._made:
                 self._made[entry.time, width] = list(_entry_rows(entry, width))

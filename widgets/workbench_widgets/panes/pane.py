@@ -7,7 +7,7 @@ from workbench_widgets.base import app_of
 from workbench_widgets.panes.inputs import excerpt
 from workbench_widgets.rows import Row, RowView, paragraph
 from workbench_widgets.text import Line, Span, cut, width_of
-from workbench_widgets.view_state import Scene
+from workbench_widgets.view_state import ViewState
 
 VERDICTS = {
     "passed": Span("✓ ", "passing"),
@@ -21,9 +21,9 @@ class Pane(RowView):
     TITLE: ClassVar[str]
     HELP: ClassVar[str]
 
-    def __init__(self, name: str, scene: Scene) -> None:
+    def __init__(self, name: str, view_state: ViewState) -> None:
         super().__init__(id=name)
-        self.scene = scene
+        self.view_state = view_state
         self.tabs: tuple[Pane, ...] = (self,)  # the panes that take turns in its place
         self._basis = self.basis()
         self._frame: object = None
@@ -42,8 +42,8 @@ class Pane(RowView):
     def action_view(self) -> None:
         app_of(self).tell(f"{self.TITLE} has one view. Values and Patch have more.")
 
-    def show(self, scene: Scene) -> None:
-        self.scene = scene
+    def show(self, view_state: ViewState) -> None:
+        self.view_state = view_state
         if (basis := self.basis()) != self._basis:
             self._basis = basis
             self.invalidate()

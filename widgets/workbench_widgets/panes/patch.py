@@ -12,7 +12,6 @@ from workbench_widgets.panes.diff import diff_rows
 from workbench_widgets.panes.pane import VERDICTS, Pane, aside, gate_rows
 from workbench_widgets.rows import Row, arrow, paragraph
 from workbench_widgets.text import Line, Span, counted, decoded, packed, width_of
-from workbench_widgets.view_state import patch_on_show
 
 STATUS = {
     "accepted": Span("✓ accepted", "bold passing"),
@@ -33,11 +32,11 @@ class PatchPane(Pane):
     split = False
 
     def basis(self) -> object:
-        return self.scene.state.patches, self._judging, self.scene.state.stage is Stage.DONE
+        return self.view_state.state.patches, self._judging, self.view_state.state.stage is Stage.DONE
 
     @property
     def _judging(self) -> bool:
-        return self.scene.snapshot.busy and self.scene.state.stage is Stage.VERIFY
+        return self.view_state.snapshot.busy and self.view_state.state.stage is Stage.VERIFY
 
     def hints(self) -> Line:
         pairs = ("view", "view"), ("edit", "edit"), ("drop", "reject"), ("pick", "pick"), ("copy", "copy")
@@ -48,10 +47,10 @@ class PatchPane(Pane):
         self.invalidate()
 
     def build(self, width: int) -> Sequence[Row]:
-        state = self.scene.state
+        state = self.view_state.state
         if state.job.fix:
             return aside("A trace does not judge its fix; `workbench verify` does.", width)
-        if not (shown := patch_on_show(state)):
+        if not (shown := self.view_state.snapshot.patch):
             done = state.stage is Stage.DONE
             return aside(
                 "No patch was found." if done else "Patch will propose fixes, and Verify will judge them.", width
@@ -82,7 +81,7 @@ class PatchPane(Pane):
         return rows
 
     def _copied(self, patch: Patch) -> str:
-        return decoded(portable(patch.diff, Path(self.scene.state.job.src)))
+        return decoded(portable(patch.diff, Path(self.view_state.state.job.src)))
 
     def _diff(self, patch: Patch, width: int) -> Iterator[Row]:
         context = 3 if self.size.height >= TALL else 1

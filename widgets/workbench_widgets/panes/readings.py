@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from workbench.facts.contrast import Hit, Site, Spread
-from workbench_widgets.view_state import Scene, pair_of_hits, spec_in_force
+from workbench_widgets.view_state import ViewState, pair_of_hits, spec_in_force
 
 UNREADABLE = "unreadable"
 _TRUTH = {"0": "false", "1": "true"}
@@ -37,9 +37,9 @@ class Reading:
         return bool(root and re.search(rf"\b{root[0]}\b", line))
 
 
-def readings(site: Site, scene: Scene) -> list[Reading]:
-    crashing, passing = pair_of_hits(site, scene.hit)
-    spec = spec_in_force(scene.state)
+def readings(site: Site, view_state: ViewState) -> list[Reading]:
+    crashing, passing = pair_of_hits(site, view_state.hit)
+    spec = spec_in_force(view_state.state)
     named = [spec.condition, *(one.expression for one in spec.boundary)] if spec else []
     named *= bool(spec and spec.place.function == site.place.function)
     found = []

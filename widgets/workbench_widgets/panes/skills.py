@@ -18,14 +18,14 @@ class SkillsPane(Pane):
     )
 
     def basis(self) -> object:
-        return self.scene.state.learned
+        return self.view_state.state.learned
 
     def hints(self) -> Line:
         return app_of(self).hints(("pick", "keep"), ("edit", "edit"), ("drop", "drop"))
 
     def build(self, width: int) -> Sequence[Row]:
         rows: list[Row] = []
-        for age, skill in enumerate(reversed(self.scene.state.learned)):
+        for age, skill in enumerate(reversed(self.view_state.state.learned)):
             record = parse(skill.name, skill.store, skill.text)
             rows += skill_rows(record, skill, skill.store, width, is_open=self.is_open(skill.name, default=age == 0))
         return rows or aside("Each correction that you make becomes a skill, and appears here.", width)

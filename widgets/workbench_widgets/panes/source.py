@@ -14,7 +14,7 @@ from workbench_widgets.panes.pane import Pane, aside
 from workbench_widgets.panes.readings import mentions, readings
 from workbench_widgets.rows import Row
 from workbench_widgets.text import Line, Span, cut, width_of
-from workbench_widgets.view_state import Scene, cause_of
+from workbench_widgets.view_state import ViewState, cause_of
 
 if TYPE_CHECKING:
     from workbench_widgets.listing import Listing
@@ -55,19 +55,19 @@ class SourcePane(Pane):
     class Wanted(Message):
         file: str
 
-    def __init__(self, name: str, scene: Scene) -> None:
+    def __init__(self, name: str, view_state: ViewState) -> None:
         self._files: dict[str, Listing | str] = {}  # a string says why there is no listing
         self._at: Place | None = None
-        super().__init__(name, scene)
+        super().__init__(name, view_state)
 
     def basis(self) -> object:
-        scene, state = self.scene, self.scene.state
-        file = scene.place.file if scene.place else ""
-        marks = state.failure, state.exploration.trigger, cause_of(state), scene.snapshot.notes
-        return file, marks, state.contrast, scene.sites, scene.hit
+        view_state, state = self.view_state, self.view_state.state
+        file = view_state.place.file if view_state.place else ""
+        marks = state.failure, state.exploration.trigger, cause_of(state), view_state.snapshot.notes
+        return file, marks, state.contrast, view_state.sites, view_state.hit
 
     def caption(self) -> str:
-        place = self.scene.place
+        place = self.view_state.place
         return f"{place}  {place.function}" if place else ""
 
     def hints(self) -> Line:
@@ -79,17 +79,17 @@ class SourcePane(Pane):
 
     @property
     def listing(self) -> "Listing | None":
-        found = self._files.get(self.scene.place.file) if self.scene.place else None
+        found = self._files.get(self.view_state.place.file) if self.view_state.place else None
         return None if isinstance(found, str) else found
 
-    def show(self, scene: Scene) -> None:
-        if scene.state.base != self.scene.state.base:  # a further round reads the patched files
+    def show(self, view_state: ViewState) -> None:
+        if view_state.state.base != self.view_state.state.base:  # a further round reads the patched files
             self._files.clear()
             self.invalidate()
-        super().show(scene)
-        if scene.place and scene.place.file not in self._files:
-            self._files[scene.place.file] = OPENING
-            self.post_message(self.Wanted(scene.place.file))
+        super().show(view_state)
+        if view_state.place and view_state.place.file not in self._files:
+            self._files[view_state.place.file] = OPENING
+            self.post_message(self.Wanted(view_state.place.file))
         if self._built_for is not None:
             self.rebuilt()
 
@@ -111,7 +111,7 @@ class SourcePane(Pane):
             self.post_message(self.Moved(self, self.row))
 
     def rebuilt(self) -> None:
-        if (place := self.scene.place) and self.listing and self._at != place:
+        if (place := self.view_state.place) and self.listing and self._at != place:
             self._at = place
             self.place_cursor(place.line - 1, above=(self.size.height - 1) // 2)
         elif not self.listing:
@@ -121,18 +121,18 @@ class SourcePane(Pane):
         return self.listing.lines[index] if self.listing else ""
 
     def build(self, width: int) -> Sequence[Row]:
-        if not (place := self.scene.place):
+        if not (place := self.view_state.place):
             return aside("No line of your tree is selected.", width)
         if not (listing := self.listing):
             return aside(str(self._files.get(place.file, OPENING)), width)
-        return LazyRows(len(listing.lines), _Annotator(self.scene, place.file, listing, width).row)
+        return LazyRows(len(listing.lines), _Annotator(self.view_state, place.file, listing, width).row)
 
 
 class _Annotator:
-    def __init__(self, scene: Scene, file: str, listing: "Listing", width: int) -> None:
-        self.scene, self.file, self.listing, self.width = scene, file, listing, width
-        state, contrast = scene.state, scene.state.contrast
-        self.sites = {s.place.line: s for s in scene.sites if s.place.file == file and s.when == "before"}
+    def __init__(self, view_state: ViewState, file: str, listing: "Listing", width: int) -> None:
+        self.view_state, self.file, self.listing, self.width = view_state, file, listing, width
+        state, contrast = view_state.state, view_state.state.contrast
+        self.sites = {s.place.line: s for s in view_state.sites if s.place.file == file and s.when == "before"}
         fires = next((frame.place for frame in state.failure.frames if frame.in_tree), None) if state.failure else None
         self.marks = dict.fromkeys(self.sites, PROBE)
         for place, mark in ((state.exploration.trigger, "trigger"), (cause_of(state), "cause"), (fires, "fires")):
@@ -150,7 +150,7 @@ class _Annotator:
             Span(" "),
             *code(self.listing, index, self.width),
         ]
-        notes = "; ".join(self.scene.snapshot.notes_at(Place(self.file, number)))
+        notes = "; ".join(self.view_state.snapshot.notes_at(Place(self.file, number)))
         right = [Span(cut(f"✉ {notes}", self.width // 2), "accent")] if notes else []
         if site := self.sites.get(number):
             spans += self._values(site, self.width - width_of(spans + right))
@@ -161,7 +161,7 @@ class _Annotator:
         """The differing values that the line names, as many as fit. A marked line adds its variables' fields."""
         spans: list[Span] = []
         text, marked = self.listing.lines[site.place.line - 1], self.marks[site.place.line] is not PROBE
-        found = [one for one in readings(site, self.scene) if one.differs]
+        found = [one for one in readings(site, self.view_state) if one.differs]
         named = [one for one in found if mentions(text, one.expression) or (marked and one.is_in(text))]
         for reading in named[:INLINE_VALUES]:
             name = Span(f"  {reading.expression} ", "italic dim")

@@ -25,14 +25,14 @@ class SpecPane(Pane):
     )
 
     def basis(self) -> object:
-        state = self.scene.state
+        state = self.view_state.state
         return state.specs, spec_in_force(state), state.contrast.variants, not state.specs and state.stage
 
     def hints(self) -> Line:
         return app_of(self).hints(("pick", "pick"), ("edit", "edit"), ("live_look", "live look"))
 
     def build(self, width: int) -> Sequence[Row]:
-        state = self.scene.state
+        state = self.view_state.state
         if state.job.fix:
             return aside("A trace runs nothing, so it has no RepairSpec.", width)
         if not (chosen := spec_in_force(state)):
@@ -81,7 +81,7 @@ class SpecPane(Pane):
             sides = [Span("  crashing ", "dim"), Span(boundary.crashing, "crashing")]
             sides += [Span(", twin ", "dim"), Span(boundary.passing, "passing")]
             yield from labelled("" if number else "values", Span(boundary.expression), *sides)
-        variants = self.scene.state.contrast.variants
+        variants = self.view_state.state.contrast.variants
         for number, index in enumerate(spec.counterexamples[:COUNTEREXAMPLES]):
             verdict = "crashes though it holds: " if variants[index].outcome == "fails" else "passes though broken: "
             yield from labelled(

@@ -39,26 +39,26 @@ class ValuesPane(Pane):
         wanted: bool
 
     def basis(self) -> object:
-        scene, state = self.scene, self.scene.state
-        site = scene.site_on_show
-        function = (scene.place.function, state.exploration) if scene.place and not site else None
-        waiting = scene.patched and (scene.snapshot.busy, scene.snapshot.patched_sites is None)
+        view_state, state = self.view_state, self.view_state.state
+        site = view_state.site_on_show
+        function = (view_state.place.function, state.exploration) if view_state.place and not site else None
+        waiting = view_state.patched and (view_state.snapshot.busy, view_state.snapshot.patched_sites is None)
         return (
             state.contrast,
             state.failure,
             state.reproduction,
             state.job,
             site,
-            scene.hit,
+            view_state.hit,
             spec_in_force(state),
             function,
             waiting,
-            scene.snapshot.notes,
+            view_state.snapshot.notes,
         )
 
     def hints(self) -> Line:
         app, keys = app_of(self), app_of(self).keys
-        if not self.scene.sites:
+        if not self.view_state.sites:
             return app.hints(("view", "view"))
         sites = [Span(f" {keys['previous_site']} {keys['next_site']}", "bold accent"), Span(" site ", "dim")]
         hits = [Span(f" {keys['previous_hit']} {keys['next_hit']}", "bold accent"), Span(" hit ", "dim")]
@@ -67,10 +67,10 @@ class ValuesPane(Pane):
     def action_view(self) -> None:
         pair = self._pair()
         views = ["values", *(() if not pair else ("text", "hex") if pair.is_text else ("hex", "text"))]
-        views += ["patched"] * bool(self.scene.state.patches)
+        views += ["patched"] * bool(self.view_state.state.patches)
         if len(views) == 1:
             app_of(self).tell("The other views need a passing twin, which Contrast finds.")
-        current = "patched" if self.scene.patched else self.view
+        current = "patched" if self.view_state.patched else self.view
         chosen = views[(views.index(current) + 1) % len(views)] if current in views else "values"
         self.view = "values" if chosen == "patched" else chosen
         self.post_message(self.Patched(chosen == "patched"))
@@ -81,7 +81,7 @@ class ValuesPane(Pane):
         pair = self._pair()
         if pair and self.view != "values":
             return list(self._inputs(pair, width))
-        site = self.scene.site_on_show
+        site = self.view_state.site_on_show
         if not site:
             return [*self._without_site(pair, width), *self._findings(width)]
         rows = list(self._table(site, pair, width))
@@ -91,13 +91,13 @@ class ValuesPane(Pane):
         return [*rows[:alike], Row(), *self._findings(width), *[Row()] * (alike < len(rows)), *rows[alike:]]
 
     def _pair(self) -> InputPair | None:
-        contrast = self.scene.state.contrast
+        contrast = self.view_state.state.contrast
         if contrast.crashing is None or contrast.twin is None:
             return None
         return InputPair(contrast.variants[contrast.crashing].data, contrast.variants[contrast.twin].data)
 
     def _table(self, site: Site, pair: InputPair | None, width: int) -> Iterator[Row]:
-        found, patched = readings(site, self.scene), self.scene.patched
+        found, patched = readings(site, self.view_state), self.view_state.patched
         where = f"{site.when if site.when == 'before' else 'on ' + site.when} {site.place.file.rpartition('/')[2]}"
         where += f":{site.place.line}"
         longest = max([len(where) - 2, *(len(visible(reading.expression)) for reading in found)])
@@ -105,14 +105,14 @@ class ValuesPane(Pane):
         names = min(longest + 2, max(width - 2 * column - 22, 22))
         plot = width - names - 2 * column - 2
         titles = ("before patch", "after patch") if patched else ("crashing", "passing twin")
-        variants = f"over {counted(len(self.scene.state.contrast.variants), 'variant')}" if site.spreads else ""
+        variants = f"over {counted(len(self.view_state.state.contrast.variants), 'variant')}" if site.spreads else ""
         heads = [Span(fit(titles[0], column), "bold crashing"), Span(fit(titles[1], column), "bold passing")]
         yield Row([Span(fit(where, names + 1) + " ", "bold"), *heads, Span(variants, "dim")], place=site.place)
         if pair and not patched:
             left, right = pair.glance(0, column - 1), pair.glance(1, column - 1)
             yield Row([Span(fit("  input", names + 2), "dim"), *left, Span(" "), *right], key="input")
         if len(site.crashing) != 1 or len(site.passing) != 1:
-            hits = pair_of_hits(site, self.scene.hit)
+            hits = pair_of_hits(site, self.view_state.hit)
             counts = [
                 Span(fit(_hit(*side), column), "dim") for side in zip(hits, (site.crashing, site.passing), strict=True)
             ]
@@ -130,15 +130,15 @@ class ValuesPane(Pane):
             ]
             copy = f"{reading.expression}: {reading.crashing} {titles[0]}, {reading.passing} {titles[1]}"
             yield Row(spans, key=reading.expression, subject=reading, copy=copy)
-            for note in self.scene.snapshot.notes_at(site.place, reading.expression):
+            for note in self.view_state.snapshot.notes_at(site.place, reading.expression):
                 yield from paragraph([Span(f"    ✉ {note}", "accent")], width, 6)
 
     def _without_site(self, pair: InputPair | None, width: int) -> Iterator[Row]:
-        scene, state = self.scene, self.scene.state
-        function = scene.place.function if scene.place else ""
-        if scene.patched and scene.snapshot.patched_sites is None:
-            yield from aside("Running the input before and after the patch…" if scene.snapshot.busy else "", width)
-        elif scene.sites:
+        view_state, state = self.view_state, self.view_state.state
+        function = view_state.place.function if view_state.place else ""
+        if view_state.patched and view_state.snapshot.patched_sites is None:
+            yield from aside("Running the input before and after the patch…" if view_state.snapshot.busy else "", width)
+        elif view_state.sites:
             keys = app_of(self).keys
             advice = f"{keys['next_site']} goes to the next site, and {keys['edit']} adds a probe."
             yield from aside(f"No probe site {f'in {function}' if function else 'here'}. {advice}", width)
@@ -169,8 +169,8 @@ class ValuesPane(Pane):
             yield from _labelled("variants", tally, width)
 
     def _findings(self, width: int) -> Iterator[Row]:
-        state = self.scene.state
-        if (parting := state.contrast.parting) and not self.scene.patched:
+        state = self.view_state.state
+        if (parting := state.contrast.parting) and not self.view_state.patched:
             line = [Span(f"{parting} {parting.function}", "accent"), Span("  the two runs' paths part here", "dim")]
             yield from _labelled("parting", line, width, place=parting)
         if (failure := state.failure) and failure.access:

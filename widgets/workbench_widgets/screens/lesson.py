@@ -10,12 +10,12 @@ from textual.message import Message
 
 from workbench.errors import BadInput
 from workbench.facts.failure import Place
+from workbench_sessions.controller import Controller
 from workbench_sessions.workshop.lesson import Question
 from workbench_sessions.workshop.marking import Mark
 from workbench_sessions.workshop.tutor import Tutor
 from workbench_widgets.bars import brief
 from workbench_widgets.base import app_of
-from workbench_widgets.controller import Controller
 from workbench_widgets.dialogs.dialog import Page
 from workbench_widgets.dialogs.form import Field, Form
 from workbench_widgets.dialogs.menu import Choice, Menu
@@ -66,7 +66,7 @@ class LessonScreen(SteeredScreen):
         app_of(self).expect_dialog(False)
 
     def _status(self, width: int) -> list[Line]:
-        tutor, mark, snapshot, lines = self.tutor, self._mark, self.scene.snapshot, list[Line]()
+        tutor, mark, snapshot, lines = self.tutor, self._mark, self.view_state.snapshot, list[Line]()
         if mark:
             lines += brief(
                 [Span("✓ ", "bold passing") if mark.right else Span("✖ ", "bold crashing"), Span(mark.words)], width, 3
@@ -87,7 +87,7 @@ class LessonScreen(SteeredScreen):
         return [*own, ("read", "read"), ("next_pane", "pane"), ("zoom", "zoom")]
 
     def action_lesson_cancel(self) -> None:
-        if self.desk.zoomed:
+        if self.pane_layout.zoomed:
             self.action_zoom()
         self._own.drive("stop")
 
@@ -156,7 +156,7 @@ class LessonScreen(SteeredScreen):
         """In the file on show. A rejected edit is there again at the next try."""
         from workbench.diffs import make_diff
 
-        if not (place := self.scene.place):
+        if not (place := self.view_state.place):
             raise BadInput("No file is on show.", "Choose a function in the call chain.")
         old = {file: await self._own.source(file) for file in (place.file, *self._drafts)}
         self._drafts[place.file] = edit(self.app, self._drafts.get(place.file, old[place.file]), place.file, place.line)

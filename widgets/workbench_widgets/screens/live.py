@@ -13,32 +13,33 @@ from textual.screen import Screen
 from workbench.errors import BadInput, Cancelled, WorkbenchError
 from workbench.facts.failure import Frame, Place
 from workbench.runtime.debugger import live
+from workbench_sessions.controller import Controller
 from workbench_themes import DIALOG_STYLESHEET
 from workbench_widgets.bars import Bar, apart
 from workbench_widgets.base import BaseApp, app_of
-from workbench_widgets.controller import Controller
 from workbench_widgets.dialogs.dialog import Page, Sheet, fixed_hint
 from workbench_widgets.dialogs.form import Field, Form, names
 from workbench_widgets.keys import LIVE, bindings
 from workbench_widgets.listing import Listing
 from workbench_widgets.panes.source import LazyRows, code
+from workbench_widgets.reading import listing_of
 from workbench_widgets.rows import Row, RowView, arrow, paragraph
 from workbench_widgets.text import Line, Span, cut, fit
-from workbench_widgets.view_state import Scene
+from workbench_widgets.view_state import ViewState
 
 T = TypeVar("T")
 SIDES = (("crashing", "crashing"), ("passing twin", "passing"))  # a title and its colour
 
 
-async def look(app: BaseApp, controller: Controller, scene: Scene) -> None:
-    state, contrast = scene.state, scene.state.contrast
-    if not (scene.place and state.reproduction):
+async def look(app: BaseApp, controller: Controller, view_state: ViewState) -> None:
+    state, contrast = view_state.state, view_state.state.contrast
+    if not (view_state.place and state.reproduction):
         raise BadInput("The live look needs a reproduced failure and a line of your tree.", "Run Reproduce first.")
     crashing = state.reproduction.input if contrast.crashing is None else contrast.variants[contrast.crashing].data
     twin = None if contrast.twin is None else contrast.variants[contrast.twin].data
     runs = await controller.call(lambda state, lab: live.LiveLook(lab.debug_target(state), crashing, twin))
     try:
-        await app.push_screen_wait(LiveScreen(controller, runs, scene.place, scene.hit))
+        await app.push_screen_wait(LiveScreen(controller, runs, view_state.place, view_state.hit))
     finally:
         runs.close()
 
@@ -144,7 +145,7 @@ class LiveScreen(Screen[None]):
 
     async def _fetch(self, file: str) -> None:
         if file not in self._files:
-            self._files[file] = await self._controller.listing(file)
+            self._files[file] = await listing_of(self._controller, file)
 
     async def _go(self, move: Callable[[], live.Pair[live.Stop]]) -> None:
         stops = await self._ask(move)

@@ -9,8 +9,9 @@ from textual.screen import Screen
 
 from workbench.facts.failure import Place
 from workbench_sessions.pairing.messages import Look
+from workbench_sessions.snapshot import Snapshot
 from workbench_widgets.keys import PANES, bindings
-from workbench_widgets.layout import Desk
+from workbench_widgets.layout import PaneLayout
 from workbench_widgets.panes.chain import ChainPane
 from workbench_widgets.panes.log import LogPane
 from workbench_widgets.panes.pane import Pane
@@ -20,29 +21,33 @@ from workbench_widgets.panes.source import SourcePane
 from workbench_widgets.panes.spec import SpecPane
 from workbench_widgets.panes.values import ValuesPane
 from workbench_widgets.rows import RowView
-from workbench_widgets.view_state import Scene, Snapshot, pane_of_interest, place_of_interest
+from workbench_widgets.view_state import ViewState, pane_of_interest, place_of_interest
 
 
-class LookingScreen(Screen[None]):
+class NavigationScreen(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = bindings(PANES)
     AUTO_FOCUS = None
 
     def __init__(self, snapshot: Snapshot) -> None:
         super().__init__()
-        self.scene = scene = Scene(snapshot, place_of_interest(snapshot))
-        self.chain, self.source = ChainPane("chain", scene), SourcePane("source", scene)
-        lower = ValuesPane("values", scene), SpecPane("spec", scene), PatchPane("patch", scene)
-        self.desk = Desk(self.chain, self.source, *lower, SkillsPane("skills", scene), LogPane("log", scene))
+        self.view_state = view_state = ViewState(snapshot, place_of_interest(snapshot))
+        self.chain, self.source = ChainPane("chain", view_state), SourcePane("source", view_state)
+        lower = ValuesPane("values", view_state), SpecPane("spec", view_state), PatchPane("patch", view_state)
+        self.pane_layout = PaneLayout(
+            self.chain, self.source, *lower, SkillsPane("skills", view_state), LogPane("log", view_state)
+        )
         self._following = True  # the screen goes where the work is, until the engineer looks elsewhere
         self._interest: tuple[Place | None, str] = (None, "")
 
     def _follow(self, snapshot: Snapshot, look: Look | None) -> None:
         """The driver, if there is another one, and else the work."""
         place, pane = interest = place_of_interest(snapshot), pane_of_interest(snapshot)
-        if look and look.pane in self.desk.panes:
+        if look and look.pane in self.pane_layout.panes:
             place, pane = interest = look.place, look.pane
-        self.scene = replace(self.scene, snapshot=snapshot, patched=self.scene.patched and bool(snapshot.state.patches))
-        moved = (self._following and place != self._interest[0]) or self.scene.place is None
+        self.view_state = replace(
+            self.view_state, snapshot=snapshot, patched=self.view_state.patched and bool(snapshot.state.patches)
+        )
+        moved = (self._following and place != self._interest[0]) or self.view_state.place is None
         self._show(**{"place": place, "site": None, "hit": None} if moved else {})
         if look and self._following:
             self._show(site=look.site, hit=look.hit)
@@ -58,29 +63,29 @@ class LookingScreen(Screen[None]):
 
     @property
     def look(self) -> Look:
-        return Look(str(self.pane.id), self.scene.place, self.scene.site, self.scene.hit)
+        return Look(str(self.pane.id), self.view_state.place, self.view_state.site, self.view_state.hit)
 
     @property
     def help(self) -> tuple[str, str, tuple[str, ...]]:
         return self.pane.TITLE, self.pane.HELP, ("Repair", "Panes", "Moving", "Anywhere")
 
     def _show(self, **changes: Any) -> None:
-        self.scene = replace(self.scene, **changes)
-        for pane in self.desk.panes.values():
-            pane.show(self.scene)
+        self.view_state = replace(self.view_state, **changes)
+        for pane in self.pane_layout.panes.values():
+            pane.show(self.view_state)
         self._looked()
 
     def _looked(self) -> None:
         """The pane, line, site or hit may have changed."""
 
     def _bring_up(self, name: str) -> None:
-        self.desk.bring_up(name)
-        self.set_focus(self.desk.panes[name], scroll_visible=False)
+        self.pane_layout.bring_up(name)
+        self.set_focus(self.pane_layout.panes[name], scroll_visible=False)
         self._looked()
 
     def on_descendant_focus(self, event: DescendantFocus) -> None:
-        if event.widget is self.focused and event.widget.id in self.desk.panes:
-            self.desk.bring_up(event.widget.id)
+        if event.widget is self.focused and event.widget.id in self.pane_layout.panes:
+            self.pane_layout.bring_up(event.widget.id)
 
     def on_row_view_moved(self, event: RowView.Moved) -> None:
         self._following = False
@@ -90,13 +95,17 @@ class LookingScreen(Screen[None]):
     def on_row_view_opened(self, event: RowView.Opened) -> None:
         if place := event.row.place:
             self._select(place)
-            self.chain.follow(self.scene.place)
+            self.chain.follow(self.view_state.place)
 
     def _select(self, place: Place) -> None:
         self._following = False
         place = self.source.named(place)
-        if place != self.scene.place:
-            hit = self.scene.hit if self.scene.place and place.function == self.scene.place.function else None
+        if place != self.view_state.place:
+            hit = (
+                self.view_state.hit
+                if self.view_state.place and place.function == self.view_state.place.function
+                else None
+            )
             self._show(place=place, site=None, hit=hit)
 
     def action_show(self, name: str) -> None:
@@ -104,21 +113,21 @@ class LookingScreen(Screen[None]):
         self._bring_up(name)
 
     def action_next_pane(self, distance: int = 1) -> None:
-        names = list(self.desk.panes)
+        names = list(self.pane_layout.panes)
         self.action_show(names[(names.index(str(self.pane.id)) + distance) % len(names)])
 
     def action_previous_pane(self) -> None:
         self.action_next_pane(-1)
 
     def action_zoom(self) -> None:
-        self.desk.zoom(not self.desk.zoomed)
+        self.pane_layout.zoom(not self.pane_layout.zoomed)
 
     def action_view(self) -> None:
         self.pane.action_view()
 
     def action_next_site(self, distance: int = 1) -> None:
-        if sites := self.scene.sites:
-            current = self.scene.site_on_show
+        if sites := self.view_state.sites:
+            current = self.view_state.site_on_show
             index = (sites.index(current) + distance) % len(sites) if current else 0
             self._following = False
             self._show(site=index, place=sites[index].place, hit=None)
@@ -129,12 +138,12 @@ class LookingScreen(Screen[None]):
         self.action_next_site(-1)
 
     def action_next_hit(self, distance: int = 1) -> None:
-        self._show(hit=self.scene.hit_beside(distance))
+        self._show(hit=self.view_state.hit_beside(distance))
         self._show_values()
 
     def action_previous_hit(self) -> None:
         self.action_next_hit(-1)
 
     def _show_values(self) -> None:
-        if not self.desk.panes["values"].size and self.pane is not self.source:
+        if not self.pane_layout.panes["values"].size and self.pane is not self.source:
             self.action_show("values")

@@ -6,15 +6,14 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.binding import BindingType
 
 from workbench.facts.stage import Stage
+from workbench_sessions.controller import Controller
 from workbench_sessions.pairing.messages import Verb
+from workbench_sessions.steering import Steering
 from workbench_widgets import bars
 from workbench_widgets.base import app_of
-from workbench_widgets.controller import Controller
 from workbench_widgets.keys import REPAIR, bindings
 from workbench_widgets.panes.values import ValuesPane
 from workbench_widgets.screens.steered import SteeredScreen
-from workbench_widgets.steering import Steering
-from workbench_widgets.view_state import patch_on_show
 
 if TYPE_CHECKING:
     from workbench_widgets.offers import Offer
@@ -26,8 +25,8 @@ class RepairScreen(SteeredScreen):
     def __init__(self, controller: Steering) -> None:
         super().__init__(controller)
         # The diff whose values before and after were last asked for. Reopening a finished session runs nothing.
-        patch = patch_on_show(self.scene.state)
-        self._compared = patch.diff if patch and self.scene.state.finished else None
+        patch = self.view_state.snapshot.patch
+        self._compared = patch.diff if patch and self.view_state.state.finished else None
 
     def _catch_up(self) -> None:
         super()._catch_up()
@@ -40,13 +39,16 @@ class RepairScreen(SteeredScreen):
 
     def _compare_patched(self, controller: Controller) -> None:
         """Someone else's patch is shown with the values before and after it, without being asked."""
-        snapshot, patch = self.scene.snapshot, patch_on_show(self.scene.state)
+        snapshot = self.view_state.snapshot
+        patch = snapshot.patch
         judged = snapshot.state.job.patch is not None and snapshot.state.stage is Stage.DONE
-        if patch and patch.diff != self._compared and (judged or self.scene.patched) and not snapshot.busy:
+        if patch and patch.diff != self._compared and (judged or self.view_state.patched) and not snapshot.busy:
             self._compared = patch.diff
             self._show(patched=True, site=None)
             controller.compare_patched()
-        elif self.scene.patched and not snapshot.busy and snapshot.patched_sites is None:  # cancelled, or it failed
+        elif (
+            self.view_state.patched and not snapshot.busy and snapshot.patched_sites is None
+        ):  # cancelled, or it failed
             self._show(patched=False)
 
     def on_values_pane_patched(self, event: ValuesPane.Patched) -> None:
@@ -59,8 +61,8 @@ class RepairScreen(SteeredScreen):
         self.controller.drive(verb)
 
     def _advance(self, verb: Verb) -> None:
-        state, keys = self.scene.state, app_of(self).keys
-        if self.controller.is_at_end and not self.scene.snapshot.busy:
+        state, keys = self.view_state.state, app_of(self).keys
+        if self.controller.is_at_end and not self.view_state.snapshot.busy:
             way = f"{keys['correct']} corrects a stage and {keys['undo']} undoes."
             app_of(self).tell(
                 f"The session cannot go on as it is. {way}" if state.problem else f"Every stage has run. {way}"
@@ -75,7 +77,7 @@ class RepairScreen(SteeredScreen):
         self._advance("run_on")
 
     def action_approve(self) -> None:
-        last = self.scene.state.stage is Stage.DONE and self.scene.snapshot.awaits_approval
+        last = self.view_state.state.stage is Stage.DONE and self.view_state.snapshot.awaits_approval
         (self._drive if last else self._advance)("approve")
 
     def action_undo(self) -> None:
@@ -85,7 +87,7 @@ class RepairScreen(SteeredScreen):
         self._drive("redo")
 
     def action_cancel(self) -> None:
-        if self.desk.zoomed and not self.scene.snapshot.busy:
+        if self.pane_layout.zoomed and not self.view_state.snapshot.busy:
             self.action_zoom()
         self.controller.drive("stop")
         self.pane.find("")
@@ -98,7 +100,7 @@ class RepairScreen(SteeredScreen):
     def action_note(self) -> None:
         from workbench_widgets.sharing import pin_note
 
-        about = self.scene, str(self.pane.id), self.pane.row.subject
+        about = self.view_state, str(self.pane.id), self.pane.row.subject
         self.attempt(lambda: pin_note(app_of(self), self.controller, *about), settled=False)
 
     def action_follow(self) -> None:
@@ -117,14 +119,16 @@ class RepairScreen(SteeredScreen):
             return
         pauses, stages = self.controller.pauses, bars.STAGES[:-1]
         choices = [Choice(stage, stage.title(), "‖ pauses; choose it to clear" * (stage in pauses)) for stage in stages]
-        menu = Menu("Pause after", choices, start=min(self.scene.state.stage.position, len(stages) - 1))
+        menu = Menu("Pause after", choices, start=min(self.view_state.state.stage.position, len(stages) - 1))
         self.app.push_screen(menu, lambda stage: self.action_toggle_pause(stage) if stage else None)
 
     def offers(self) -> "list[Offer]":
-        from workbench_widgets.correction_dialogs import Asker
+        from workbench_widgets.correction_dialogs import CorrectionDialogs
         from workbench_widgets.offers import offers
 
-        return offers(self.scene, str(self.pane.id), self.pane.row.subject, Asker(app_of(self), self.controller))
+        return offers(
+            self.view_state, str(self.pane.id), self.pane.row.subject, CorrectionDialogs(app_of(self), self.controller)
+        )
 
     def action_correct(self, key: str = "", title: str = "") -> None:
         from workbench_widgets.offers import choose, for_key
@@ -135,7 +139,7 @@ class RepairScreen(SteeredScreen):
             return
 
         async def flow() -> None:
-            before = self.scene.state
+            before = self.view_state.state
             if offer := await choose(app_of(self), self.offers(), str(self.pane.id), key, title):
                 await offer.make()
                 # A probe, a pair or a skill is looked at where the engineer already is.
@@ -167,7 +171,7 @@ class RepairScreen(SteeredScreen):
     def action_model(self) -> None:
         from workbench_widgets.dialogs.model import ModelDialog
 
-        if exchanges := self.scene.state.exchanges:
+        if exchanges := self.view_state.state.exchanges:
             self.app.push_screen(ModelDialog(exchanges))
         else:
             app_of(self).tell("Nothing has been sent to a model.")
@@ -183,4 +187,4 @@ class RepairScreen(SteeredScreen):
     def action_live_look(self) -> None:
         from workbench_widgets.screens.live import look
 
-        self.attempt(lambda: look(app_of(self), self.controller.local, self.scene))
+        self.attempt(lambda: look(app_of(self), self.controller.local, self.view_state))

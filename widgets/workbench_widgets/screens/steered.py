@@ -8,11 +8,12 @@ from textual.app import ComposeResult
 from textual.message import Message
 
 from workbench.errors import Cancelled, WorkbenchError
+from workbench_sessions.steering import Steering
 from workbench_widgets import bars
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.source import SourcePane
-from workbench_widgets.screens.navigation import LookingScreen
-from workbench_widgets.steering import Steering
+from workbench_widgets.reading import listing_of
+from workbench_widgets.screens.navigation import NavigationScreen
 from workbench_widgets.text import Line, Span, cut
 from workbench_widgets.view_state import pane_of_interest
 
@@ -20,7 +21,7 @@ SPINNER = "▖▘▝▗"
 TICK_SECONDS = 0.15
 
 
-class SteeredScreen(LookingScreen):
+class SteeredScreen(NavigationScreen):
     class Changed(Message):
         def can_replace(self, message: Message) -> bool:
             return isinstance(message, SteeredScreen.Changed)
@@ -30,7 +31,7 @@ class SteeredScreen(LookingScreen):
         super().__init__(controller.snapshot)
         controller.changed = lambda: self.post_message(self.Changed())
         self.bars = (
-            bars.Bar(lambda width: bars.header(self.scene.snapshot, controller.pauses, width), id="header"),
+            bars.Bar(lambda width: bars.header(self.view_state.snapshot, controller.pauses, width), id="header"),
             bars.Bar(self._status, id="status", tint="background"),
             bars.Bar(self._footer, id="footer"),
         )
@@ -38,11 +39,11 @@ class SteeredScreen(LookingScreen):
         self._asking = False
 
     def compose(self) -> ComposeResult:
-        yield from (self.bars[0], self.desk, *self.bars[1:])
+        yield from (self.bars[0], self.pane_layout, *self.bars[1:])
 
     def on_mount(self) -> None:
         self._ticker = self.set_interval(TICK_SECONDS, self.bars[1].update, pause=True)
-        self._bring_up(pane_of_interest(self.scene.snapshot))
+        self._bring_up(pane_of_interest(self.view_state.snapshot))
         self.call_after_refresh(self._begin)
 
     def on_steered_screen_changed(self) -> None:
@@ -53,7 +54,7 @@ class SteeredScreen(LookingScreen):
 
     @work
     async def on_source_pane_wanted(self, event: SourcePane.Wanted) -> None:
-        self.source.receive(event.file, await self.controller.listing(event.file))
+        self.source.receive(event.file, await listing_of(self.controller, event.file))
 
     def attempt(self, flow: Callable[[], Awaitable[object]], *, settled: bool = True) -> None:
         """Run something that talks with the engineer; if `settled`, against a state that holds still."""
@@ -81,7 +82,7 @@ class SteeredScreen(LookingScreen):
 
     def _catch_up(self) -> None:
         snapshot = self.controller.snapshot
-        if snapshot.busy and not self.scene.snapshot.busy:
+        if snapshot.busy and not self.view_state.snapshot.busy:
             self._busy_since = time.monotonic()
         (self._ticker.resume if snapshot.busy else self._ticker.pause)()
         self._follow(snapshot, self.controller.drivers_look)
@@ -92,7 +93,7 @@ class SteeredScreen(LookingScreen):
         self.controller.looking(self.look)
 
     def _progress(self, width: int) -> Line:
-        if not (snapshot := self.scene.snapshot).busy:
+        if not (snapshot := self.view_state.snapshot).busy:
             return []
         seconds = time.monotonic() - self._busy_since
         stage = "Working" if snapshot.state.finished else snapshot.state.stage.title()
@@ -102,10 +103,10 @@ class SteeredScreen(LookingScreen):
         ]
 
     def _status(self, width: int) -> list[Line]:
-        return bars.status(self.scene.snapshot, self._progress(width), width)
+        return bars.status(self.view_state.snapshot, self._progress(width), width)
 
     def _next_keys(self) -> list[tuple[str, str]]:
-        return self.controller.next_keys() or bars.next_keys(self.scene.snapshot)
+        return self.controller.next_keys() or bars.next_keys(self.view_state.snapshot)
 
     def _footer(self, width: int) -> list[Line]:
         app = app_of(self)

@@ -1,4 +1,4 @@
-"""The one place where the app drives a session. Work runs on one thread, in the order that it was asked for."""
+"""Drives a session for the app or an agent. Work runs on one thread, in the order that it was asked for."""
 
 import asyncio
 import threading
@@ -18,9 +18,8 @@ from workbench.facts.state import State
 from workbench_sessions.journal import Pin
 from workbench_sessions.pairing.messages import Activity, Look, Verb
 from workbench_sessions.session import Session
-from workbench_widgets.steering import Steering, company, own_faults_explained
-from workbench_widgets.text import counted
-from workbench_widgets.view_state import Snapshot, patch_on_show
+from workbench_sessions.snapshot import Snapshot, patch_on_show
+from workbench_sessions.steering import Steering, company, own_faults_explained
 
 if TYPE_CHECKING:
     from workbench.experiment.lab import Lab
@@ -169,7 +168,6 @@ class Controller(Steering):
         self._stop()
         if self.host:
             self.host.close()
-        super().close()
         self._worker.shutdown()
         self.session.close()
 
@@ -181,9 +179,13 @@ class Controller(Steering):
     def _company(self) -> str:
         if not self.host:
             return ""
-        room, waiting = self.host.room, len(self.host.suggestions)
+        room = self.host.room
         people = company(room.driver, list(room.present), room.host) if room.present else "Shared; nobody has joined"
-        return f"{people}." + f" {counted(waiting, 'suggestion')} to look at." * bool(waiting)
+        waiting = len(self.host.suggestions)
+        if not waiting:
+            return f"{people}."
+        noun = "suggestion" if waiting == 1 else "suggestions"
+        return f"{people}. {waiting} {noun} to look at."
 
     def _staleness(self, by: str, seen: int) -> WorkbenchError | None:
         first = self.session.timeline.overtaker(seen, by) if self.host else None

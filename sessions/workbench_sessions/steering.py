@@ -1,11 +1,9 @@
 """What a screen steers: a session here, one on a host's machine, or a recording."""
 
-import asyncio
 import contextlib
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 from workbench.errors import BadInput, Cancelled, WorkbenchError
@@ -13,11 +11,10 @@ from workbench.facts.corrections import Correction
 from workbench.facts.stage import Stage
 from workbench_sessions.journal import Pin
 from workbench_sessions.pairing.messages import Look, Verb
-from workbench_widgets.view_state import Snapshot
+from workbench_sessions.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from workbench_widgets.controller import Controller
-    from workbench_widgets.listing import Listing
+    from workbench_sessions.controller import Controller
 
 
 class Steering(ABC):
@@ -27,7 +24,6 @@ class Steering(ABC):
         self.changed: Callable[[], object] = lambda: None  # called from any thread when there is a new snapshot
         self.pauses: set[Stage] = set()  # a run stops after each of these
         self.progress = ""
-        self._reader = ThreadPoolExecutor(1)
 
     @property
     @abstractmethod
@@ -72,24 +68,8 @@ class Steering(ABC):
     async def settle(self) -> None:  # noqa: B027
         """The engineer is about to decide something about the state on show."""
 
-    def close(self) -> None:
-        self._reader.shutdown(cancel_futures=True)
-
-    async def listing(self, file: str) -> "Listing | str":
-        """A file to show, or why there is none. It does not wait for the work in hand."""
-        try:
-            with own_faults_explained():
-                listing = await asyncio.wrap_future(self._reader.submit(_listing, file, await self.source(file)))
-        except WorkbenchError as error:
-            return str(error)
-        self._reader.submit(listing.find_functions)
-        return listing
-
-
-def _listing(file: str, data: bytes) -> "Listing":
-    from workbench_widgets.listing import Listing
-
-    return Listing(file, data)
+    def close(self) -> None:  # noqa: B027
+        """The screen is gone."""
 
 
 @contextlib.contextmanager
@@ -108,5 +88,6 @@ def own_faults_explained() -> Iterator[None]:
 def company(driver: str, others: list[str], you: str) -> str:
     """Such as `You drive, with ada`."""
     head = "You drive" if driver == you else f"{driver} drives"
-    rest = [name for name in others if name not in (driver, you)]
-    return head + f", with {', '.join(rest)}" * bool(rest)
+    if rest := [name for name in others if name not in (driver, you)]:
+        return f"{head}, with {', '.join(rest)}"
+    return head

@@ -35,7 +35,7 @@ def _spare_beside(path: Path, undo: contextlib.ExitStack) -> Path:
     """An unused name in the file's folder, which is made if need be."""
     for folder in reversed(path.parents):
         if not folder.exists():
-            folder.mkdir()
+            folder.mkdir(exist_ok=True)  # another workbench may be making it too
             undo.callback(folder.rmdir)
     spare = path.with_name(f".workbench-{secrets.token_hex(8)}")
     undo.callback(spare.unlink, missing_ok=True)

@@ -15,6 +15,7 @@ from workbench.project.config import read_config
 from workbench.settings import read_settings
 from workbench.skills.record import parse
 from workbench.skills.store import find_skill, list_skills
+from workbench.text import text_of
 from workbench_sessions.session import Session
 from workbench_sessions.workshop.lesson import Lesson
 
@@ -88,5 +89,5 @@ def test_a_damaged_file_is_read_or_named(stored, file, share, length, noise):
 def test_a_skill_is_the_same_from_any_editor(mark, line_end, last, trailing):
     text = (FIRST / "skills/corrections/chosen.md").read_text()
     saved = "\ufeff" * mark + (text.rstrip() + last).replace("+++\n", f"+++{trailing}\n").replace("\n", line_end)
-    clean, read = (parse("chosen", "corrections", one) for one in (text, saved))
+    clean, read = (parse("chosen", "corrections", text_of(one.encode())) for one in (text, saved))
     assert (read.header, read.body) == (clean.header, clean.body)

@@ -46,21 +46,30 @@ def _describe(failure: Failure) -> Iterator[str]:
         "language": failure.language,
     }
     yield from (f"  {label:11}{text}" for label, text in facts.items() if text)
-    stacks = {"Stack": failure.frames, "Freed at": failure.freed_at, "Allocated at": failure.allocated_at}
-    stacks["Races with"] = failure.raced_at
-    for title, frames in stacks.items():
-        if frames and not (title == "Stack" and frames == failure.allocated_at):
-            yield f"\n{title}"
-            yield from (f"  #{number:<3}{_frame(frame)}" for number, frame in enumerate(frames[:SHOWN_FRAMES]))
-            if more := len(frames[SHOWN_FRAMES:]):
-                yield f"  and {more} more"
+    if failure.frames != failure.allocated_at:
+        yield from _stack("Stack", failure.frames)
+    yield from _stack("Freed at", failure.freed_at)
+    yield from _stack("Allocated at", failure.allocated_at)
+    yield from _stack("Races with", failure.raced_at)
+
+
+def _stack(title: str, frames: tuple[Frame, ...]) -> Iterator[str]:
+    if frames:
+        yield f"\n{title}"
+    for number, frame in enumerate(frames[:SHOWN_FRAMES]):
+        yield f"  #{number:<3}{_frame(frame)}"
+    if more := len(frames[SHOWN_FRAMES:]):
+        yield f"  and {more} more"
 
 
 def _access(access: Access) -> str:
-    words = [("write" if access.write else "read") + f" of {access.size}"] if access.size else []
-    if access.offset is not None:
-        words.append(f"at offset {access.offset} of {access.object_name or 'an object'} ({access.object_size} bytes)")
-    return " ".join(words) or ("write" if access.write else "read")
+    words = "write" if access.write else "read"
+    if access.size:
+        words += f" of {access.size}"
+    if access.offset is None:
+        return words
+    where = f"at offset {access.offset} of {access.object_name or 'an object'} ({access.object_size} bytes)"
+    return f"{words} {where}" if access.size else where
 
 
 def _frame(frame: Frame) -> str:

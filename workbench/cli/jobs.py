@@ -58,7 +58,8 @@ def jobs_from(arguments: Namespace) -> tuple[Job, Job]:
 
 
 def report_text(arguments: Namespace) -> str:
-    name, binary = arguments.report, arguments.binary
+    name = arguments.report
+    binary = arguments.binary
     sandbox = getattr(arguments, "sandbox", None) or "bubblewrap", getattr(arguments, "image", None) or ""
     if postmortem.is_core(Path(name)):
         if not binary:

@@ -18,7 +18,8 @@ from workbench_sessions.workshop.progress import Progress, load_progress
 
 
 def learn(arguments: Namespace) -> int:
-    progress, (lessons, broken) = load_progress(), all_lessons()
+    progress = load_progress()
+    lessons, broken = all_lessons()
     for sentence in broken:
         say(f"Skipped: {sentence}", sys.stderr)
     if arguments.list or arguments.json or not (arguments.lesson or arguments.join):
@@ -40,7 +41,8 @@ def learn(arguments: Namespace) -> int:
 def new(arguments: Namespace) -> int:
     from workbench_sessions.workshop.authoring import new_lesson
 
-    (session := Session.open(find_session(arguments.session))).close()
+    session = Session.open(find_session(arguments.session))
+    session.close()
     new_lesson(session.state, arguments.folder)
     say(
         f"Made {arguments.folder} from {session.name}. Write its story and rule in lesson.md, add hints in lesson.toml,"

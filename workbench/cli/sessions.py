@@ -17,15 +17,19 @@ def list_all(_: Namespace) -> int:
     if not (paths := recent_sessions()):
         say("There are no sessions yet. Start one with `workbench REPORT` or `workbench demo`.")
     for path in paths:
-        try:
-            state = Recording.read(path).timeline.state
-            about = f"{standing(state):10}{state.failure.headline if state.failure else ''}" + " (replay)" * is_export(
-                path
-            )
-        except BadInput:
-            about = "unreadable"
-        say(f"{path.stem}  {time.strftime('%Y-%m-%d %H:%M', time.localtime(path.stat().st_mtime))}  {about}")
+        changed = time.strftime("%Y-%m-%d %H:%M", time.localtime(path.stat().st_mtime))
+        say(f"{path.stem}  {changed}  {_about(path)}")
     return 0
+
+
+def _about(path: Path) -> str:
+    try:
+        state = Recording.read(path).timeline.state
+    except BadInput:
+        return "unreadable"
+    headline = state.failure.headline if state.failure else ""
+    replay = " (replay)" if is_export(path) else ""
+    return f"{standing(state):10}{headline}{replay}"
 
 
 def export(arguments: Namespace) -> int:

@@ -5,7 +5,7 @@ import shlex
 import subprocess
 import sys
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -75,7 +75,8 @@ def take_in(arguments: Namespace) -> int:
 
     copied, (found, broken) = import_skills(arguments.folder)
     _warn(broken)
-    say(f"Imported {copied} of {len(found)} skills." + " You already had the others." * (copied < len(found)))
+    others = " You already had the others." if copied < len(found) else ""
+    say(f"Imported {copied} of {len(found)} skills.{others}")
     return 0
 
 
@@ -83,8 +84,7 @@ def warm(arguments: Namespace) -> int:
     from workbench.cli.jobs import jobs_from
     from workbench_sessions.session import Session
 
-    paths = [one for path in arguments.crashes for one in (sorted(path.iterdir()) if path.is_dir() else [path])]
-    jobs = {path: jobs_from(Namespace(**vars(arguments), input=path))[1] for path in paths if not path.is_dir()}
+    jobs = {path: jobs_from(Namespace(**vars(arguments), input=path))[1] for path in _files_among(arguments.crashes)}
     learned = set[str]()
     for path, job in jobs.items():
         with closing(Session.create(job)) as session:
@@ -98,6 +98,15 @@ def warm(arguments: Namespace) -> int:
     return 0
 
 
+def _files_among(paths: Iterable[Path]) -> Iterator[Path]:
+    """A folder stands for the files in it."""
+    for path in paths:
+        if path.is_dir():
+            yield from (one for one in sorted(path.iterdir()) if not one.is_dir())
+        else:
+            yield path
+
+
 def download(_: Namespace) -> int:
     from workbench.skills import embed
 
@@ -109,7 +118,8 @@ def _table(rows: Iterable[tuple[Skill, str]]) -> None:
     found = list(rows)
     width = max((len(skill.name) for skill, _ in found), default=0)
     for skill, remark in found:
-        say(f"{skill.store:13}{skill.name:{width}}  {skill.header.title}" + f"  ({remark})" * (remark != "own"))
+        aside = "" if remark == "own" else f"  ({remark})"
+        say(f"{skill.store:13}{skill.name:{width}}  {skill.header.title}{aside}")
 
 
 def _warn(sentences: Iterable[str]) -> None:

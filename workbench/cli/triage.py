@@ -16,7 +16,8 @@ from workbench_sessions.triage import Group, Inbox, by_patch, by_signature, cras
 
 
 def triage(arguments: Namespace) -> int:
-    files, job = crash_files(arguments.folder), jobs_from(arguments)[0]
+    files = crash_files(arguments.folder)
+    job, _ = jobs_from(arguments)
     if not job.run:
         raise BadInput("Triage needs the program's commands.", "Give --build and --run, or put them in workbench.toml.")
     inbox = by_signature(job, files, lambda _: None)

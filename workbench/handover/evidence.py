@@ -1,9 +1,10 @@
 """The sections of a report that explain the failure: where it fires, what leads there, and the twin."""
 
 from collections.abc import Iterator
+from os.path import commonprefix
 
 from workbench.facts.contrast import Hit, Site
-from workbench.facts.failure import Failure
+from workbench.facts.failure import Access, Failure, Place
 from workbench.facts.repair import RepairSpec
 from workbench.facts.state import State
 from workbench.handover.blocks import Block, Code, Figure, Heading, Line, Listing, Paragraph, Table
@@ -18,32 +19,42 @@ INPUT_BYTES = 160  # shown of each input, around the first difference
 def failure_section(state: State, failure: Failure) -> Iterator[Block]:
     yield Heading("Failure")
     weakness = cwe(state)
-    seen = "as reported, not reproduced"
-    if state.reproduction:
-        toolchain = state.reproduction.toolchain
-        seen = f"reproduced with {toolchain.compiler}" + f" and `-fsanitize={toolchain.sanitize}`" * bool(
-            toolchain.sanitize
-        )
-    yield Paragraph((Code(failure.kind), f" ({weakness[0]}, {weakness[1]})" if weakness else "", f", {seen}."))
+    named = f" ({weakness[0]}, {weakness[1]})" if weakness else ""
+    yield Paragraph((Code(failure.kind), named, f", {_how_seen(state)}."))
     if trigger := state.exploration.trigger:
         yield Paragraph(("The trigger is in ", Code(trigger.function), " at ", Code(trigger), ":"))
         yield Listing(state.exploration.statement)
-    if (access := failure.access) and access.offset is not None and access.object_size is not None:
-        verb = "writes" if access.write else "reads"
-        what = f"It {verb} {_count(access.size, 'byte')}" if access.size else "The address is"
-        name = (", ", Code(access.object_name)) if access.object_name else ()
-        size = _count(access.object_size, "byte")
-        yield Paragraph((f"{what} at offset {access.offset} of an object of {size}", *name, "."))
-        yield Figure(bounds_plot(access), "The access against the object's bounds.")
+    if failure.access:
+        yield from _access(failure.access)
+
+
+def _how_seen(state: State) -> str:
+    if not state.reproduction:
+        return "as reported, not reproduced"
+    toolchain = state.reproduction.toolchain
+    if toolchain.sanitize:
+        return f"reproduced with {toolchain.compiler} and `-fsanitize={toolchain.sanitize}`"
+    return f"reproduced with {toolchain.compiler}"
+
+
+def _access(access: Access) -> Iterator[Block]:
+    if access.offset is None or access.object_size is None:
+        return
+    verb = "writes" if access.write else "reads"
+    what = f"It {verb} {_bytes(access.size)}" if access.size else "The address is"
+    name = (", ", Code(access.object_name)) if access.object_name else ()
+    yield Paragraph((f"{what} at offset {access.offset} of an object of {_bytes(access.object_size)}", *name, "."))
+    yield Figure(bounds_plot(access), "The access against the object's bounds.")
 
 
 def chain_section(state: State) -> Iterator[Block]:
     nodes = {node.place.function: node for node in state.exploration.nodes}
     rows: list[tuple[Line, ...]] = []
     for place in state.exploration.chain[:ROWS]:
-        node = nodes.get(place.function)
-        variables = Code(", ".join(node.variables) if node else "")
-        rows.append((Code(place.function), Code(place), variables, node.reason if node else ""))
+        why: tuple[Line, Line] = Code(""), ""
+        if node := nodes.get(place.function):
+            why = Code(", ".join(node.variables)), node.reason
+        rows.append((Code(place.function), Code(place), *why))
     if rows:
         yield Heading("Causal chain")
         yield Table(("Function", "At", "Critical variables", "Why it matters"), rows)
@@ -53,17 +64,21 @@ def twin_section(state: State, spec: RepairSpec | None) -> Iterator[Block]:
     contrast = state.contrast
     if contrast.crashing is None or contrast.twin is None:
         return
-    crashing, twin = contrast.variants[contrast.crashing].data, contrast.variants[contrast.twin].data
-    same = next((at for at, (a, b) in enumerate(zip(crashing, twin, strict=False)) if a != b), None)
-    start = max(0, (min(len(crashing), len(twin)) if same is None else same) - INPUT_BYTES // 2)
+    crashing = contrast.variants[contrast.crashing].data
+    twin = contrast.variants[contrast.twin].data
+    first_difference = len(commonprefix([crashing, twin]))  # noqa: RUF071  these are not paths
+    start = max(0, first_difference - INPUT_BYTES // 2)
     yield Heading("The crashing input and its passing twin")
     yield Listing(f"crashing  {_excerpt(crashing, start)}\npassing   {_excerpt(twin, start)}")
     if contrast.parting:
         yield Paragraph(("The two runs first part at ", Code(contrast.parting), "."))
-    wanted = [spec.place if spec else None, state.exploration.trigger]
-    sites = (site for place in wanted for site in contrast.sites if site.place == place and site.expressions)
-    if site := next(sites, None):
+    at_the_spec = _site_at(contrast.sites, spec.place) if spec else None
+    if site := at_the_spec or _site_at(contrast.sites, state.exploration.trigger):
         yield from _values(site, spec.condition if spec else "")
+
+
+def _site_at(sites: tuple[Site, ...], place: Place | None) -> Site | None:
+    return next((site for site in sites if site.place == place and site.expressions), None)
 
 
 def spec_section(state: State, spec: RepairSpec) -> Iterator[Block]:
@@ -91,6 +106,11 @@ def _values(site: Site, condition: str) -> Iterator[Block]:
         ("Expression", "Crashing", "Passing twin"),
         [(Code(site.expressions[i]), _last(site, site.crashing, i), _last(site, site.passing, i)) for i in shown],
     )
+    yield from _plots(site, shown)
+
+
+def _plots(site: Site, shown: list[int]) -> Iterator[Block]:
+    """Those whose values part the runs come first."""
     spread = [i for i in shown if i < len(site.spreads) and site.spreads[i].failing and not _is_pointer(site, i)]
     for index in sorted(spread, key=lambda index: not boundary(site.spreads[index]))[:PLOTS]:
         edge = boundary(site.spreads[index])
@@ -105,7 +125,9 @@ def _last(site: Site, hits: tuple[Hit, ...], index: int) -> str:
     value = hits[-1].values[index]
     if value is None:
         return "unreadable"
-    return (f"{value:#x}" if value else "NULL") if _is_pointer(site, index) else hits[-1].shown(index)
+    if not _is_pointer(site, index):
+        return hits[-1].shown(index)
+    return f"{value:#x}" if value else "NULL"
 
 
 def _is_pointer(site: Site, index: int) -> bool:
@@ -113,9 +135,11 @@ def _is_pointer(site: Site, index: int) -> bool:
 
 
 def _excerpt(data: bytes, start: int) -> str:
-    before, after = "…" * (start > 0), "…" * (start + INPUT_BYTES < len(data))
-    return f"{before}{repr(data[start : start + INPUT_BYTES])[1:]}{after}  ({_count(len(data), 'byte')})"
+    before = "…" if start else ""
+    after = "…" if start + INPUT_BYTES < len(data) else ""
+    quoted = repr(data[start : start + INPUT_BYTES]).removeprefix("b")
+    return f"{before}{quoted}{after}  ({_bytes(len(data))})"
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+def _bytes(number: int) -> str:
+    return "1 byte" if number == 1 else f"{number} bytes"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from workbench.facts.failure import Failure
 from workbench.facts.gates import PATCH_GATES, Gate
 from workbench.facts.repair import Patch
 from workbench.facts.state import State
@@ -18,7 +19,8 @@ REJECTED_PATCHES = 8  # shown in full; result.json lists them all
 
 
 def report(state: State, test: RegressionTest | None) -> list[Block]:
-    patch, spec, failure = judged_patch(state), best_spec(state), state.failure
+    patch = judged_patch(state)
+    spec = best_spec(state)
     blocks: list[Block] = [Heading(title(state), 1), Paragraph(verdict(state))]
     if state.problem and state.problem.detail:
         blocks.append(Listing(state.problem.detail))
@@ -26,9 +28,12 @@ def report(state: State, test: RegressionTest | None) -> list[Block]:
         blocks.append(Paragraph(state.cause))
     if patch:
         blocks += [Heading("Patch"), _diff(state, patch)]
-    if failure:
-        blocks += failure_section(state, failure)
-    blocks += [*chain_section(state), *twin_section(state, spec), *(spec_section(state, spec) if spec else ())]
+    if state.failure:
+        blocks += failure_section(state, state.failure)
+    blocks += chain_section(state)
+    blocks += twin_section(state, spec)
+    if spec:
+        blocks += spec_section(state, spec)
     if patch:
         blocks += _gates(state, patch)
     if state.accepted:
@@ -37,12 +42,19 @@ def report(state: State, test: RegressionTest | None) -> list[Block]:
 
 
 def title(state: State) -> str:
-    failure = state.failure
-    own = failure.own_frames if failure else ()
-    subject = (failure.kind if failure else "the failure") + (f" in {own[0].function}" if own else "")
-    if state.accepted:
-        return (state.job.patch is None and state.accepted.summary) or f"Fix {subject}"
-    return f"No accepted patch for {subject}"
+    if not state.accepted:
+        return f"No accepted patch for {_subject(state.failure)}"
+    if state.job.patch is None and state.accepted.summary:
+        return state.accepted.summary
+    return f"Fix {_subject(state.failure)}"
+
+
+def _subject(failure: Failure | None) -> str:
+    if not failure:
+        return "the failure"
+    if not failure.own_frames:
+        return failure.kind
+    return f"{failure.kind} in {failure.own_frames[0].function}"
 
 
 def _diff(state: State, patch: Patch) -> Listing:
@@ -84,10 +96,11 @@ def _test(test: RegressionTest | None) -> Iterator[Block]:
 
 
 def _doubts(patch: Patch) -> Iterator[Block]:
+    doubts: list[Line] = []
     if patch.confidence:
         yield Heading(f"Confidence: {patch.confidence.level}")
         yield Bullets(list(patch.confidence.reasons))
-    doubts: list[Line] = [f"Not checked: {what}" for what in (patch.confidence.unchecked if patch.confidence else ())]
+        doubts += [f"Not checked: {what}" for what in patch.confidence.unchecked]
     doubts += [f"Warning from {gate.name}: {gate.reason}" for gate in patch.gates if gate.verdict == "warning"]
     yield Heading("Remaining doubts")
     yield Bullets([*doubts, "The gates run the program on a finite set of inputs. That is evidence, not proof."])

@@ -8,7 +8,7 @@ from msgspec import Struct
 from workbench.errors import BadInput
 from workbench.facts.failure import Place
 from workbench.facts.gates import Verdict
-from workbench.facts.repair import FAR_FETCHED, Patch, RepairSpec
+from workbench.facts.repair import FAR_FETCHED, Confidence, Patch, RepairSpec
 from workbench.facts.state import State
 from workbench.handover.cwe import cwe
 from workbench.handover.names import witness_names
@@ -85,7 +85,9 @@ def status(state: State) -> Status:
         return "bad-input" if state.problem.exit_status == BadInput.exit_status else "not-reproduced"
     if not state.finished:
         return "unfinished"
-    return "rejected" if state.job.patch is not None and state.patches and not state.patch else "no-patch"
+    if judged_patch(state) and not state.patch:
+        return "rejected"
+    return "no-patch"
 
 
 def verdict(state: State) -> str:
@@ -104,16 +106,22 @@ def verdict(state: State) -> str:
 
 def judged_patch(state: State) -> Patch | None:
     """The patch that the result is about: the accepted one, or the one that was handed in."""
-    return state.accepted or (state.patches[0] if state.job.patch is not None and state.patches else None)
+    if state.accepted or state.job.patch is None:
+        return state.accepted
+    return next(iter(state.patches), None)
 
 
 def best_spec(state: State) -> RepairSpec | None:
-    return (state.accepted and state.accepted.spec) or next(iter(state.specs), None)
+    if state.accepted and state.accepted.spec:
+        return state.accepted.spec
+    return next(iter(state.specs), None)
 
 
 def result(state: State) -> Result:
-    patch, failure, names = judged_patch(state), state.failure, witness_names(state)
-    confidence = state.accepted.confidence if state.accepted else None
+    patch = judged_patch(state)
+    failure = state.failure
+    names = witness_names(state)
+    confidence = _confidence(state)
     weakness = cwe(state)
     return Result(
         version=FORMAT_VERSION,
@@ -125,9 +133,9 @@ def result(state: State) -> Result:
         candidates=_candidates(state),
         spec=best_spec(state),
         gates=_gates(patch, names) if patch else [],
-        confidence=confidence.level if confidence else "low",
-        reasons=list(confidence.reasons) if confidence else [],
-        unchecked=list(confidence.unchecked) if confidence else [],
+        confidence=confidence.level,
+        reasons=list(confidence.reasons),
+        unchecked=list(confidence.unchecked),
         siblings=list(patch.siblings) if patch else [],
         rejected=[
             RejectedPatch(other.summary, _gates(other, names), other.refusal)
@@ -138,6 +146,12 @@ def result(state: State) -> Result:
         runs=state.runs,
         seconds=round(state.seconds, 2),
     )
+
+
+def _confidence(state: State) -> Confidence:
+    if state.accepted and state.accepted.confidence:
+        return state.accepted.confidence
+    return Confidence("low", (), ())
 
 
 def _candidates(state: State) -> list[Candidate]:

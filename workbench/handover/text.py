@@ -43,7 +43,8 @@ def _prose(text: str) -> str:
 
 
 def _code(text: str) -> str:
-    ticks, space = _ticks(text, at_least=1), " " * ("`" in text)
+    ticks = _ticks(text, at_least=1)
+    space = " " if "`" in text else ""
     return f"{ticks}{space}{text}{space}{ticks}" if text.strip() else text
 
 

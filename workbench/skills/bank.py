@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -13,6 +12,7 @@ import numpy as np
 
 from workbench.cache import cache_folder, trim_cache
 from workbench.errors import BadInput
+from workbench.rewrite import rewrite
 from workbench.skills.embed import LEXICAL, Embedder, Vectors, chosen_embedder
 from workbench.skills.record import STORES, Skill
 from workbench.skills.store import list_skills
@@ -57,7 +57,8 @@ class Bank:
 
         if not self.skills:
             return []
-        query, hits = self._query(text), dict[int, Hit]()
+        query = self._query(text)
+        hits: dict[int, Hit] = {}
         for tier, value in _tiers(project, bug_class):
             members = [at for store in stores for at in self._groups.get((store, tier, value), ())]
             only = faiss.SearchParameters()
@@ -89,7 +90,8 @@ class Bank:
             vectors = _cached(embedder, texts) if texts else LEXICAL.embed([])
         except BadInput as error:
             return self._fall_back(error)
-        self._embedder, self._index = embedder, faiss.IndexFlatIP(vectors.shape[1])
+        self._embedder = embedder
+        self._index = faiss.IndexFlatIP(vectors.shape[1])
         self._index.add(vectors)
         return None
 
@@ -103,7 +105,8 @@ def open_bank(tree: Path | None, *, remote: bool, without: Collection[str] = ())
     try:
         embedder = chosen_embedder(remote=remote)
     except BadInput as error:
-        embedder, warnings = LEXICAL, [*warnings, f"{error} Skills are matched by their words."]
+        embedder = LEXICAL
+        warnings.append(f"{error} Skills are matched by their words.")
     bank = Bank([skill for skill in skills if skill.name not in without], embedder)
     bank.warnings += warnings
     return bank
@@ -120,16 +123,23 @@ def _merit(hit: Hit) -> float:
 
 def _merged(skills: Sequence[Skill]) -> tuple[list[Skill], list[float]]:
     """The best of each set of duplicates, with a quality that follows what the experiences say of any of them."""
-    helped, misled = (Counter(name for skill in skills for name in skill.names(key)) for key in ("helped", "misled"))
+    helped = _mentions(skills, "helped")
+    misled = _mentions(skills, "misled")
     alike: dict[bytes, list[Skill]] = defaultdict(list)
     for skill in skills:
         alike[skill.gist].append(skill)
     best, quality = [], []
     for group in alike.values():
         best.append(max(group, key=lambda one: one.header.quality))
-        good, bad = (sum(counts[name] for name in {one.name for one in group}) for counts in (helped, misled))
+        names = {one.name for one in group}
+        good = sum(helped[name] for name in names)
+        bad = sum(misled[name] for name in names)
         quality.append((PRIOR_USES * best[-1].header.quality + good) / (PRIOR_USES + good + bad))
     return best, quality
+
+
+def _mentions(skills: Sequence[Skill], key: str) -> Counter[str]:
+    return Counter(name for skill in skills for name in skill.names(key))
 
 
 def _cached(embedder: Embedder, texts: Sequence[str]) -> Vectors:
@@ -142,10 +152,7 @@ def _cached(embedder: Embedder, texts: Sequence[str]) -> Vectors:
     if missing := {key: text for key, text in zip(keys, texts, strict=True) if key not in known}:
         known |= {key: row.tobytes() for key, row in zip(missing, embedder.embed([*missing.values()]), strict=True)}
         with contextlib.suppress(OSError):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            unfinished = path.with_suffix(f".{os.getpid()}")
-            unfinished.write_bytes(msgspec.msgpack.encode({key: known[key] for key in keys}))
-            unfinished.replace(path)
+            rewrite({path: msgspec.msgpack.encode({key: known[key] for key in keys})})
             trim_cache(keep=path)
     if len({len(known[key]) for key in keys}) > 1:
         path.unlink(missing_ok=True)

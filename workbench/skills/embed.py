@@ -52,9 +52,12 @@ def download() -> Path:
         from huggingface_hub import hf_hub_download
     except ImportError as error:
         raise BadInput("The download needs huggingface_hub.", _EXTRA) from error
-    partial, folder = home() / "embedder.partial", home() / "embedder"
+    folder = home() / "embedder"
+    if folder.exists():
+        return folder
+    partial = home() / "embedder.partial"
     try:
-        for file in HUB_FILES if not folder.exists() else ():
+        for file in HUB_FILES:
             hf_hub_download(HUB_MODEL, file, local_dir=partial)
     except Exception as error:  # the hub's own errors, and those of its HTTP library
         raise BadInput(f"{HUB_MODEL} cannot be downloaded.", "Check the network.", str(error)) from error

@@ -28,8 +28,12 @@ def own_folder() -> Path:
 
 def list_skills(tree: Path | None = None, *, starter: bool = False) -> Listing:
     """The user's own, then the team's in `tree`, then the starter bank."""
-    found = [read_folder(folder, shelf) for shelf, folder in _shelves(tree, starter=starter).items()]
-    return Listing([one for own in found for one in own.skills], [one for own in found for one in own.broken])
+    listing = Listing([], [])
+    for shelf, folder in _shelves(tree, starter=starter).items():
+        skills, broken = read_folder(folder, shelf)
+        listing.skills.extend(skills)
+        listing.broken.extend(broken)
+    return listing
 
 
 def read_folder(folder: Path, shelf: Shelf = "own") -> Listing:
@@ -75,14 +79,16 @@ def sync_learned(before: Sequence[Learned], after: Sequence[Learned]) -> None:
 
     A file that the session did not write, or that was edited by hand since, is not the session's to delete.
     """
-    old, new = ({_path_of(skill): skill.text for skill in skills} for skills in (before, after))
+    old = {_path_of(skill): skill.text for skill in before}
+    new = {_path_of(skill): skill.text for skill in after}
     for path, text in old.items():
         with _explained(path):
             if path not in new and path.is_file() and path.read_bytes() == text.encode():
                 path.unlink()
     for path, text in new.items():
         with _explained(path):
-            if old[path] != text if path in old else not path.exists():
+            is_due = old[path] != text if path in old else not path.exists()
+            if is_due:
                 write_skill(own_folder(), path.parent.name, path.stem, text)
 
 

@@ -3,12 +3,14 @@
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 Span = tuple[int, int]
 STEPS = tuple(sign * step for step in range(1, 17) for sign in (-1, 1))
 USUAL_SIZES = tuple(size + step for size in (32, 64, 128, 256, 512, 1024, 4096) for step in (0, -1, 1))  # of buffers
+STAGGERED_SOURCES = 16  # the newest, that take part in one turn
 
 
 class Change(NamedTuple):
@@ -45,10 +47,8 @@ def staggered(sources: Iterable[Iterable[T]]) -> Iterator[T]:
     active: list[Iterator[T]] = []
     for newcomer in sources:
         active.append(iter(newcomer))
-        for source in active[-1:-17:-1]:
-            for item in source:
-                yield item
-                break
+        for source in reversed(active[-STAGGERED_SOURCES:]):
+            yield from islice(source, 1)
     yield from interleave(active)
 
 
@@ -60,10 +60,11 @@ def nearest_first(spans: Iterable[Span], focus: Sequence[int]) -> list[Span]:
     marks = sorted(focus)
 
     def gap(span: Span) -> tuple[int, int]:
-        at = bisect_left(marks, span[0])
-        return min(max(span[0] - mark, mark + 1 - span[1], 0) for mark in marks[max(at - 1, 0) : at + 1]), span[
-            1
-        ] - span[0]
+        """The distance to the nearest mark, and then the span's length."""
+        start, end = span
+        at = bisect_left(marks, start)
+        neighbours = marks[max(at - 1, 0) : at + 1]
+        return min(max(start - mark, mark + 1 - end, 0) for mark in neighbours), end - start
 
     return sorted(spans, key=gap)
 
@@ -77,7 +78,8 @@ def counts_near(count: int) -> Iterator[int]:
 def resized(name: str, data: bytes, span: Span, unit: int = 1) -> Iterator[Change]:
     """Shorten a span at its end, or lengthen it with its last unit."""
     start, end = span
-    count, last = (end - start) // unit, data[end - unit : end]
+    count = (end - start) // unit
+    last = data[end - unit : end]
     for other in counts_near(count):
         if other < count:
             yield Change(f"shrink {name}", end - (count - other) * unit, end)

@@ -47,7 +47,8 @@ def differing_offsets(a: bytes, b: bytes) -> list[int]:
 def _align(a: bytes, b: bytes) -> tuple[int, int]:
     """The last of the best offsets for the gap, and how many bytes differ around it."""
     size = min(len(a), len(b))
-    front, back = _differs(a[:size], b[:size]), _differs(a[len(a) - size :], b[len(b) - size :])
+    front = _differs(a[:size], b[:size])
+    back = _differs(a[len(a) - size :], b[len(b) - size :])
     if len(a) == len(b):
         return size, int(front.sum())
     costs = np.concatenate(([0], np.cumsum(front.astype(np.int32) - back)))

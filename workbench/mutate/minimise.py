@@ -1,6 +1,10 @@
 """Delete what a failure does not need, by the format's own units before single bytes."""
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, compress
+from typing import NamedTuple
 
 from workbench.mutate import binary, text
 from workbench.mutate.change import Change, Span
@@ -9,6 +13,8 @@ from workbench.mutate.layout import Layout
 from workbench.mutate.likeness import is_text
 
 BATCH = 8  # keeps a few cores busy; more would be wasted on deletions that the first success outdates
+COARSE_BLOCKS = 32  # of lines, before groups are tried
+SPANS_A_RUN = 4  # some need no run, since what they leave is known
 StillFails = Callable[[Sequence[bytes]], list[bool]]
 
 
@@ -25,76 +31,102 @@ def minimise(data: bytes, still_fails: StillFails, max_runs: int) -> bytes:
     return search.data
 
 
+class _Deletion(NamedTuple):
+    span: Span
+    data: bytes  # what is left
+    layout: Layout
+
+
 class _Search:
     def __init__(self, data: bytes, still_fails: StillFails, max_runs: int) -> None:
-        self.data, self.runs_left = data, max_runs
+        self.data = data
+        self.runs_left = max_runs
         self._layout = discover(data)
         self._still_fails = still_fails
         self._known: dict[int, bool] = {}
 
     def passes(self) -> Iterator[list[Span]]:
         """Each is made from the input as the one before left it."""
-        if is_text(self.data):
-            yield from self._blocks(lambda: text.spans(text.LINE, self.data), coarsest=2, finest=32)
-            yield self._largest_first([span for group in text.groups(self.data) for span in group])
-            yield from self._blocks(lambda: text.spans(text.LINE, self.data), coarsest=32)
-            yield text.spans(text.ITEM, self.data)[::-1]
-            yield from self._blocks(lambda: text.spans(text.TOKEN, self.data), coarsest=4)
-        else:
-            yield [(len(self.data) - (len(self.data) >> shift), len(self.data)) for shift in range(1, 9)]
-            yield self._largest_first(binary.records(self.data, self._layout))
-        size = 1 << len(self.data).bit_length()
-        while size := size // 2:
+        yield from self._text_passes() if is_text(self.data) else self._binary_passes()
+        for bits in reversed(range(len(self.data).bit_length())):
+            size = 1 << bits
             ends = range(len(self.data), 0, -size)[: self.runs_left]
             yield [(max(end - size, 0), end) for end in ends]
 
-    def delete(self, spans: list[Span]) -> None:
-        waiting = [span for span in spans[: 4 * self.runs_left] if span[0] < span[1]]
-        while waiting and self.runs_left > 0:
-            batch, waiting = waiting[:BATCH], waiting[BATCH:]
-            trials = [(span, *way) for span in batch for way in self._layout.versions(self.data, Change("", *span))]
-            verdicts = self._fail([data for _, data, _ in trials])
-            if good := [trial for trial, fails in zip(trials, verdicts, strict=True) if fails]:
-                waiting = [*dict.fromkeys(span for span, _, _ in good), *waiting]  # those not taken are tried again
-                for change in self._take(good):
-                    waiting = _moved(waiting, change)
+    def _text_passes(self) -> Iterator[list[Span]]:
+        yield from self._blocks(text.LINE, fewest=2, most=COARSE_BLOCKS)
+        yield _largest_first(chain.from_iterable(text.groups(self.data)))
+        yield from self._blocks(text.LINE, fewest=COARSE_BLOCKS)
+        yield text.spans(text.ITEM, self.data)[::-1]
+        yield from self._blocks(text.TOKEN, fewest=4)
 
-    def _take(self, good: list[tuple[Span, bytes, Layout]]) -> list[Change]:
+    def _binary_passes(self) -> Iterator[list[Span]]:
+        size = len(self.data)
+        yield [(size - (size >> shift), size) for shift in range(1, 9)]  # the last half, quarter, and so on
+        yield _largest_first(binary.records(self.data, self._layout))
+
+    def delete(self, spans: list[Span]) -> None:
+        """Delete as many of the spans as the failure can do without."""
+        waiting = _not_empty(spans[: SPANS_A_RUN * self.runs_left])
+        while waiting and self.runs_left > 0:
+            good = self._harmless(waiting[:BATCH])
+            waiting = [*dict.fromkeys(one.span for one in good), *waiting[BATCH:]]  # those not taken are tried again
+            for change in self._take(good):
+                waiting = _moved(waiting, change)
+
+    def _harmless(self, spans: list[Span]) -> list[_Deletion]:
+        """The deletions after each of which, alone, the input still fails."""
+        deletions = [
+            _Deletion(span, *version)
+            for span in spans
+            for version in self._layout.versions(self.data, Change("", *span))
+        ]
+        return list(compress(deletions, self._fail([one.data for one in deletions])))
+
+    def _take(self, good: list[_Deletion]) -> list[Change]:
         """Make all the deletions that worked alone, if they work together, or else the first."""
-        data, layout, changes = self.data, self._layout, []
-        rest = [span for span, _, _ in good]
+        if not good:
+            return []
+        changes = []
+        rest = [one.span for one in good]
         while rest:
-            changes.append(Change("", *rest[0]))
-            data, layout = layout.apply(data, changes[-1])
-            rest = _moved(rest[1:], changes[-1])
-        if not self._fail([data])[0]:
-            _, data, layout = good[0]
-            changes = changes[:1]
-        self.data, self._layout = data, layout
-        return changes
+            change = Change("", *rest[0])
+            changes.append(change)
+            self.data, self._layout = self._layout.apply(self.data, change)
+            rest = _moved(rest[1:], change)
+        if self._fail([self.data]) == [True]:
+            return changes
+        self.data = good[0].data
+        self._layout = good[0].layout
+        return changes[:1]
 
     def _fail(self, inputs: list[bytes]) -> list[bool]:
+        """Whether each still fails. None is run twice, and one that there is no run left for does not."""
         new = [data for data in dict.fromkeys(inputs) if hash(data) not in self._known][: self.runs_left]
         if new:
             self.runs_left -= len(new)
             self._known.update(zip(map(hash, new), self._still_fails(new), strict=True))
         return [self._known.get(hash(data), False) for data in inputs]
 
-    def _blocks(self, units: Callable[[], list[Span]], coarsest: int, finest: int = 1 << 30) -> Iterator[list[Span]]:
+    def _blocks(self, unit: re.Pattern[bytes], fewest: int, most: float = math.inf) -> Iterator[list[Span]]:
         """The units in ever more blocks, from the end."""
-        count = coarsest
-        while count <= finest and (spans := units()):
-            size = -(-len(spans) // count)
+        count = fewest
+        while count <= most and (spans := text.spans(unit, self.data)):
+            size = math.ceil(len(spans) / count)
             yield [(spans[max(end - size, 0)][0], spans[end - 1][1]) for end in range(len(spans), 0, -size)]
             if size == 1:
                 return
             count *= 2
 
-    @staticmethod
-    def _largest_first(spans: list[Span]) -> list[Span]:
-        return sorted(spans, key=lambda span: span[0] - span[1])
+
+def _largest_first(spans: Iterable[Span]) -> list[Span]:
+    return sorted(spans, key=lambda span: span[0] - span[1])
+
+
+def _not_empty(spans: Iterable[Span]) -> list[Span]:
+    return [(start, end) for start, end in spans if start < end]
 
 
 def _moved(spans: list[Span], deletion: Change) -> list[Span]:
-    moved = ((deletion.moves(start), deletion.moves(end)) for start, end in spans)
-    return [(start, end) for start, end in moved if start < end]
+    """What is left of the spans after a deletion."""
+    return _not_empty((deletion.moves(start), deletion.moves(end)) for start, end in spans)

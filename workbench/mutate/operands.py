@@ -32,8 +32,7 @@ def _signed(operand: bytes) -> int:
 def _integers(old: int, new: int, size: int) -> Iterator[tuple[bytes, bytes]]:
     for width in (8, 4, 2, 1):
         top = 1 << 8 * width
-        if width <= size and all(-top // 2 <= value < top for value in (old, new)):
-            pair = (old % top).to_bytes(width), (new % top).to_bytes(width)
-            yield pair
-            yield pair[0][::-1], pair[1][::-1]
+        if width <= size and -top // 2 <= min(old, new) <= max(old, new) < top:
+            yield (old % top).to_bytes(width, "big"), (new % top).to_bytes(width, "big")
+            yield (old % top).to_bytes(width, "little"), (new % top).to_bytes(width, "little")
     yield b"%d" % old, b"%d" % new

@@ -125,6 +125,9 @@ class Function:
     def calls(self) -> list[Node]:
         return list(walk(self.body, "call_expression"))
 
+    def statements_of(self, *types: str) -> list[Node]:
+        return [one for one in self.statements if one.type in types]
+
     def statement_at(self, line: int) -> Node | None:
         """The innermost statement that itself evaluates something on the line, or else the next one."""
         for statement in self.statements:

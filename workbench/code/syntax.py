@@ -252,6 +252,13 @@ def own_parts(statement: Node) -> list[Node]:
     return found
 
 
+def calls_in(statement: Node | None) -> list[Node]:
+    """The calls that a statement makes itself, the outermost first."""
+    if statement is None:
+        return []
+    return list(walk_all(own_parts(statement), *CALLS))
+
+
 def _go_head(loop: Node) -> Node | None:
     """Go's grammar leaves a loop's head without a name."""
     head = loop.child(1)

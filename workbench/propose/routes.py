@@ -1,90 +1,144 @@
 """With no run to go by: the functions that a critical value can reach next."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain, compress
 from pathlib import PurePosixPath
+
+import tree_sitter
 
 from workbench.code import flow
 from workbench.code.index import Code
-from workbench.code.source import Function
-from workbench.code.syntax import CALLS, arguments, callee, own_parts, walk
+from workbench.code.source import Function, Source
+from workbench.code.syntax import arguments, callee, calls_in, own_parts
 from workbench.facts.exploration import Node, Relation
 from workbench.facts.failure import Place
 from workbench.propose.dangers import onward, spread
 
 READERS = 12  # of one variable
 CALLERS = 4
+DEFINITIONS = 2  # of one name
 FIELDS = 6  # and globals, that are followed out of a function
+VARIABLES = 8  # that a node keeps
+
+
+class Belief:
+    """The share of a node's belief that one route passes on."""
+
+    HANDED = 0.95  # the value goes there as an argument or a result
+    LEFT_TO_CALLER = 0.8  # only in a field or a global, but the caller runs next
+    LEFT_TO_CALLEE = 0.6  # only in a field of an object that the callee is not given
+    READER = 0.7  # nothing shows that it runs after the fix
+    READER_OF_LEAK = 0.9  # the allocation is usually in another function
+    NEXT_READER = 0.98  # for each reader that uses the value more
+    OTHER_FOLDER = 0.8  # there a name is more often another thing's
+    HARNESS = 0.3  # no fault of the library lies in it
 
 
 def routes(code: Code, node: Node, function: Function) -> Iterator[Node]:
-    critical = spread(code, function, node.place.line, node.variables)
-    shared = [name for name in critical.names if flow.owner(name) or flow.root(name) not in function.locals][:FIELDS]
-    for statement, nearness in onward(function, node.place.line):
-        for call in (one for own in own_parts(statement) for one in walk(own, *CALLS)):
-            given = [flow.variables([one]) for one in arguments(call)]
-            roots = {flow.root(name) for names in given for name in names}
-            if not (any(map(critical.among, given)) or shared):
-                continue
-            for found in (
-                code.definitions(callee(call), function.source.file)[:2] if callee(call).isidentifier() else ()
-            ):
-                passed = [name for name, names in zip(found.parameters, given, strict=False) if critical.among(names)]
-                belief = nearness * (0.95 if passed or roots & {*map(flow.root, shared)} else 0.6)
-                names = [*passed, *shared]
-                yield _node(code, node, found.place(found.body), "callee", belief, f"is given {names[0]}", names)
-    yield from _callers(code, node, function, shared)
-    for name in shared if node.relation == "fix" else ():
-        yield from _readers(code, node, function, name)
+    """The nodes that follow from one: its function's callees and callers, and from a fix also other readers."""
+    start = _Start(code, node, function)
+    yield from start.callees()
+    if node.relation != "callee":
+        yield from start.callers()
+    if node.relation == "fix":
+        yield from start.readers()
 
 
-def _callers(code: Code, node: Node, function: Function, shared: Sequence[str]) -> Iterator[Node]:
-    """They get what it returns, and go on with what it has left in fields."""
-    if node.relation == "callee":
-        return
-    critical, name = spread(code, function, node.place.line, node.variables), function.short_name
-    returned = any(
-        critical.among(flow.variables([one])) for one in function.statements if one.type == "return_statement"
-    )
-    found = ((source.function_at(line), line) for source, line in code.matching(name, rf"\b{re.escape(name)}\s*\("))
-    for caller, line in [(one, line) for one, line in found if one and one is not function][:CALLERS]:
-        statement = caller.statement_at(line)
-        targets = [one.target for one in flow.writes(own_parts(statement))] if statement and returned else []
-        if names := [*filter(None, targets), *shared]:
-            place = Place(caller.source.file, line, caller.name)
-            yield _node(code, node, place, "caller", 0.95 if targets else 0.8, f"goes on with {names[0]}", names)
+class _Start:
+    """A node that routes start from."""
+
+    def __init__(self, code: Code, node: Node, function: Function) -> None:
+        self._code = code
+        self._node = node
+        self._function = function
+        self._critical = spread(code, function, node.place.line, node.variables)
+        self._shared = list(filter(self._outlives_call, self._critical.names))[:FIELDS]
+
+    def _outlives_call(self, variable: str) -> bool:
+        return bool(flow.owner(variable)) or flow.root(variable) not in self._function.locals
+
+    def callees(self) -> Iterator[Node]:
+        for statement, nearness in onward(self._function, self._node.place.line):
+            for call in calls_in(statement):
+                yield from self._called(call, nearness)
+
+    def _called(self, call: tree_sitter.Node, nearness: float) -> Iterator[Node]:
+        given = [flow.variables([one]) for one in arguments(call)]
+        critical = list(map(self._critical.among, given))
+        if not (any(critical) or self._shared) or not callee(call).isidentifier():
+            return
+        objects = set(map(flow.root, chain.from_iterable(given)))
+        has_object = not objects.isdisjoint(map(flow.root, self._shared))
+        for found in self._code.definitions(callee(call), self._function.source.file)[:DEFINITIONS]:
+            passed = list(compress(found.parameters, critical))
+            belief = Belief.HANDED if passed or has_object else Belief.LEFT_TO_CALLEE
+            if names := [*passed, *self._shared]:
+                yield self._to(found.place(found.body), "callee", nearness * belief, f"is given {names[0]}", names)
+
+    def callers(self) -> Iterator[Node]:
+        """They get what it returns, and go on with what it has left in fields."""
+        calls = [
+            (one, line) for one, line in self._code.calls_of(self._function.short_name) if one is not self._function
+        ]
+        for caller, line in calls[:CALLERS]:
+            results = self._results(caller.statement_at(line))
+            belief = Belief.HANDED if results else Belief.LEFT_TO_CALLER
+            if names := [*filter(None, results), *self._shared]:
+                place = Place(caller.source.file, line, caller.name)
+                yield self._to(place, "caller", belief, f"goes on with {names[0]}", names)
+
+    def _results(self, calling: tree_sitter.Node | None) -> list[str]:
+        """The variables that a caller's statement sets, if the function returns a critical value."""
+        returns = self._function.statements_of("return_statement")
+        if calling is None or not self._critical.among(flow.variables(returns)):
+            return []
+        return [write.target for write in flow.writes(own_parts(calling))]
+
+    def readers(self) -> Iterator[Node]:
+        """A field or a global carries the value to functions that no call leads to."""
+        belief = Belief.READER_OF_LEAK if self._node.concern == "leak" else Belief.READER
+        for variable in self._shared:
+            for rank, reader in enumerate(self._users(variable)[:READERS]):
+                place = reader.place(reader.body)
+                yield self._to(place, "reader", belief * Belief.NEXT_READER**rank, f"uses {variable}", [variable])
+
+    def _users(self, variable: str) -> list[Function]:
+        """The other functions that use it, the busiest first. For a field, those of the same file come before all."""
+        uses = Counter(filter(None, (source.function_at(line) for source, line in _mentions(self._code, variable))))
+        del uses[self._function]
+        busiest = sorted(uses, key=uses.__getitem__, reverse=True)
+        if flow.owner(variable):
+            busiest.sort(key=lambda one: one.source is not self._function.source)
+        return busiest
+
+    def _to(self, place: Place, relation: Relation, share: float, reason: str, names: Sequence[str]) -> Node:
+        parent = self._node
+        belief = parent.belief * share
+        if self._code.is_harness(place.file):
+            belief *= Belief.HARNESS
+        if PurePosixPath(place.file).parent != PurePosixPath(parent.place.file).parent:
+            belief *= Belief.OTHER_FOLDER
+        return Node(
+            place=place,
+            relation=relation,
+            parent=parent.place.function,
+            depth=parent.depth + {"callee": 1, "caller": -1}.get(relation, 0),
+            belief=round(belief, 3),
+            reason=reason,
+            variables=tuple(dict.fromkeys(names))[:VARIABLES],
+            concern=parent.concern,
+        )
 
 
-def _readers(code: Code, node: Node, function: Function, variable: str) -> Iterator[Node]:
-    """A field or a global carries the value to functions that no call leads to. The busiest users come first."""
+def _mentions(code: Code, variable: str) -> list[tuple[Source, int]]:
+    """The lines that name a field or a global, or a macro that does."""
     name = flow.last_name(variable)
-    pattern = (r"(?:->|\.)" if flow.owner(variable) else r"\b") + rf"{re.escape(name)}\b"
-    uses: dict[Function, int] = {}
-    found = list(code.matching(name, pattern))
-    for macro in [one[1] for source, line in found if (one := re.match(r"#\s*define\s+(\w+)", source.line(line)))]:
-        found += code.matching(macro, rf"\b{macro}\b")
-    for source, line in found:
-        if (reader := source.function_at(line)) and reader is not function:
-            uses[reader] = uses.get(reader, 0) + 1
-    ranked = sorted(
-        uses, key=lambda one: (one.source is not function.source and bool(flow.owner(variable)), -uses[one])
-    )
-    for rank, reader in enumerate(ranked[:READERS]):
-        belief = (0.9 if node.concern == "leak" else 0.7) * 0.98**rank
-        yield _node(code, node, reader.place(reader.body), "reader", belief, f"uses {variable}", [variable])
-
-
-def _node(
-    code: Code, parent: Node, place: Place, relation: Relation, belief: float, reason: str, names: Sequence[str]
-) -> Node:
-    near = PurePosixPath(place.file).parent == PurePosixPath(parent.place.file).parent
-    return Node(
-        place=place,
-        relation=relation,
-        parent=parent.place.function,
-        depth=parent.depth + {"callee": 1, "caller": -1}.get(relation, 0),
-        belief=round(parent.belief * belief * (0.3 if code.is_harness(place.file) else 1) * (1 if near else 0.8), 3),
-        reason=reason,
-        variables=tuple(dict.fromkeys(names))[:8],
-        concern=parent.concern,
-    )
+    before = r"(?:->|\.)" if flow.owner(variable) else r"\b"
+    direct = list(code.matching(name, rf"{before}{re.escape(name)}\b"))
+    found = direct.copy()
+    for source, line in direct:
+        if macro := re.match(r"#\s*define\s+(\w+)", source.line(line)):
+            found += code.matching(macro[1], rf"\b{macro[1]}\b")
+    return found

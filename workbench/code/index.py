@@ -17,7 +17,6 @@ from workbench.code.syntax import arguments, bracketed, callee, expression, text
 from workbench.errors import BadInput
 from workbench.facts.failure import Failure, Place
 
-SUFFIXES = C.suffixes
 SOURCE_BYTES = 16 << 20  # above the largest amalgamations
 HARNESS_PATH = re.compile(r"(?i)(?<![a-z])(tests?|testsuite|fuzz\w*|harness|repro\w*|poc|driver|examples?)(?![a-z])")
 MACRO_EXPANSIONS = 4  # in one expression

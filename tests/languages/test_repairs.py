@@ -94,6 +94,77 @@ def test_a_header_with_a_line_break_in_an_es_module(tmp_path):
     assert [output(text) for text in ("/a b", "/a\nb: c")] == ["Location: /a b\n", "refused\n"]
 
 
+def test_a_path_is_kept_inside_its_folder(tmp_path):
+    tool = """\
+        import os
+
+        def work(name, root="site"):
+            path = os.path.join(root, name)
+            if not os.path.isfile(path):
+                return None
+            with open(path) as page:
+                return page.read()
+        """
+    files = {"tool.py": tool, "driver.py": PYTHON_DRIVER, "site/a.txt": "a page", "site-old/b.txt": "private"}
+    state, output = repaired(tree_of(tmp_path, files), b"../site-old/b.txt", "python3 driver.py @@", fails_when="priv")
+    assert cwe(state)[0] == "CWE-22"
+    assert [output(name) for name in ("a.txt", "../site/a.txt", "../site-old/b.txt")] == ["a page\n"] * 2 + ["None\n"]
+
+
+@pytest.mark.slow
+def test_a_recursion_is_limited_on_every_way_round(tmp_path):
+    tool = """\
+        class ParseError(Exception):
+            pass
+
+        def value(text, at):
+            if text[at : at + 1] == "[":
+                return array(text, at + 1)
+            if text[at : at + 1] == "{":
+                return table(text, at + 1)
+            if text[at:] != "1":
+                raise ParseError("no value")
+            return 0
+
+        def array(text, at):
+            return value(text, at) + 1
+
+        def table(text, at):
+            return value(text, at) + 1
+
+        def work(text):
+            try:
+                return value(text, 0)
+            except ParseError:
+                print("refused")
+                raise SystemExit(1)
+        """
+    tree = tree_of(tmp_path, {"tool.py": tool, "driver.py": PYTHON_DRIVER})
+    state, output = repaired(tree, b"[" * 3000, "python3 driver.py @@")
+    assert state.accepted.shape == "depth"
+    assert [output(text) for text in ("[{[1", "[" * 5000 + "1", "{" * 5000 + "1")] == ["3\n", "refused\n", "refused\n"]
+
+
+@pytest.mark.slow
+def test_a_declared_size_is_limited(tmp_path):
+    tool = """\
+        def work(text):
+            if not (text.isascii() and text.isdigit()):
+                return "no size"
+            try:
+                return len(canvas(int(text)))
+            except ValueError:
+                return "refused"
+
+        def canvas(size):
+            return bytearray(size)
+        """
+    tree = tree_of(tmp_path, {"tool.py": tool, "driver.py": PYTHON_DRIVER})
+    state, output = repaired(tree, b"900000000000000", "python3 driver.py @@")
+    assert state.failure.kind == "out-of-memory"
+    assert [output(text) for text in ("4096", "800000000000000")] == ["4096\n", "refused\n"]
+
+
 def test_the_source_of_a_class_that_comes_from_a_jar_is_not_patched(tmp_path):
     files = {
         "lib/Cells.java": "public class Cells { public static int at(int[] row, int n) {\n return row[n]; } }\n",

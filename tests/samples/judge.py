@@ -34,6 +34,8 @@ class Sample:
     shape: str
     test: str = ""
     cc: str = "gcc"
+    valid: bool = False  # whether the inputs that fail are valid, so that a patch may not turn them away
+    unrepaired: str = ""  # why the rules have no patch for it, if they have none
 
     @property
     def crash(self):
@@ -87,13 +89,14 @@ def _run(line, tree, path):
 
 
 def judge(sample, patch):
-    """Why the patch is wrong, or nothing: no input may fail or leak, and good ones must do as under fix.patch."""
+    """Why the patch is wrong, or nothing: no input may fail or leak, and valid ones must do as under fix.patch."""
+    inputs = [sample.crash, *sample.inputs("bad"), *sample.inputs("good")]
     with built(sample, sample.folder / "fix.patch") as run:
-        expected = {path: run(path) for path in sample.inputs("good")}
+        expected = {path: run(path) for path in (inputs if sample.valid else sample.inputs("good"))}
     for level in (DEBUG, RELEASE):
         try:
             with built(sample, patch, level) as run:
-                for path in (sample.crash, *sample.inputs("bad"), *expected):
+                for path in inputs:
                     outcome = run(path)
                     if outcome.failure or outcome != expected.get(path, outcome):
                         verb = "fails" if outcome.failure else "gives another result"

@@ -20,6 +20,14 @@ def test_a_sample_fails_as_described_until_it_is_fixed(name):
         assert not any(run(path).failure for path in (sample.crash, *sample.inputs("bad"), *sample.inputs("good")))
 
 
+def test_the_judge_refuses_a_patch_that_turns_valid_input_away(tmp_path):
+    (tmp_path / "no-growth.patch").write_text(
+        "--- a/outline.c\n+++ b/outline.c\n@@ -17,2 +17,3 @@\n"
+        " {\n+    if (o->count == 4) return -1;\n     if (o->count == o->capacity) {\n"
+    )
+    assert judge(load("outline-pool"), tmp_path / "no-growth.patch") == "crash.org gives another result at -O0"
+
+
 def test_the_judge_tells_the_right_patch_from_each_wrong_one():
     sample = load("packet-options")
     assert judge(sample, sample.folder / "fix.patch") == ""

@@ -1,9 +1,19 @@
-"""Patch shapes. Each is a function from a Brief to candidates; a new one is a new file and a line here."""
+"""Patch shapes for Python, JavaScript, Go and Java.
 
-from workbench.propose.managed import depth, guard, injection, keys, limits, paths, translate
+Each is a function from an EditContext to candidates, the likeliest form first. A new shape is a function and a line
+here. Among candidates of one rank, an earlier line wins.
+"""
+
+from workbench.propose import terms
+from workbench.propose.managed import depth, guard, injection, keys, limits, paths, queries, translate
 from workbench.propose.managed.context import Shape
 
-FROM_SPECS: tuple[Shape, ...] = (guard.guards, guard.conditions, guard.clamps)
+FROM_SPECS: tuple[Shape, ...] = (
+    guard.clamps,
+    guard.guards,
+    terms.narrower_tests,
+    terms.wider_checks,
+)
 FROM_CODE: tuple[Shape, ...] = (
     translate.own_errors,
     limits.size_limits,
@@ -11,8 +21,9 @@ FROM_CODE: tuple[Shape, ...] = (
     paths.whole_prefixes,
     paths.contained_joins,
     paths.contained_sinks,
-    injection.escapes,
-    injection.bound_parameters,
+    injection.escaped_markup,
+    injection.quoted_commands,
+    queries.bound_parameters,
     injection.one_line_headers,
     keys.refused_keys,
 )

@@ -1,5 +1,6 @@
-"""What a patch shape is told, and what it answers with."""
+"""What a patch shape for Python, JavaScript, Go or Java is told, and what it answers with."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,20 +8,24 @@ from functools import cached_property
 from tree_sitter import Node
 
 from workbench.code.dialect import Dialect
-from workbench.code.edits import Piece
-from workbench.code.layout import completed
+from workbench.code.edits import Piece, indentation
+from workbench.code.layout import completed, replaced
 from workbench.code.modules import Routine, Tree
-from workbench.experiment.candidate import SCORES, Candidate
+from workbench.code.source import Function
+from workbench.code.syntax import BLOCKS, SIMPLE
+from workbench.experiment.candidate import Candidate, Rank
 from workbench.experiment.sinks import Sink
 from workbench.facts.failure import Failure, Place
 from workbench.facts.repair import RepairSpec
 from workbench.languages.managed.probes import ManagedSite
 from workbench.languages.sites import Trace
-from workbench.propose.ranks import rank_of
+from workbench.propose.reasons import Requirement, is_only_from_runs, rank_by_score, suggested
 from workbench.runtime.wire import UNREADABLE
 
+SPECS = 12  # each candidate needs a build of its own, so only the best RepairSpecs are used
 # Below what high confidence needs: a check in a harness tests for one harm, and no run shows that there is no other.
-LIKELY = 0.68
+HIGHEST_FROM_CODE = Rank.LIKELY
+_THRESHOLD = re.compile(r"(?<![\w.])(?![01]\b)\d+\b")
 
 
 @dataclass(frozen=True)
@@ -42,43 +47,79 @@ class EditContext:
     @cached_property
     def stack(self) -> list[tuple[Routine, Node]]:
         """The package's statements that the failure passed through, innermost first."""
-        frames = (one for one in self.failure.own_frames if not self.tree.is_harness(one.file))
-        routines = ((self.tree.module(one.file).function_at(one.line), one.line) for one in frames)
-        found = ((routine, routine.statement_at(line)) for routine, line in routines if routine)
-        return list(dict.fromkeys((routine, statement) for routine, statement in found if statement))
+        found = []
+        for frame in self.failure.own_frames:
+            if self.tree.is_harness(frame.file):
+                continue
+            routine = self.tree.module(frame.file).function_at(frame.line)
+            if routine and (statement := routine.statement_at(frame.line)):
+                found.append((routine, statement))
+        return list(dict.fromkeys(found))
 
-    def watch_of(self, spec: RepairSpec) -> ManagedSite | None:
-        return next((one for one in self.sites if one.place == spec.place), None)
+    @cached_property
+    def hit(self) -> list[ManagedSite]:
+        """The probed statements that the reported run reached."""
+        return [site for site in self.sites if site.number in self.crash]
+
+    @cached_property
+    def requirements(self) -> list[Requirement[ManagedSite]]:
+        sites = {site.place: site for site in reversed(self.sites)}
+        found = []
+        for place, spec in enumerate(self.specs[:SPECS], 1):
+            if spec.checkable and (site := sites.get(spec.place)):
+                found.append(Requirement(spec, site, place, self._rank_of(spec, site)))
+        return found
 
     def numbers(self, site: ManagedSite) -> dict[str, int]:
         """At the site's last hit in the reported run."""
-        row = self.crash[site.number].values[-1].tolist() if site.number in self.crash else []
-        pairs = zip(site.probes, row, strict=False)
+        pairs = zip(site.probes, self.crash[site.number].values[-1].tolist(), strict=False)
         return {probe.expression: value for probe, value in pairs if probe.kind == "number" and value != UNREADABLE}
 
     def sighted(self, weakness: str) -> list[Sink]:
+        """The sinks of one kind, the likeliest first."""
         return [one for one in self.sinks if one.weakness == weakness]
 
-    def likelihood(self, weakness: str) -> float:
-        """Against the sink that the values speak most for."""
+    def rank_for(self, weakness: str) -> Rank:
+        """How well the values speak for this kind of sink, against the one that they speak most for."""
         own = self.sighted(weakness)
-        return LIKELY * own[0].score / self.sinks[0].score if own else 0
+        if not own:
+            return Rank.UNFOUNDED
+        return Rank.FOUNDED if own[0].score == self.sinks[0].score else Rank.PLAUSIBLE
+
+    def replacing(self, function: Function, expression: Node, code: str) -> list[Piece]:
+        assert isinstance(function, Routine)
+        return list(completed([replaced(function, expression, code)]))
+
+    def _rank_of(self, spec: RepairSpec, site: ManagedSite) -> Rank:
+        """A condition that only the runs suggest is seldom the fix for a failure that the language does not define."""
+        rank = rank_by_score(spec)
+        if not is_only_from_runs(spec, site):
+            return rank
+        if self.is_check or self.failure.kind in ("stack-overflow", "out-of-memory"):
+            return Rank.UNFOUNDED
+        if self.failure.kind.startswith("uncaught"):
+            rank = rank.lowered()
+        return rank.lowered() if _THRESHOLD.search(spec.condition) else rank
 
 
 Shape = Callable[[EditContext], Iterator[Candidate]]
 
 
 def candidate(
-    shape: str, summary: str, requirement: str, prior: float, *pieces: Piece, imports: Sequence[str] = ()
+    shape: str, summary: str, claim: str, rank: Rank, *pieces: Piece, imports: Sequence[str] = ()
 ) -> Candidate:
-    """For a shape that works from the code: its RepairSpec is a sentence, which the runs then put to the test."""
-    function = pieces[0].function
-    cause = f"{function.name} does not see to it that {requirement}."
-    spec = RepairSpec(
-        place=function.place(pieces[0].node),
-        condition=requirement,
-        checkable=False,
-        cause=cause,
-        score=SCORES[rank_of(prior)],
-    )
-    return Candidate(tuple(completed(pieces, imports)), shape, f"{summary} in {function.name}", rank_of(prior), spec)
+    """A patch that the code suggests, with the helpers and imports that it needs."""
+    place = pieces[0].function.place(pieces[0].node)
+    return suggested(place, shape, summary, claim, min(rank, HIGHEST_FROM_CODE), completed(pieces, imports))
+
+
+def starts_its_line(routine: Routine, statement: Node) -> bool:
+    """Whether it is first on its line, in a block."""
+    is_first = statement.start_point[1] == len(indentation(routine.source, statement.start_byte))
+    return is_first and statement.parent is not None and statement.parent.type in BLOCKS
+
+
+def has_room(routine: Routine, statement: Node) -> bool:
+    """Whether several statements can stand where this one does. Braces make room for them on a shared line."""
+    can_be_braced = routine.source.dialect.name != "python" and statement.type in SIMPLE
+    return can_be_braced or starts_its_line(routine, statement)

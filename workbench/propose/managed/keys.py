@@ -1,90 +1,83 @@
 """Refuse a key that leads from an object to what all objects share."""
 
-import contextlib
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
 from workbench.code import flow
 from workbench.code.edits import Piece
-from workbench.code.layout import before, replaced
 from workbench.code.modules import Routine
-from workbench.code.syntax import LOOPS, ancestors, condition, contains, holder, index_of, part, text
+from workbench.code.syntax import LOOPS, ancestors, contains, holder, index_of, part, text, walk
 from workbench.experiment.candidate import Candidate
 from workbench.experiment.sinks import statement_around
 from workbench.propose.managed.context import EditContext, candidate
-from workbench.propose.managed.exits import exits
+from workbench.propose.managed.exits import check, exits
 
 ROUTINES = 3
+FORMS = 3
+_ELEMENT = "subscript_expression"
 
 
 def refused_keys(context: EditContext) -> Iterator[Candidate]:
-    """A key named `constructor` is ordinary data, unless it leads to a function."""
-    prior = context.likelihood("key")
-    sunk = [one.routine.named for one in context.sighted("key")]
-    for rank, named in enumerate(
-        list(dict.fromkeys([*sunk, *(one.named for one in context.reached)]))[:ROUTINES] if prior else ()
-    ):
-        steps = {
-            (routine, text(index_of(node))): node
-            for routine in named.source.routines
-            if routine.named is named
-            for node in reversed(list(routine.own("subscript_expression")))
-            if _is_step(routine, node)
-        }
-        for choice in range(3) if steps else ():
-            with contextlib.suppress(ValueError, IndexError):
-                pieces = [_refusal(context, routine, node, choice) for (routine, _), node in steps.items()]
-                requirement = "no key leads to a prototype"
-                yield candidate(
-                    "guard",
-                    "Refuse keys that lead to a prototype",
-                    requirement,
-                    prior * 0.8**rank * 0.95**choice,
-                    *pieces,
-                )
+    """At every step from an object into one of its elements, first in the functions where the write was seen."""
+    sunk = [sink.routine for sink in context.sighted("key")]
+    functions = dict.fromkeys(routine.named for routine in (*sunk, *context.reached))
+    for function in list(functions)[:ROUTINES]:
+        options = [_refusals(context, routine, step)[:FORMS] for routine, step in _steps(function)]
+        for pieces in zip(*options, strict=False):  # the first form of each, then the second
+            summary = "Refuse keys that lead to a prototype"
+            yield candidate("guard", summary, "no key leads to a prototype", context.rank_for("key"), *pieces)
 
 
-def _is_step(routine: Routine, node: Node) -> bool:
-    """Whether the code goes on into the element: `o = o[key]`, `o[key][next]` or `merge(o[key], …)`."""
-    around, whole = node.parent, text(holder(node))
-    if not (around and flow.variables([index_of(node)]) and flow.path(holder(node))):
+def _steps(function: Routine) -> list[tuple[Routine, Node]]:
+    """In a function and its callbacks, the first step by each key."""
+    found: dict[tuple[Routine, str], tuple[Routine, Node]] = {}
+    for element in walk(function.body, _ELEMENT):
+        routine = function.source.routine_of(element)
+        if routine.named is function and _is_step(routine, element):
+            found.setdefault((routine, text(index_of(element))), (routine, element))
+    return list(found.values())
+
+
+def _is_step(routine: Routine, element: Node) -> bool:
+    """Whether code that writes elements goes on into this one: `o = o[key]`, `o[key][next]` or `merge(o[key], …)`."""
+    if not flow.variables([index_of(element)]):
         return False
     written = {flow.root(one.target) for one in flow.writes([routine.named.body]) if one.target.endswith("]")}
+    for write in flow.writes([routine.body]):
+        if write.target in written and contains(write.value, element):
+            return True
+    return flow.root(flow.path(holder(element))) in written and _leads_on(routine, element)
+
+
+def _leads_on(routine: Routine, element: Node) -> bool:
+    """Whether it is indexed again, returned, or passed to a recursive call."""
+    around = _around(element)
     if around.type == "arguments":
-        return flow.root(whole) in written and routine.named.short_name in text(part(around.parent, "function"))
-    taken = (
-        one
-        for one in flow.writes([routine.body])
-        if one.value and contains(one.value, node) and not one.target.endswith("]")
-    )
-    onward = around.type in ("subscript_expression", "return_statement") and index_of(around) != node
-    return any(one.target in written for one in taken) or (onward and flow.root(whole) in written)
+        return routine.named.short_name in text(part(around.parent, "function"))
+    return around.type in (_ELEMENT, "return_statement") and index_of(around) != element
 
 
-def _refusal(context: EditContext, routine: Routine, step: Node, choice: int) -> Piece:
+def _refusals(context: EditContext, routine: Routine, step: Node) -> list[Piece]:
+    """The best first. A key named `constructor` is ordinary data, unless it leads to a function."""
     key = text(index_of(step))
     inherited = f"({key} === 'constructor' && typeof {text(step)} === 'function')"
-    for check in (one for one in routine.statements if flow.leaves(one) and one.end_byte <= step.start_byte):
-        if (
-            not choice
-            and (test := condition(check))
-            and key in text(test)
-            and "__proto__" in text(test)
-            and contains(check.parent, step)
-        ):
-            return replaced(routine, test, f"{text(test)} || {inherited}")
-    around = next(ancestors(step, *LOOPS), routine.node)
-    first = next(
-        one for one in routine.own("subscript_expression") if contains(around, one) and text(one) == text(step)
-    )
-    statement = statement_around(routine, first)
+    statement = statement_around(routine, _first_use(routine, step))
     if statement is None:
-        raise ValueError("it is in no statement")
+        return []
+    ways = [way for way in exits(context, routine, statement, "Forbidden key") if way.scope != "loop"]
     # A merge leaves one key out and goes on; a walk along a path has nowhere to go.
-    is_merge = step.parent is not None and step.parent.type == "arguments"
-    ways = sorted(
-        exits(context, routine, statement, "Forbidden key"), key=lambda one: not (is_merge and one.code == "continue;")
-    )
-    way = [one for one in ways if one.code != "break;"][choice]
-    return before(routine, statement, context.dialect.check(f"{key} === '__proto__' || {inherited}", way.code))
+    if _around(step).type == "arguments":
+        ways.sort(key=lambda way: way.code != "continue;")
+    return [check(routine, statement, f"{key} === '__proto__' || {inherited}", way) for way in ways]
+
+
+def _around(element: Node) -> Node:
+    assert element.parent
+    return element.parent
+
+
+def _first_use(routine: Routine, step: Node) -> Node:
+    """Of the same element, in the same round of a loop."""
+    around = next(ancestors(step, *LOOPS), routine.node)
+    return next((one for one in routine.own(_ELEMENT) if contains(around, one) and text(one) == text(step)), step)

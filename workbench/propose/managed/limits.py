@@ -1,42 +1,45 @@
-"""Bound a loop or a size."""
+"""Bound a size that the input declares."""
 
-import contextlib
 from collections.abc import Iterator
-
-from tree_sitter import Node
+from itertools import product
 
 from workbench.code import flow
-from workbench.code.layout import before, declared
-from workbench.code.modules import Routine
-from workbench.experiment.candidate import Candidate
-from workbench.propose.managed.context import LIKELY, EditContext, candidate
-from workbench.propose.managed.exits import complaining_first, exits
+from workbench.code.layout import declared
+from workbench.experiment.candidate import Candidate, Rank
+from workbench.languages.managed.probes import ManagedSite
+from workbench.propose.managed.context import EditContext, candidate
+from workbench.propose.managed.exits import check, complaints
 
-LARGE = 1 << 20
-SIZE_LIMITS = (1 << 24, 1 << 20)
+LIMITS = (1 << 24, 1 << 20)
+FRAMES = 3
+EXITS = 2
 
 
 def size_limits(context: EditContext) -> Iterator[Candidate]:
-    """Refuse a size that the input declares before room is made for it. The project's own limit is the likeliest."""
+    """Refuse a huge number before a statement on the stack makes room for it."""
     if context.failure.kind != "out-of-memory":
         return
-    for distance, (routine, statement) in enumerate(context.stack[:3]):
-        site = next((one for one in context.sites if one.statement == statement), None)
-        numbers, used = context.numbers(site) if site else {}, flow.mentioned(statement)
-        for size in (name for name in used if numbers.get(name, 0) > LARGE):
-            limits = (limit for limit in SIZE_LIMITS if limit < numbers[size])
-            for rank, limit in enumerate(limits):
-                shape, fit = "guard", 0.85
-                yield from _limited(context, routine, statement, size, limit, shape, fit * 0.9**distance * 0.97**rank)
+    sites = {site.statement: site for site in reversed(context.hit)}
+    for _, statement in context.stack[:FRAMES]:
+        if site := sites.get(statement):
+            for size, limit in _exceeded(context, site):
+                yield from _limited(context, site, size, limit)
 
 
-def _limited(
-    context: EditContext, routine: Routine, statement: Node, size: str, limit: int, shape: str, fit: float
-) -> Iterator[Candidate]:
-    dialect, summary = context.dialect, f"Limit {size} to {limit}"
-    name = dialect.constant_name(f"max {flow.last_name(size)}")
-    for way in complaining_first(exits(context, routine, statement, "The declared size is too large"))[:2]:
-        with contextlib.suppress(ValueError):
-            check = before(routine, statement, dialect.check(f"{size} > {name}", way.code))
-            pieces, prior = (check, declared(routine, dialect.constant.format(name, limit))), LIKELY * fit * way.prior
-            yield candidate(shape, summary, f"{size} has a limit", prior, *pieces, imports=way.imports)
+def _exceeded(context: EditContext, site: ManagedSite) -> Iterator[tuple[str, int]]:
+    """The statement's numbers, with each limit that they were over in the reported run."""
+    numbers = context.numbers(site)
+    for size, limit in product(flow.mentioned(site.statement), LIMITS):
+        if numbers.get(size, 0) > limit:
+            yield size, limit
+
+
+def _limited(context: EditContext, site: ManagedSite, size: str, limit: int) -> Iterator[Candidate]:
+    routine = site.function
+    name = context.dialect.constant_name(f"max {flow.last_name(size)}")
+    constant = declared(routine, context.dialect.constant.format(name, limit))
+    for way in complaints(context, routine, site.statement, "The declared size is too large")[:EXITS]:
+        piece = check(routine, site.statement, f"{size} > {name}", way)
+        rank = Rank.FOUNDED.lowered(way.fit)
+        summary = f"Limit {size} to {limit}"
+        yield candidate("guard", summary, f"{size} has a limit", rank, piece, constant, imports=way.imports)

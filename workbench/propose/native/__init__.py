@@ -1,34 +1,37 @@
-"""Patch shapes. Each is a function from a Brief to candidates; a new one is a new file and a line here."""
+"""Patch shapes for C and C++. Each is a function from an EditContext to candidates, the likeliest form first.
 
-from workbench.propose.native import (
-    bounds,
-    clamp,
-    depth,
-    guard,
-    initial,
-    leak,
-    lifetime,
-    order,
-    size,
-    unchecked,
-    width,
-)
+A new shape is a function and a line here. Among candidates of one rank, an earlier line wins.
+"""
+
+from workbench.propose import terms
+from workbench.propose.native import bounds, clamp, depth, guard, initial, leak, lifetime, order, size, unchecked, width
 from workbench.propose.native.context import Shape
 
-FROM_SPECS: tuple[Shape, ...] = (guard.guards, guard.conditions, clamp.clamps)
+FROM_SPECS: tuple[Shape, ...] = (
+    terms.wider_checks,
+    guard.narrower_choices,
+    guard.guards,
+    terms.narrower_tests,
+    clamp.clamps,
+    guard.skips,
+)
 FROM_CODE: tuple[Shape, ...] = (
+    order.late_checks,
+    width.unsigned_indices,
     bounds.corrected_comparisons,
-    clamp.bounded_calls,
+    unchecked.checked_calls,
+    initial.initial_locals,
+    initial.initial_fields,
     size.allocations,
-    size.arrays,
     order.moves,
     lifetime.forgotten_pointers,
-    lifetime.dangling_pointers,
     lifetime.rebased_pointers,
+    lifetime.dangling_pointers,
+    order.dropped_frees,
     leak.added_frees,
-    initial.initial_values,
     width.wider_operands,
     width.wider_variables,
-    unchecked.checked_calls,
+    clamp.bounded_calls,
+    size.arrays,
     depth.depth_limits,
 )

@@ -1,58 +1,73 @@
-"""Correct a comparison that is off by one, the wrong way round, or made against the wrong variable."""
+"""Correct a comparison that is off by one, or comes after the read that it guards."""
 
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
 from workbench.code import flow
-from workbench.code.edits import Piece
-from workbench.code.syntax import COMPARISONS, bracketed, condition, operator, part, text, walk
-from workbench.experiment.candidate import Candidate
+from workbench.code.syntax import bracketed, condition, operator, part, text, walk
+from workbench.experiment.candidate import Candidate, Rank
 from workbench.languages.c.probes import NativeSite
-from workbench.propose.native.context import EditContext, candidate, critical
+from workbench.propose.native.context import RELATED, EditContext, candidate, is_critical, replaced
 
-_OPERATORS = {
-    "<=": {"<": 1.2},
-    ">=": {">": 1.15},
-    ">": {">=": 1.2},
-    "<": {"<=": 1.15},
-    "==": {">=": 1.0, "<=": 0.8},
-    "!=": {"<": 1.1, ">": 1.0},
+Corrections = Iterator[tuple[str, Rank]]
+_ORDERINGS = ("<", "<=", ">", ">=")
+# An ordering may be wrong about its last value, and a test for equality may be stepped over.
+_OTHER_OPERATORS = {
+    "<=": {"<": Rank.FOUNDED},
+    ">=": {">": Rank.FOUNDED},
+    ">": {">=": Rank.FOUNDED},
+    "<": {"<=": Rank.FOUNDED},
+    "==": {">=": Rank.FOUNDED, "<=": Rank.LIKELY},
+    "!=": {"<": Rank.FOUNDED, ">": Rank.LIKELY},
 }
+_ARITHMETIC = "[-+*/]"
+_COMPARISON = "[<>]=?|[!=]="
 
 
 def corrected_comparisons(context: EditContext) -> Iterator[Candidate]:
     for site in context.sites:
-        test, names = condition(site.statement), set(critical(site, 0.5))
-        if site.statement.type == "switch_statement" or not names & set(flow.variables([test])):
+        test = condition(site.statement)
+        if not is_critical(site, [test], RELATED):
             continue
         for node in walk(test, "binary_expression"):
-            for new, prior in _corrections(site, node):
-                piece = Piece(site.function, node, "expression", new)
-                yield candidate(site, "condition", f"Correct {text(node)} to {new}", f"the test is {new}", prior, piece)
+            for new, rank in _corrections(site, node):
+                summary = f"Correct {text(node)} to {new}"
+                yield candidate(site, "condition", summary, f"the test is {new}", rank, replaced(site, node, new))
 
 
-def _corrections(site: NativeSite, node: Node) -> Iterator[tuple[str, float]]:
-    spelled, symbol = site.function.source.spelled, operator(node)
-    first, second, sign = part(node, "left"), part(node, "right"), part(node, "operator")
-    if not (first and second and sign):
+def _corrections(site: NativeSite, node: Node) -> Corrections:
+    spelled = site.function.source.spelled
+    symbol = operator(node)
+    left = spelled(node.children[0])
+    right = spelled(node.children[-1])
+    if symbol in ("&&", "||"):  # the check goes before the read
+        yield f"{bracketed(right, _COMPARISON)} {symbol} {bracketed(left, _COMPARISON)}", Rank.FOUNDED
+    if "cmp" in left or not flow.variables([node]):  # the result of strcmp is no position
         return
-    left, right, whole = spelled(first), spelled(second), spelled(node)
-    before, after = whole[: sign.start_byte - node.start_byte], whole[sign.end_byte - node.start_byte :]
-    if "cmp" in left and symbol in ("==", "!="):
-        return
-    for new, prior in _OPERATORS.get(symbol, {}).items():
-        yield f"{before}{new}{after}", prior * (1 if flow.variables([first]) else 0.3)
-    if symbol in ("&&", "||"):
-        yield f"{bracketed(right, '[<>]=?|[!=]=')} {symbol} {bracketed(left, '[<>]=?|[!=]=')}", 1.1  # check, then read
-    elif symbol in COMPARISONS and symbol not in ("==", "!="):
-        for step in (1, 2):
-            if right.isdigit():
-                yield from ((f"{before}{symbol} {int(right) + by}", 0.8 / step) for by in (step, -step))
-            else:
-                yield f"{bracketed(left, '[-+*/]')} + {step} {symbol} {right}", 0.9 / step
-                yield f"{left} {symbol} {bracketed(right, '[-+*/]')} + {step}", 0.6 / step
-        wanted = site.scope.kind(right)
-        for probe in site.probes[:8] if flow.path(second) else ():
-            if probe.expression not in (left, right) and probe.kind != "condition" and probe.type.kind == wanted:
-                yield f"{before}{symbol} {probe.expression}", 0.5 * probe.weight
+    for other, rank in _OTHER_OPERATORS.get(symbol, {}).items():
+        yield _respelled(site, node, other, right), rank
+    if symbol in _ORDERINGS:
+        yield from _shifted(site, node, left, right)
+
+
+def _shifted(site: NativeSite, node: Node, left: str, right: str) -> Corrections:
+    """For code that reads an element or two further than it has checked."""
+    symbol = operator(node)
+    for step, rank in ((1, Rank.LIKELY), (2, Rank.PLAUSIBLE)):
+        if right.isdecimal():
+            yield _respelled(site, node, symbol, str(int(right) + step)), rank
+            yield _respelled(site, node, symbol, str(int(right) - step)), rank
+        else:
+            yield f"{bracketed(left, _ARITHMETIC)} + {step} {symbol} {right}", rank
+            yield f"{left} {symbol} {bracketed(right, _ARITHMETIC)} + {step}", rank.lowered()
+
+
+def _respelled(site: NativeSite, node: Node, symbol: str, right: str) -> str:
+    """The comparison with another operator or right side, spaced as it was."""
+    sign = part(node, "operator")
+    assert sign
+    data = site.function.source.data
+    head = data[node.start_byte : sign.start_byte].decode("latin-1")
+    gap = data[sign.end_byte : node.children[-1].start_byte].decode("latin-1")
+    return f"{head}{symbol}{gap}{right}"

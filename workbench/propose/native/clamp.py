@@ -2,84 +2,96 @@
 
 from collections.abc import Iterator
 
-from msgspec.structs import replace
 from tree_sitter import Node
 
 from workbench.code import flow
 from workbench.code.edits import Piece, block
 from workbench.code.syntax import arguments, bare, bracketed, callee, expression, negated, operator, part, text
-from workbench.experiment.candidate import Candidate
+from workbench.experiment.candidate import Candidate, Rank
 from workbench.languages.c.hazards import SIZED
-from workbench.propose.native.context import EditContext, candidate, nodes
-from workbench.propose.native.guard import located
-from workbench.propose.ranks import rank_of
+from workbench.languages.c.probes import NativeSite
+from workbench.propose.native.context import EditContext, before, candidate, nodes, replaced
+from workbench.propose.reasons import Fit
+
+NAMED_SIZES = 2  # variables that are tried as a buffer's size
+_STEPS = {"<": -1, "<=": 0, ">=": 0, ">": 1}  # from a bound to the nearest value that it allows
+_SPELLED_STEPS = {-1: " - 1", 0: "", 1: " + 1"}
+_BOUNDED_FORMS = {
+    "sprintf": "snprintf({buffer}, {room}, {rest})",
+    "vsprintf": "vsnprintf({buffer}, {room}, {rest})",
+    "strcpy": 'snprintf({buffer}, {room}, "%s", {rest})',
+    "strcat": "strncat({buffer}, {rest}, {room} - strlen({buffer}) - 1)",
+}
 
 
 def clamps(context: EditContext) -> Iterator[Candidate]:
-    for spec, site in located(context):
-        parts = _conjuncts(expression(spec.condition))
-        options = [list(_solutions(one)) for one in parts]
-        for name, _ in options[0] if all(options) else ():
-            limits = [dict(found).get(name) for found in options]
-            if site.scope.kind(name) in ("int", "enum") and all(limits):
-                checks = [
-                    block(f"if ({negated(text(one))})", f"{name} = {limit};")
-                    for one, limit in zip(parts, limits, strict=True)
-                ]
-                piece = Piece(site.function, site.statement, "before", "\n".join(checks))
-                summary = f"Clamp {name} in {site.function.name}"
-                prior = 0.1 if spec.proposer == "engineer" and spec.scope != "statement" else 0.62
-                yield Candidate(
-                    (piece,), "clamp", summary, rank_of(spec.score * prior), replace(spec, scope="statement")
-                )
+    """A number that every comparison in a RepairSpec bounds is set to the nearest value that they allow."""
+    for required in context.requirements:
+        comparisons = _conjuncts(expression(required.condition))
+        limits = list(map(_limits, comparisons))
+        for name in limits[0]:
+            if required.site.scope.kind(name) in ("int", "enum") and all(name in one for one in limits):
+                checks = "\n".join(_clamping(one, name) for one in comparisons)
+                piece = before(required.site, checks)
+                yield required.candidate("clamp", f"Clamp {name}", "statement", Fit.POSSIBLE, [piece])
 
 
 def bounded_calls(context: EditContext) -> Iterator[Candidate]:
     """A library call that writes is told the room that there is."""
-    site = context.firing
-    for call in nodes(site, "call_expression") if site else ():
-        assert site
-        name, given = callee(call), [text(one) for one in arguments(call)]
-        if not given:
-            continue
-        sizes = [f"sizeof({given[0]})"] if site.scope.kind(given[0]) == "array" else []
-        sizes += [one.expression for one in site.probes if one.kind == "number" and "size" in one.expression.lower()][
-            :2
-        ]
-        for rank, room in enumerate(sizes):
-            forms = {
-                "sprintf": f"snprintf({given[0]}, {room}, {', '.join(given[1:])})",
-                "vsprintf": f"vsnprintf({given[0]}, {room}, {', '.join(given[1:])})",
-                "strcpy": f'snprintf({given[0]}, {room}, "%s", {given[-1]})',
-                "strcat": f"strncat({given[0]}, {given[-1]}, {room} - strlen({given[0]}) - 1)",
-            }
-            pieces = [Piece(site.function, call, "expression", forms[name])] if name in forms else []
-            if name in SIZED and len(given) > SIZED[name][1] and not flow.variables_in(given[SIZED[name][1]]):
-                length = arguments(call)[SIZED[name][1]]
-                pieces += [Piece(site.function, length, "expression", new) for new in (room, f"{room} - 1")]
-            for piece in pieces:
-                yield candidate(
-                    site, "clamp", f"Bound the {name}", f"{name} stays within {room}", 0.9 * 0.6**rank, piece
-                )
+    for site in context.firing:
+        for call in filter(arguments, nodes(site, "call_expression")):
+            name = callee(call)
+            for room, rank in _rooms(site, text(arguments(call)[0])):
+                for piece in _bounded(site, call, room):
+                    yield candidate(site, "clamp", f"Bound the {name}", f"{name} stays within {room}", rank, piece)
 
 
-def _conjuncts(node: Node | None) -> list[Node]:
+def _rooms(site: NativeSite, buffer: str) -> Iterator[tuple[str, Rank]]:
+    if site.scope.kind(buffer) == "array":
+        yield f"sizeof({buffer})", Rank.FOUNDED
+    sizes = [one for one in site.probes if one.kind == "number" and "size" in one.expression.lower()]
+    for size in sizes[:NAMED_SIZES]:
+        yield size.expression, Rank.LIKELY
+
+
+def _bounded(site: NativeSite, call: Node, room: str) -> Iterator[Piece]:
+    """The call's bounded sibling, or the call with the room in place of a constant length."""
+    name = callee(call)
+    given = arguments(call)
+    if name in _BOUNDED_FORMS:
+        rest = ", ".join(map(text, given[1:]))
+        yield replaced(site, call, _BOUNDED_FORMS[name].format(buffer=text(given[0]), room=room, rest=rest))
+    elif name in SIZED:
+        length = given[SIZED[name][1] :][:1]
+        if length and not flow.variables(length):
+            yield replaced(site, length[0], room)
+            yield replaced(site, length[0], f"{room} - 1")
+
+
+def _clamping(comparison: Node | None, name: str) -> str:
+    return block(f"if ({negated(text(comparison))})", f"{name} = {_limits(comparison)[name]};")
+
+
+def _conjuncts(node: Node | None) -> list[Node | None]:
     node = bare(node)
     if operator(node) == "&&":
         return _conjuncts(part(node, "left")) + _conjuncts(part(node, "right"))
-    return [node] if node else []
+    return [node]
 
 
-def _solutions(comparison: Node) -> Iterator[tuple[str, str]]:
+def _limits(comparison: Node | None) -> dict[str, str]:
     """Each variable that the comparison bounds, with the nearest value that it allows."""
-    symbol, left, right = operator(comparison), bare(part(comparison, "left")), text(part(comparison, "right"))
-    if symbol not in ("<", "<=", ">", ">="):
-        return
-    step = {"<": -1, ">": 1}.get(symbol, 0)
-    limit = str(int(right) + step) if right.isdigit() else right + {-1: " - 1", 0: "", 1: " + 1"}[step]
-    if name := flow.path(left):
-        yield name, limit
-    elif operator(left) == "+":
-        for one, other in (("right", "left"), ("left", "right")):
-            if name := flow.path(part(left, one)):
-                yield name, f"{limit} - {bracketed(text(part(left, other)))}"
+    step = _STEPS.get(operator(comparison))
+    if step is None:
+        return {}
+    left = bare(part(comparison, "left"))
+    bound = text(part(comparison, "right"))
+    limit = str(int(bound) + step) if bound.isdecimal() else bound + _SPELLED_STEPS[step]
+    limits = {flow.path(left): limit}
+    if operator(left) == "+":
+        first = part(left, "left")
+        second = part(left, "right")
+        limits[flow.path(second)] = f"{limit} - {bracketed(text(first))}"
+        limits[flow.path(first)] = f"{limit} - {bracketed(text(second))}"
+    limits.pop("", None)  # what is no variable has no path
+    return limits

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 
 from tree_sitter import Node
@@ -10,52 +9,45 @@ from tree_sitter import Node
 from workbench.code import flow
 from workbench.code.edits import neutral
 from workbench.code.source import Function
-from workbench.code.syntax import (
-    JUMPS,
-    LOOPS,
-    ancestors,
-    arguments,
-    bare,
-    body_of,
-    callee,
-    children,
-    line_of,
-    part,
-    text,
-    walk,
-)
-from workbench.facts.repair import Scope
+from workbench.code.syntax import LOOPS, ancestors, arguments, body_of, callee, children, line_of, part, text, walk
 from workbench.languages.c.hazards import ALLOCATES, FREES
 from workbench.languages.c.probes import NativeSite
+from workbench.propose.native.context import lone_call, operand
+from workbench.propose.reasons import Exit, Fit, best_first
 
-_ERROR = re.compile(r"(?i:err|fail|inval|bad|corrupt|eof|abort|malform|trunc|short|null|false)|^-|\b[A-Z]*_?E[A-Z]{3,}")
-_SUCCESS = re.compile(r"(?i:succe|true)|OK\b")
-_NO_RETURN = re.compile(r"(?i)^(_?exit|abort|\w*(fatal|die|panic|throw|longjmp|error|err_?exit|bail|raise)\w*)$")
-MOST = 5
-
-
-@dataclass(frozen=True)
-class Exit:
-    statements: tuple[str, ...]
-    prior: float
-    scope: Scope = "function"
+MOST = 5  # ways out of the function, each of which multiplies the guards
+_ERROR = re.compile(
+    r"(?i:err|fail|inval|bad|corrupt|eof|abort|malform|trunc|short|null|false)|(^|return\W+)-|\b[A-Z]*_?E[A-Z]{3,}"
+)
+# The first pattern that a way out matches gives its fit. One that matches none throws, or calls a function that does.
+_FITS = {
+    r"return\b.*((?i:succe|true)|OK\b)": Fit.DOUBTFUL,
+    r"(?i)no_?mem|memory|alloc|\boom": Fit.POSSIBLE,  # it reports another kind of failure
+    r"(?m)^(_?exit|abort)\b": Fit.POSSIBLE,  # it ends the whole program
+    _ERROR.pattern: Fit.USUAL,
+    r"return\s*;": Fit.USUAL,
+    r"(?i)goto \w*(out|clean|done|exit|end)": Fit.POSSIBLE,
+    r"\b(goto|return)\b": Fit.DOUBTFUL,
+}
+_NO_RETURN = re.compile(r"(?i)_?exit|abort|\w*(fatal|die|panic|throw|longjmp|error|err_?exit|bail|raise)\w*")
+_REPORTS = re.compile(r"(?i)err|warn|print|log|report|msg|fail")
+_STRING = re.compile(r'"(?:\\.|[^"\\])*"')
+_SETS_A_CONSTANT = re.compile(rf"[\w.>*()\[\]-]+ *= *-?([A-Z_][A-Z\d_]+|\d\w*|true|false|nullptr|{_STRING.pattern});")
+_LEAVING = ("return_statement", "goto_statement", "throw_statement")
+_BY_RETURN_TYPE = {
+    r"\*": "return NULL;",
+    r"^$|\bvoid\b": "return;",
+    r"(?i)bool": "return false;",
+}
 
 
 def exits(site: NativeSite, subject: str) -> list[Exit]:
     """The likeliest first. `subject` is what a borrowed message will call invalid."""
-    found = [*_borrowed(site, subject), *_plain(site)]
-    if cleanup := _owed(site):
-        returns = [one for one in found if one.statements[-1].startswith("return")]
-        found += [_with_cleanup(one, cleanup) for one in returns]
-    best: dict[tuple[str, ...], Exit] = {}
-    for one in sorted(found, key=lambda one: -one.prior):
-        best.setdefault(tuple(re.sub(r"[\s()]", "", line) for line in one.statements), one)
-    leaving = [one for one in best.values() if one.scope == "function"][:MOST]
-    if loop := next(ancestors(site.statement, *LOOPS, "switch_statement"), None):
-        leaving.append(Exit(("break;",), 0.5, "loop"))
-        if loop.type in LOOPS or any(ancestors(loop, *LOOPS)):
-            leaving.append(Exit(("continue;",), 0.4, "loop"))
-    return leaving
+    cleanup = _owed(site)
+    found = []
+    for way in (*_borrowed(site, subject), *_invented(site.function)):
+        found += [way, _with_cleanup(way, cleanup)]
+    return best_first([*best_first(found)[:MOST], *_onward(site.statement)])
 
 
 def return_type(function: Function) -> str:
@@ -64,123 +56,118 @@ def return_type(function: Function) -> str:
 
 
 def _borrowed(site: NativeSite, subject: str) -> Iterator[Exit]:
-    for body in _ways_out(site.function):
-        last = body[-1]
-        kept = [line for one in body[:-1] if (line := _carried_over(site, one, subject))]
-        final = text(last) if last.type in JUMPS else _reworded(last, subject)
-        names = (name for one in body if text(one) in (*kept, final) for name in flow.variables([one]))
-        if not final or not all(map(site.scope.sees, names)):
+    """The function's own ways out whose names are in scope at the site, nearest first."""
+    for body in sorted(_ways_out(site.function), key=lambda one: abs(line_of(one[-1]) - site.place.line)):
+        kept = [_carried_over(site.function, statement, subject) for statement in body[:-1]]
+        lines = [*filter(None, kept), _reworded(body[-1], subject)]
+        copied = [statement for statement in body if text(statement) in lines]
+        if not all(map(site.scope.sees, flow.variables(copied))):
             continue
-        if last.type == "throw_statement":
-            final = re.sub(r'"(?:\\.|[^"\\])*"', lambda _: f'"invalid {subject}"', final, count=1)
-        distance = abs(line_of(last) - site.place.line) * (1 if last.start_byte < site.statement.start_byte else 1.5)
-        prior = _error_likeness(site.function, last, kept) * (0.8 + 0.2 / (1 + distance / 20))
-        out_of_memory = re.search(r"(?i)no_?mem|memory|alloc|\boom", " ".join([*kept, final]))
-        yield Exit((*kept, final), prior * (0.6 if out_of_memory else 1))
+        code = "\n".join(lines)
+        yield Exit(code, _fit(site.function, code, body[-1]))
 
 
 @lru_cache(maxsize=64)
 def _ways_out(function: Function) -> list[list[Node]]:
-    branches = (
-        part(check, name) for check in walk(function.body, "if_statement") for name in ("consequence", "alternative")
-    )
-    defaults = (children(case) for case in walk(function.body, "case_statement") if not part(case, "value"))
-    bodies = [body for body in (*map(body_of, branches), *defaults) if body]
-    return [body for body in bodies if _gives_up(body[-1])]
+    """The statements of each branch and default case that ends by giving up."""
+    bodies = []
+    for check in walk(function.body, "if_statement"):
+        bodies += [body_of(part(check, "consequence")), body_of(part(check, "alternative"))]
+    bodies += [children(case) for case in walk(function.body, "case_statement") if not part(case, "value")]
+    return [body for body in filter(None, bodies) if _gives_up(body[-1])]
 
 
 def _gives_up(statement: Node) -> bool:
-    call = _call(statement)
-    return statement.type in ("return_statement", "goto_statement", "throw_statement") or bool(
-        call and _NO_RETURN.match(callee(call))
-    )
+    return statement.type in _LEAVING or _NO_RETURN.fullmatch(_called(statement)) is not None
 
 
-def _call(statement: Node) -> Node | None:
-    inner = bare(children(statement)[0]) if statement.type == "expression_statement" and children(statement) else None
-    return inner if inner and inner.type == "call_expression" else None
+def _called(statement: Node) -> str:
+    call = lone_call(statement)
+    return callee(call) if call else ""
 
 
-def _carried_over(site: NativeSite, statement: Node, subject: str) -> str:
-    """Clean-up and error state belong to any failure here; the rest belonged to that check alone."""
-    if re.search(FREES, text(statement)) and not any(walk(statement, "string_literal")):
-        return neutral(site.function, statement)
-    if (call := _call(statement)) and re.search(r"(?i)err|warn|print|log|report|msg|fail", callee(call)):
+def _carried_over(function: Function, statement: Node, subject: str) -> str:
+    """Clean-up and error state belong to any failure here. Nothing, if it belonged to its own check alone."""
+    if re.search(FREES, text(statement)) and not _STRING.search(text(statement)):
+        return neutral(function, statement)
+    if _REPORTS.search(_called(statement)) or _SETS_A_CONSTANT.fullmatch(text(statement)):
         return _reworded(statement, subject)
-    written = list(flow.writes([statement])) if statement.type == "expression_statement" else []
-    constant = len(written) == 1 and written[0].plain and not flow.variables([written[0].value])
-    return re.sub(r'"(?:\\.|[^"\\])*"', lambda _: f'"invalid {subject}"', text(statement)) if constant else ""
+    return ""
 
 
 def _reworded(statement: Node, subject: str) -> str:
-    call = _call(statement)
-    given = arguments(call) if call else []
-    at = next((at for at, one in enumerate(given) if any(walk(one, "string_literal"))), None)
-    if call is None or at is None:
-        return text(statement)
-    old = text(given[at])
-    message = f'"invalid {subject}' + "\\n" * ('\\n"' in old) + '"'
-    kept = [
-        *map(text, given[:at]),
-        message,
-        *(text(one) for one in given[at + 1 :] if "%" not in old or text(one) == "NULL"),
-    ]
-    return f"{text(part(call, 'function'))}({', '.join(kept)});"
+    """With our message for its own, and without the arguments that only filled the old one in."""
+    call = lone_call(statement)
+    if call is None:
+        return _STRING.sub(lambda _: f'"invalid {subject}"', text(statement), count=1)
+    given = list(map(text, arguments(call)))
+    for at, old in enumerate(given):
+        if _STRING.search(old):
+            ending = "\\n" if '\\n"' in old else ""
+            rest = [one for one in given[at + 1 :] if "%" not in old or one == "NULL"]
+            listed = ", ".join([*given[:at], f'"invalid {subject}{ending}"', *rest])
+            return f"{text(part(call, 'function'))}({listed});"
+    return text(statement)
 
 
-def _error_likeness(function: Function, last: Node, before: list[str]) -> float:
-    value = text(bare(next(iter(children(last)), None)))
-    if last.type == "goto_statement":
-        marked = any(_ERROR.search(line) for line in before)
-        return (
-            1 if _ERROR.search(value) or marked else 0.75 if re.search(r"(?i)out|clean|done|exit|end", value) else 0.3
-        )
-    if last.type != "return_statement":
-        return 0.7 if re.match(r"_?exit|abort", value) else 0.95
-    if not value or _ERROR.search(value) or _SUCCESS.search(value):
-        return 0.8 if not value else 0.15 if _SUCCESS.search(value) else 1
-    returned = [text(bare(next(iter(children(one)), None))) for one in walk(function.body, "return_statement")]
-    if value.isdigit():
-        others_fail = any(_ERROR.search(one) for one in returned)
-        return 0.2 if value == returned[-1] else 0.35 if others_fail else 0.85
-    return 0.9 if any(map(_ERROR.search, before)) else 0.4
+def _fit(function: Function, code: str, last: Node) -> Fit:
+    """How surely a branch reports a failure. `last` is the statement that it ends with."""
+    if _is_error_number(function, text(operand(last))):
+        return Fit.USUAL
+    for pattern, fit in _FITS.items():
+        if re.search(pattern, code):
+            return fit
+    return Fit.USUAL
 
 
-def _plain(site: NativeSite) -> Iterator[Exit]:
-    """For a function that has never failed before."""
-    returned = return_type(site.function)
-    if "*" in returned:
-        yield Exit(("return NULL;",), 0.7)
-    elif not returned or re.search(r"\bvoid\b", returned):
-        yield Exit(("return;",), 0.6)
-    elif re.search(r"(?i)bool", returned):
-        yield Exit(("return false;",), 0.6)
-    else:
-        yield from (Exit(("return -1;",), 0.42), Exit(("return 0;",), 0.38))
-    last = site.function.statements[-1]
-    if last.type == "return_statement" and _ERROR.search(text(bare(next(iter(children(last)), None)))):
-        yield Exit((text(last),), 0.75)
+def _is_error_number(function: Function, value: str) -> bool:
+    """A number means failure if the function does not end with it, and has no plainer way to fail."""
+    returned = [text(operand(one)) for one in walk(function.body, "return_statement")]
+    return value.isdecimal() and [value] != returned[-1:] and not any(map(_ERROR.search, returned))
+
+
+def _invented(function: Function) -> Iterator[Exit]:
+    """For a function that has no check to learn from."""
+    last = function.statements[-1]
+    if last.type == "return_statement" and _ERROR.search(text(operand(last))):
+        yield Exit(text(last), Fit.POSSIBLE)
+    for pattern, code in _BY_RETURN_TYPE.items():
+        if re.search(pattern, return_type(function)):
+            yield Exit(code, Fit.POSSIBLE)
+            return
+    yield Exit("return -1;", Fit.DOUBTFUL)
+    yield Exit("return 0;", Fit.DOUBTFUL)
+
+
+def _onward(statement: Node) -> Iterator[Exit]:
+    if any(ancestors(statement, *LOOPS, "switch_statement")):
+        yield Exit("break;", Fit.POSSIBLE, "loop")
+    if any(ancestors(statement, *LOOPS)):
+        yield Exit("continue;", Fit.DOUBTFUL, "loop")
 
 
 def _owed(site: NativeSite) -> list[str]:
     """The function's own frees of what it has acquired by this point."""
-    function, at = site.function, site.statement.start_byte
-    acquiring = (
-        write for write in flow.writes_in(function) if re.search(f"{ALLOCATES}|open|create", text(write.value))
-    )
-    held = {write.target for write in acquiring if write.node.end_byte <= at}
+    held = set(filter(site.scope.sees, _acquired(site)))
     owed: dict[str, str] = {}
-    for statement in function.statements:
-        call = _call(statement)
-        if (
-            call
-            and re.search(FREES, callee(call))
-            and (name := next((one for one in flow.variables([call]) if one in held), ""))
-        ):
-            owed.setdefault(name, text(statement))
-    return [line for name, line in owed.items() if site.scope.sees(name)]
+    for statement in site.function.statements:
+        freed = sorted(held.intersection(flow.mentioned(statement)))
+        if freed and re.search(FREES, _called(statement)):
+            owed.setdefault(freed[0], text(statement))
+    return list(owed.values())
+
+
+def _acquired(site: NativeSite) -> Iterator[str]:
+    for write in flow.writes_in(site.function):
+        is_earlier = write.node.end_byte <= site.statement.start_byte
+        if is_earlier and re.search(f"{ALLOCATES}|open|create", text(write.value)):
+            yield write.target
 
 
 def _with_cleanup(way: Exit, cleanup: list[str]) -> Exit:
-    missing = [line for line in cleanup if line not in way.statements]
-    return Exit((*way.statements[:-1], *missing, way.statements[-1]), way.prior * 0.97)
+    """Only a return needs it: a label has its own clean-up."""
+    *steps, last = way.code.split("\n")
+    if not last.startswith("return"):
+        return way
+    missing = [line for line in cleanup if line not in steps]
+    return Exit("\n".join([*steps, *missing, last]), way.fit)

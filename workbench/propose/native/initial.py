@@ -3,61 +3,76 @@
 import dataclasses
 from collections.abc import Iterator
 
+from tree_sitter import Node
+
 from workbench.code import flow
 from workbench.code.edits import Piece
-from workbench.code.syntax import declared_name, line_of, text
-from workbench.experiment.candidate import Candidate
+from workbench.code.source import Function
+from workbench.code.syntax import declared_name, text
+from workbench.experiment.candidate import Candidate, Rank
 from workbench.languages.c.probes import NativeSite
-from workbench.propose.native.context import EditContext, candidate, critical
+from workbench.propose.native.context import (
+    CENTRAL,
+    RELATED,
+    EditContext,
+    after,
+    candidate,
+    critical,
+    plain_statements,
+)
+
+_ZEROS = {"pointer": "NULL", "int": "0", "enum": "0", "bool": "0", "float": "0"}
+_INITIALISERS = _ZEROS | {"struct": "{0}", "array": "{0}"}
 
 
-def initial_values(context: EditContext) -> Iterator[Candidate]:
-    likely = 1.2 if context.is_about("uninitialized", "wild-access", "bad-free") else 0.7
-    for site in {site.function: site for site in reversed(context.sites)}.values():
-        yield from _locals(context, site, likely)
-    fields = {flow.last_name(name) for site in context.sites for name in critical(site, 0.8) if flow.owner(name)}
+def initial_locals(context: EditContext) -> Iterator[Candidate]:
+    """A critical variable that is declared without a value starts as zero."""
     for site in context.sites:
-        for write in flow.writes([site.statement]) if site.statement.type == "expression_statement" else ():
-            holder = flow.owner(write.target)
-            assigned = {one.target for one in flow.writes_in(site.function)}
-            following = site.statement.next_named_sibling
-            last_of_them = not following or not text(following).startswith(holder)
-            for field in site.scope.fields(holder) if holder and last_of_them else ():
-                if (
-                    flow.last_name(field) in fields
-                    and field not in assigned
-                    and (zero := _zero(site.scope.kind(field)))
-                ):
-                    piece = Piece(site.function, site.statement, "after", f"{field} = {zero};")
-                    yield candidate(
-                        site, "init", f"Set {field}", f"{field} is set along with the other fields", likely, piece
-                    )
-
-
-def _locals(context: EditContext, site: NativeSite, prior: float) -> Iterator[Candidate]:
-    function = site.function
-    wanted = {flow.root(name) for one in context.sites if one.function is function for name in critical(one, 0.5)}
-    for declaration in (one for one in function.statements if one.type == "declaration" and "static" not in text(one)):
-        for declarator in declaration.children_by_field_name("declarator"):
+        wanted = set(map(flow.root, critical(site, RELATED)))
+        for declaration, declarator in _without_values(site.function):
             name = text(declared_name(declarator))
-            if declarator.type == "init_declarator" or name not in wanted:
-                continue
-            after = [one for one in function.statements if line_of(one) > declaration.end_point[0] + 1]
-            kind = context.scope(function, after[0]).kind(name) if after else ""
-            zero = _zero(kind) or ("{0}" if kind in ("struct", "array") else "")
-            if zero:
-                setting = f"__builtin_memset(&{name}, 0, sizeof {name});"
-                found = candidate(
-                    site,
-                    "init",
-                    f"Initialise {name}",
-                    f"{name} has a value on every path",
-                    prior,
-                    Piece(function, declaration, "after", setting),
-                )
-                written = Piece(function, declarator, "text", f"{function.source.spelled(declarator)} = {zero}")
+            if name in wanted and (zero := _INITIALISERS.get(site.scope.kind(name))):
+                # An initialiser cannot be switched at run time, so the runs try a statement that does the same.
+                tried = Piece(site.function, declaration, "after", f"__builtin_memset(&{name}, 0, sizeof {name});")
+                spelled = site.function.source.spelled(declarator)
+                written = Piece(site.function, declarator, "text", f"{spelled} = {zero}")
+                claim = f"{name} has a value on every path"
+                found = candidate(site, "init", f"Initialise {name}", claim, _rank(context), tried)
                 yield dataclasses.replace(found, written=(written,))
 
 
-def _zero(kind: str) -> str:
-    return {"pointer": "NULL", "int": "0", "enum": "0", "bool": "0", "float": "0"}.get(kind, "")
+def initial_fields(context: EditContext) -> Iterator[Candidate]:
+    """Where a function sets a struct's fields one by one and forgets a critical one, that one is zero."""
+    wanted: set[str] = set()
+    for site in context.sites:
+        wanted.update(map(flow.last_name, filter(flow.owner, critical(site, CENTRAL))))
+    for site in plain_statements(context.sites):
+        for field in _forgotten_fields(site):
+            if flow.last_name(field) in wanted and (zero := _ZEROS.get(site.scope.kind(field))):
+                claim = f"{field} is set along with the other fields"
+                yield candidate(site, "init", f"Set {field}", claim, _rank(context), after(site, f"{field} = {zero};"))
+
+
+def _rank(context: EditContext) -> Rank:
+    """A stray value explains these failures, and any other only by chance."""
+    return Rank.FOUNDED if context.is_about("uninitialized", "wild-access", "bad-free") else Rank.LIKELY
+
+
+def _without_values(function: Function) -> Iterator[tuple[Node, Node]]:
+    """Each declarator that has no initialiser, after its declaration."""
+    for statement in function.statements:
+        for declarator in statement.children_by_field_name("declarator"):
+            if declarator.type != "init_declarator" and "static" not in text(statement):
+                yield statement, declarator
+
+
+def _forgotten_fields(site: NativeSite) -> list[str]:
+    """If the statement is the last of a run that sets one struct's fields: those that the function never sets."""
+    write = next(flow.writes([site.statement]), None)
+    if write is None:
+        return []
+    holder = flow.owner(write.target)
+    if not holder or text(site.statement.next_named_sibling).startswith(holder):
+        return []
+    written = {one.target for one in flow.writes_in(site.function)}
+    return [field for field in site.scope.fields(holder) if field not in written]

@@ -1,89 +1,87 @@
-"""An engineer's edit as a pattern, and that pattern as patches in other code."""
+"""An engineer's edit as a pattern, and that pattern as patches in other C or C++ code."""
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from tree_sitter import Node
 
 from workbench.code import flow
 from workbench.code.edits import Piece, neutral
 from workbench.code.index import Code
-from workbench.code.patterns import fillings, generalised, matched
+from workbench.code.patterns import fillings, generalised
 from workbench.code.source import Function, Source
-from workbench.code.syntax import BLOCKS, SIMPLE, callee, children, condition, declared_name, text, walk
+from workbench.code.syntax import callee, text, walk
 from workbench.experiment.candidate import Candidate
 from workbench.languages.c.probes import NativeSite
-from workbench.propose.native.context import EditContext, candidate, critical
+from workbench.propose.native.context import EditContext, critical
 from workbench.propose.native.exits import exits
+from workbench.propose.reasons import suggested
+from workbench.propose.rewrites import FREE_NAMES, RANK, difference, match_at
 from workbench.skills.effect import Rewrite
 
-PRIOR = 0.65  # below what high confidence needs: a skill moves a patch up the list, and adds no trust
-FREE_NAMES = 6
 _EXIT = re.compile(r"\b(?:return\b[^;]*|goto \w+);")
+_VERBS = {"before": "Add", "after": "Add", "statement": "Write", "expression": "Write"}
 
 
 def rewrite_of(code: Code, old: Source, new: Source) -> Rewrite | None:
     """None unless the edit is at one spot of one function."""
-    patched = {one.name: one for one in new.functions}
-    changed = [one for one in old.functions if one.name in patched and text(one.body) != text(patched[one.name].body)]
+    changed = list(_changed_functions(old, new))
     if len(changed) != 1:
         return None
-    before, after = changed[0], patched[changed[0].name]
-    if not (found := _difference(before.body, after, after.body)):
+    before, after = changed[0]
+    found = difference(before.body, after.body, partial(_braced, after))
+    if found is None:
         return None
     write = found.write if _EXIT.search(found.find) else _EXIT.sub("$exit", found.write)
-    own_calls = {name for call in before.calls if code.definitions(name := callee(call), old.file)}
-    names = {flow.root(name) for name in flow.variables_used(before)} | before.locals | own_calls
-    names |= {word for word in re.findall(r"\w+", found.find) if flow.is_constant(word) and word != "NULL"}
-    return Rewrite(*generalised(found.find, write, names), found.how)
+    return Rewrite(*generalised(found.find, write, _own_names(code, before, found.find)), found.how)
 
 
 def rewritten(context: EditContext, rewrite: Rewrite) -> Iterator[Candidate]:
     for site in context.sites:
-        node = condition(site.statement) if rewrite.how == "expression" else site.statement
-        if node is None or (bound := matched(rewrite.find, _head(site.statement))) is None:
+        found = match_at(site.statement, rewrite)
+        if found is None:
             continue
+        node, bound = found
         for filled in fillings(rewrite.write, bound, critical(site, 0)[:FREE_NAMES]):
-            for rank, new in enumerate(_with_exits(site, filled)):
-                declares = rewrite.how == "statement" and any(map(declared_name, walk(node, "init_declarator")))
-                piece = Piece(site.function, node, "text" if declares else rewrite.how, new)
-                line = " ".join(new.split())
-                verb = "Add" if rewrite.how in ("before", "after") else "Write"
-                yield candidate(site, "pattern", f"{verb} {line}", f"it has {line}", PRIOR * 0.95**rank, piece)
+            for code in _with_exits(site, filled):
+                line = " ".join(code.split())
+                piece = _piece(site, node, rewrite, code)
+                yield suggested(site.place, "pattern", f"{_VERBS[rewrite.how]} {line}", f"it has {line}", RANK, [piece])
 
 
-def _with_exits(site: NativeSite, code: str) -> list[str]:
-    if not (found := re.search(r"(\t*)\$exit", code)):
-        return [code]
-    ways = (one for one in exits(site, "input") if one.scope == "function")
-    return [code.replace("$exit", f"\n{found[1]}".join(way.statements)) for way in ways]
+def _changed_functions(old: Source, new: Source) -> Iterator[tuple[Function, Function]]:
+    patched = {function.name: function for function in new.functions}
+    for before in old.functions:
+        after = patched.get(before.name, before)
+        if text(before.body) != text(after.body):
+            yield before, after
 
 
-def _head(statement: Node) -> str:
-    return text(statement if statement.type in SIMPLE else condition(statement))
-
-
-def _difference(old: Node, function: Function, new: Node) -> Rewrite | None:
-    ours, theirs = children(old), children(new)
-    while ours and theirs and text(ours[0]) == text(theirs[0]):
-        ours, theirs = ours[1:], theirs[1:]
-    start = len(children(old)) - len(ours)
-    while ours and theirs and text(ours[-1]) == text(theirs[-1]):
-        ours, theirs = ours[:-1], theirs[:-1]
-    if len(ours) == len(theirs) == 1 and ours[0].type == theirs[0].type and ours[0].type not in SIMPLE:
-        if text(condition(ours[0])) != text(condition(theirs[0])):
-            return Rewrite(_head(ours[0]), _head(theirs[0]), "expression")
-        return _difference(ours[0], function, theirs[0])
-    added = "\n".join(_braced(function, one) for one in theirs)
-    if len(ours) == 1 and ours[0].type in SIMPLE:
-        return Rewrite(text(ours[0]), added, "statement")
-    if ours or old.type not in BLOCKS or not (around := children(old)):
-        return None
-    if start < len(around):
-        return Rewrite(_head(around[start]), added, "before")
-    return Rewrite(_head(around[-1]), added, "after")
+def _own_names(code: Code, function: Function, found: str) -> set[str]:
+    """The names that another program would not have: variables, the tree's functions, and its constants."""
+    variables = function.locals | set(map(flow.root, flow.variables_used(function)))
+    calls = {name for name in map(callee, function.calls) if code.definitions(name, function.source.file)}
+    constants = set(filter(flow.is_constant, re.findall(r"\w+", found))) - {"NULL"}
+    return variables | calls | constants
 
 
 def _braced(function: Function, statement: Node) -> str:
     """An exit in another function may be several statements."""
     return re.sub(rf"\)\s+({_EXIT.pattern})$", r") {\n\t\1\n}", neutral(function, statement))
+
+
+def _with_exits(site: NativeSite, code: str) -> list[str]:
+    """The code with each way out of the function in place of `$exit`."""
+    hole = re.search(r"(\t*)\$exit", code)
+    if hole is None:
+        return [code]
+    ways = [way for way in exits(site, "input") if way.scope == "function"]
+    return [code.replace("$exit", way.code.replace("\n", f"\n{hole[1]}")) for way in ways]
+
+
+def _piece(site: NativeSite, node: Node, rewrite: Rewrite, code: str) -> Piece:
+    """A declaration cannot be switched at run time, since a switch would end its scope."""
+    if rewrite.how == "statement" and any(walk(node, "init_declarator")):
+        return Piece(site.function, node, "text", code)
+    return Piece(site.function, node, rewrite.how, code)

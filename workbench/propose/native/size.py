@@ -1,4 +1,4 @@
-"""Give a buffer the size that its use needs."""
+"""Give a buffer the size that its use needs, where its size has one of the usual mistakes."""
 
 import re
 from collections.abc import Iterator
@@ -7,79 +7,74 @@ from tree_sitter import Node
 
 from workbench.code import flow
 from workbench.code.edits import Piece
-from workbench.code.syntax import arguments, bracketed, callee, declared_name, part, text, walk
-from workbench.experiment.candidate import Candidate
+from workbench.code.syntax import arguments, bracketed, callee, declared_name, operator, part, text, walk
+from workbench.experiment.candidate import Candidate, Rank
 from workbench.languages.c.hazards import ALLOCATES
 from workbench.languages.c.probes import NativeSite
-from workbench.propose.native.context import EditContext, candidate, critical, nodes
+from workbench.propose.native.context import EditContext, assigned, candidate, nodes, of_kind, replaced
 
 
 def allocations(context: EditContext) -> Iterator[Candidate]:
-    """Only a size that depends on the input is corrected: a larger constant just moves the failure.
-
-    Nor does room mend a read, which would go on to read what nobody wrote.
-    """
-    writing = context.is_about("heap-buffer") and context.failure.access is not None and context.failure.access.write
-    for site in context.on(context.failure.allocated_at) if writing else ():
+    """Only for a write: with more room, a read would go on to read what nobody wrote."""
+    if not (context.is_write and context.is_about("heap-buffer")):
+        return
+    for site in context.on(context.failure.allocated_at):
         for size in _sizes(site):
-            for new, prior in _larger(site, size):
-                piece = Piece(site.function, size, "expression", new)
-                yield candidate(site, "size", f"Allocate {new}", f"the buffer has room for {new}", prior, piece)
-        for earlier in (one for one in context.sites if one.function is site.function and one.number < site.number):
-            names = flow.origins(site.function, site.statement, flow.variables(_sizes(site)))
-            for write in flow.writes(nodes(earlier, "assignment_expression", "init_declarator")):
-                for new, prior in _larger(site, write.value) if write.target in names and write.value else ():
-                    assert write.value
-                    piece = Piece(site.function, write.value, "expression", new)
-                    yield candidate(earlier, "size", f"Count {new}", f"{write.target} counts {new}", 0.9 * prior, piece)
+            for new in _corrected(site, size):
+                claim = f"the buffer has room for {new}"
+                yield candidate(site, "size", f"Allocate {new}", claim, Rank.FOUNDED, replaced(site, size, new))
 
 
 def arrays(context: EditContext) -> Iterator[Candidate]:
     """An array that is one short, as when it has no room for the terminator."""
     access = context.failure.access
-    if not access or access.offset is None or access.offset != access.object_size or not access.write:
+    if access is None or not context.is_write or access.offset != access.object_size:
         return
-    for site in {site.function: site for site in reversed(context.sites)}.values():
-        for declarator in walk(site.function.body, "array_declarator"):
-            if text(declared_name(declarator)) == access.object_name and (size := part(declarator, "size")):
-                new = str(int(text(size)) + 1) if text(size).isdigit() else f"{text(size)} + 1"
-                requirement = f"{access.object_name} has room for {new} elements"
-                yield candidate(
-                    site,
-                    "size",
-                    f"Enlarge {access.object_name}",
-                    requirement,
-                    0.5,
-                    Piece(site.function, size, "text", new),
-                )
+    name = access.object_name
+    for site in context.sites:
+        for size in _lengths(site, name):
+            old = text(size)
+            new = str(int(old) + 1) if old.isdecimal() else f"{old} + 1"
+            piece = Piece(site.function, size, "text", new)
+            yield candidate(site, "size", f"Enlarge {name}", f"{name} has room for {new} elements", Rank.LIKELY, piece)
+
+
+def _lengths(site: NativeSite, array: str) -> Iterator[Node]:
+    """Where the site's function declares the array."""
+    for declarator in walk(site.function.body, "array_declarator"):
+        if text(declared_name(declarator)) == array:
+            yield from declarator.children_by_field_name("size")
 
 
 def _sizes(site: NativeSite) -> list[Node]:
-    calls = (
-        call for call in nodes(site, "call_expression") if re.search(f"{ALLOCATES}|resize|reserve|grow", callee(call))
-    )
-    given = [one for call in calls for one in arguments(call) if site.scope.kind(text(one)) in ("int", "")]
-    return given + [length for one in nodes(site, "new_declarator") if (length := part(one, "length"))]
+    """The numbers with which the statement asks for memory."""
+    given = []
+    for call in nodes(site, "call_expression"):
+        if re.search(f"{ALLOCATES}|resize|reserve|grow", callee(call)):
+            given += arguments(call)
+    for declarator in nodes(site, "new_declarator"):
+        given += declarator.children_by_field_name("length")
+    return [one for one in given if site.scope.kind(text(one)) in ("int", "")]
 
 
-def _larger(site: NativeSite, size: Node) -> Iterator[tuple[str, float]]:
+def _corrected(site: NativeSite, size: Node) -> Iterator[str]:
+    """With the right type, the terminator, the size of an element, or the remainder of a division counted.
+
+    A constant is not enlarged, since that only moves the failure.
+    """
     old = text(size)
-    target = next(
-        (write.target for write in flow.writes([site.statement]) if site.scope.kind(write.target) == "pointer"), ""
-    )
-    if size.type == "sizeof_expression" and target:
-        yield f"sizeof(*{target})", 1.15
+    pointers = of_kind(site, "pointer", assigned(site.statement))
+    if pointers and size.type == "sizeof_expression":
+        yield f"sizeof(*{pointers[0]})"
     if not flow.variables([size]):
         return
-    term = bracketed(old, r"[-+*/]")
-    yield f"{term} + 1", 1.15
-    if target and "sizeof" not in old:
-        yield f"{bracketed(old, '[*]')} * sizeof(*{target})", 1.1
-    for factor in (one for one in walk(size, "binary_expression") if text(part(one, "operator")) in "*/"):
-        left, right = text(part(factor, "left")), text(part(factor, "right"))
-        if text(part(factor, "operator")) == "/":
-            yield old.replace(text(factor), f"({left} + {right} - 1) / {right}"), 1.15
-        elif flow.variables_in(left):
-            yield old.replace(text(factor), f"({left} + 1) * {right}"), 1.12
-    for name in [one for one in critical(site, 0.3) if site.scope.kind(one) == "int" and one not in old][:4]:
-        yield f"{term} + {name}", 0.6
+    yield f"{bracketed(old, '[-+*/]')} + 1"
+    for term in walk(size, "binary_expression"):
+        left = text(part(term, "left"))
+        right = text(part(term, "right"))
+        if operator(term) == "/":
+            yield old.replace(text(term), f"({left} + {right} - 1) / {right}")
+        elif operator(term) == "*" and flow.variables_in(left):
+            yield old.replace(text(term), f"({left} + 1) * {right}")
+    if pointers and "sizeof" not in old:
+        yield f"{bracketed(old, '[*]')} * sizeof(*{pointers[0]})"

@@ -1,30 +1,47 @@
 """Pass up an error that a call reports and its caller drops."""
 
 from collections.abc import Iterator
+from itertools import product
 
-from workbench.code.edits import Piece, block
-from workbench.code.syntax import bare, callee, children, text
-from workbench.experiment.candidate import Candidate
-from workbench.propose.native.context import EditContext, candidate
+from tree_sitter import Node
+
+from workbench.code.edits import block
+from workbench.code.syntax import callee, text
+from workbench.experiment.candidate import Candidate, Rank
+from workbench.languages.c.probes import NativeSite
+from workbench.propose.native.context import EditContext, candidate, instead, lone_call
 from workbench.propose.native.exits import exits
+
+EXITS = 3
+SUCCESS_CODES = 2  # success is one of an enum's first values
+_FAILURE_TESTS = {
+    "int": ("{} < 0", "{} != 0", "!{}"),
+    "bool": ("!{}",),
+    "pointer": ("{} == NULL",),
+}
 
 
 def checked_calls(context: EditContext) -> Iterator[Candidate]:
+    """For a call of one of the tree's own functions whose result is not used."""
     for site in context.sites:
-        call = bare(children(site.statement)[0]) if site.statement.type == "expression_statement" else None
-        if not call or call.type != "call_expression" or not callee(call).isidentifier():
+        call = lone_call(site.statement)
+        if call is None or not _is_own(context, site, callee(call)):
             continue
-        returned, name = site.scope.signature(callee(call))[0], callee(call)
-        if not returned or not context.code.definitions(name, site.function.source.file):
-            continue
-        tests = {
-            "int": [f"{text(call)} < 0", f"{text(call)} != 0", f"!{text(call)}"],
-            "enum": [f"{text(call)} != {success}" for success, _ in returned.enumerators[:2]],
-            "bool": [f"!{text(call)}"],
-            "pointer": [f"{text(call)} == NULL"],
-        }
-        for test in tests.get(returned.kind, []):
-            for way in exits(site, "input")[:3]:
-                piece = Piece(site.function, site.statement, "statement", block(f"if ({test})", *way.statements))
-                requirement = f"a failure of {name} is passed up"
-                yield candidate(site, "error", f"Check the result of {name}", requirement, 1.2 * way.prior, piece)
+        summary = f"Check the result of {callee(call)}"
+        claim = f"a failure of {callee(call)} is passed up"
+        for way, test in product(exits(site, "input")[:EXITS], _failure_tests(site, call)):
+            piece = instead(site, block(f"if ({test})", way.code))
+            yield candidate(site, "error", summary, claim, Rank.FOUNDED.lowered(way.fit), piece)
+
+
+def _is_own(context: EditContext, site: NativeSite, name: str) -> bool:
+    return name.isidentifier() and bool(context.code.definitions(name, site.function.source.file))
+
+
+def _failure_tests(site: NativeSite, call: Node) -> list[str]:
+    returned, _ = site.scope.signature(callee(call))
+    if returned is None:
+        return []
+    if returned.kind == "enum":
+        return [f"{text(call)} != {success}" for success, _ in returned.enumerators[:SUCCESS_CODES]]
+    return [form.format(text(call)) for form in _FAILURE_TESTS.get(returned.kind, ())]

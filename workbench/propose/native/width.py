@@ -2,64 +2,100 @@
 
 from collections.abc import Iterator
 
-from workbench.code import flow
-from workbench.code.edits import Piece
-from workbench.code.syntax import bracketed, declared_name, index_of, operator, part, text
-from workbench.experiment.candidate import Candidate
-from workbench.propose.native.context import EditContext, candidate, critical, nodes
+from tree_sitter import Node
 
-DECLARATIONS = 4  # each needs a build of its own
+from workbench.code.edits import Piece
+from workbench.code.source import Function
+from workbench.code.syntax import bracketed, declared_name, index_of, operator, text, walk
+from workbench.experiment.candidate import Candidate, Rank
+from workbench.languages.c.probes import NativeSite
+from workbench.languages.c.types import INT, SIZE
+from workbench.propose.native.context import (
+    RELATED,
+    EditContext,
+    candidate,
+    critical,
+    is_critical,
+    nodes,
+    replaced,
+    type_of,
+)
+from workbench.runtime.debugger.scope import Type
+
+# The types to cast to, by operator.
+_FOR_AN_OVERFLOW: dict[str, tuple[str, ...]] = {
+    "*": ("long long", "unsigned"),
+    "+": ("long long", "unsigned"),
+    "<<": ("unsigned", "long long"),
+}
+_FOR_A_SIZE: dict[str, tuple[str, ...]] = dict.fromkeys(_FOR_AN_OVERFLOW, ("size_t",))
+
+
+def unsigned_indices(context: EditContext) -> Iterator[Candidate]:
+    """A signed char that is used as an index is negative for half of all bytes."""
+    for site in context.sites:
+        for index in filter(None, map(index_of, nodes(site, "subscript_expression"))):
+            found = type_of(site, text(index))
+            if found.signed and found.size == 1:
+                piece = replaced(site, index, f"(unsigned char){bracketed(text(index))}")
+                claim = f"{text(index)} is never negative"
+                yield candidate(site, "type", "Index by an unsigned char", claim, Rank.EVIDENT, piece)
 
 
 def wider_operands(context: EditContext) -> Iterator[Candidate]:
+    """A sum, product or shift of critical values is cast before it can overflow."""
     for site in context.sites:
-        names = set(critical(site, 0.5))
         for node in nodes(site, "binary_expression"):
-            left, result = part(node, "left"), site.scope.type(text(node))
-            narrow = result and result.kind == "int" and result.size == 4 and names & set(flow.variables([node]))
-            if left and result and narrow and operator(node) in ("*", "+", "<<") and operator(left) not in ("*", "+"):
-                wider = (
-                    ("long long", "unsigned") if result.signed and context.is_about("integer", "shift") else ("size_t",)
-                )
-                for rank, name in enumerate(wider if operator(node) != "<<" else wider[::-1]):
-                    piece = Piece(site.function, left, "expression", f"({name}){bracketed(text(left))}")
-                    requirement = f"{text(node)} is computed as {name}"
-                    yield candidate(
-                        site, "type", f"Compute {text(node)} as {name}", requirement, 0.95 * 0.6**rank, piece
-                    )
-        for index in map(index_of, nodes(site, "subscript_expression")):
-            found = site.scope.type(text(index))
-            if index and found and found.size == 1 and found.signed:
-                piece = Piece(site.function, index, "expression", f"(unsigned char){bracketed(text(index))}")
-                yield candidate(
-                    site, "type", "Index by an unsigned char", f"{text(index)} is never negative", 1.3, piece
-                )
+            left = node.children[0]
+            for name in _wider_types(context, site, node):
+                piece = replaced(site, left, f"({name}){bracketed(text(left))}")
+                claim = f"{text(node)} is computed as {name}"
+                yield candidate(site, "type", f"Compute {text(node)} as {name}", claim, _rank(context), piece)
 
 
 def wider_variables(context: EditContext) -> Iterator[Candidate]:
-    """A critical variable that is declared narrower than what is put into it, or that overflows."""
-    found = []
-    for site in {site.function: site for site in context.sites}.values():
-        function = site.function
-        wanted = {name for one in context.sites if one.function is function for name in critical(one, 0.6)}
-        for declaration in (one for one in function.statements if one.type == "declaration"):
-            names = [text(declared_name(one)) for one in declaration.children_by_field_name("declarator")]
-            name, spelled = next((one for one in names if one in wanted), ""), part(declaration, "type")
-            held = site.scope.type(name) if name else None
-            if not (held and spelled and held.kind == "int" and held.size < 8):
-                continue
-            values = [write.value for write in flow.writes_in(function) if write.target == name]
-            sources = [kind for one in values if (kind := site.scope.type(text(one))) and flow.variables([one])]
-            if context.is_about("integer") or held.size < 4 or any(kind.size > held.size for kind in sources):
-                wider = (
-                    "long long"
-                    if held.signed and context.is_about("integer")
-                    else "int"
-                    if held.signed and held.size < 4
-                    else "size_t"
-                )
-                piece = Piece(function, spelled, "text", wider)
-                found.append(
-                    candidate(site, "type", f"Widen {name} to {wider}", f"{name} can hold its value", 0.9, piece)
-                )
-    yield from sorted(found, key=lambda one: one.order)[:DECLARATIONS]
+    """A critical variable that is declared narrower than an int, or that overflows."""
+    for site in context.sites:
+        for name in critical(site):
+            wider = _wider_type(context, type_of(site, name))
+            spelled = _declared_type(site.function, name)
+            if wider and spelled:
+                piece = Piece(site.function, spelled, "text", wider)
+                claim = f"{name} can hold its value"
+                yield candidate(site, "type", f"Widen {name} to {wider}", claim, _rank(context), piece)
+
+
+def _rank(context: EditContext) -> Rank:
+    """Unless the sanitizer saw the overflow, it is only a guess at why a size or an index is wrong."""
+    return Rank.FOUNDED if context.is_about("integer", "shift") else Rank.LIKELY
+
+
+def _wider_types(context: EditContext, site: NativeSite, node: Node) -> tuple[str, ...]:
+    """For the innermost operation of a formula that is computed in the width of an int."""
+    result = type_of(site, text(node))
+    is_narrow = (result.kind, result.size) == (INT.kind, INT.size)
+    if not is_narrow or operator(node.children[0]) in ("*", "+") or not is_critical(site, [node], RELATED):
+        return ()
+    casts = _FOR_AN_OVERFLOW if result.signed and context.is_about("integer", "shift") else _FOR_A_SIZE
+    return casts.get(operator(node), ())
+
+
+def _wider_type(context: EditContext, held: Type) -> str:
+    """Nothing, if the type is wide enough."""
+    if context.is_about("integer"):
+        needed = SIZE.size
+        signed = "long long"
+    else:
+        needed = INT.size
+        signed = "int"
+    if held.kind != "int" or held.size >= needed:
+        return ""
+    return signed if held.signed else "size_t"
+
+
+def _declared_type(function: Function, name: str) -> Node | None:
+    for declaration in walk(function.body, "declaration"):
+        declared = map(declared_name, declaration.children_by_field_name("declarator"))
+        if name in map(text, declared):
+            return declaration.child_by_field_name("type")
+    return None

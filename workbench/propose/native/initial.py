@@ -72,7 +72,7 @@ def _forgotten_fields(site: NativeSite) -> list[str]:
     if write is None:
         return []
     holder = flow.owner(write.target)
-    if not holder or text(site.statement.next_named_sibling).startswith(holder):
+    if text(site.statement.next_named_sibling).startswith(holder):
         return []
     written = {one.target for one in flow.writes_in(site.function)}
     return [field for field in site.scope.fields(holder) if field not in written]

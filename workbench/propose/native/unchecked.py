@@ -9,7 +9,7 @@ from workbench.code.edits import block
 from workbench.code.syntax import callee, text
 from workbench.experiment.candidate import Candidate, Rank
 from workbench.languages.c.probes import NativeSite
-from workbench.propose.native.context import EditContext, candidate, instead, lone_call
+from workbench.propose.native.context import EditContext, candidate, instead, lone_call, type_of
 from workbench.propose.native.exits import exits
 
 EXITS = 3
@@ -39,9 +39,7 @@ def _is_own(context: EditContext, site: NativeSite, name: str) -> bool:
 
 
 def _failure_tests(site: NativeSite, call: Node) -> list[str]:
-    returned, _ = site.scope.signature(callee(call))
-    if returned is None:
-        return []
+    returned = type_of(site, text(call))
     if returned.kind == "enum":
         return [f"{text(call)} != {success}" for success, _ in returned.enumerators[:SUCCESS_CODES]]
     return [form.format(text(call)) for form in _FAILURE_TESTS.get(returned.kind, ())]

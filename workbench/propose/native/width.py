@@ -1,9 +1,12 @@
 """Do the arithmetic in a type that can hold it."""
 
+import dataclasses
+import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from workbench.code import flow
 from workbench.code.edits import Piece
 from workbench.code.source import Function
 from workbench.code.syntax import bracketed, declared_name, index_of, operator, text, walk
@@ -22,6 +25,7 @@ from workbench.propose.native.context import (
 )
 from workbench.runtime.debugger.scope import Type
 
+_NARROW = re.compile(r"int|(std::)?int32_t")
 # The types to cast to, by operator.
 _FOR_AN_OVERFLOW: dict[str, tuple[str, ...]] = {
     "*": ("long long", "unsigned"),
@@ -50,7 +54,8 @@ def wider_operands(context: EditContext) -> Iterator[Candidate]:
             for name in _wider_types(context, site, node):
                 piece = replaced(site, left, f"({name}){bracketed(text(left))}")
                 claim = f"{text(node)} is computed as {name}"
-                yield candidate(site, "type", f"Compute {text(node)} as {name}", claim, _rank(context), piece)
+                found = candidate(site, "type", f"Compute {text(node)} as {name}", claim, _rank(context), piece)
+                yield dataclasses.replace(found, written=(piece, *_wider_results(site, node, name)))
 
 
 def wider_variables(context: EditContext) -> Iterator[Candidate]:
@@ -78,6 +83,17 @@ def _wider_types(context: EditContext, site: NativeSite, node: Node) -> tuple[st
         return ()
     casts = _FOR_AN_OVERFLOW if result.signed and context.is_about("integer", "shift") else _FOR_A_SIZE
     return casts.get(operator(node), ())
+
+
+def _wider_results(site: NativeSite, node: Node, wider: str) -> Iterator[Piece]:
+    """The variable that takes the result gets the new type too.
+
+    Stored in a narrow one, the result would be cut off again, where no sanitizer sees it.
+    """
+    for write in flow.writes([site.statement]):
+        spelled = _declared_type(site.function, write.target)
+        if spelled and write.value == node and _NARROW.fullmatch(text(spelled)):
+            yield Piece(site.function, spelled, "text", wider)
 
 
 def _wider_type(context: EditContext, held: Type) -> str:

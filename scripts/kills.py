@@ -20,7 +20,7 @@ from msgspec.structs import replace
 from workbench.demos import list_demos
 from workbench.facts.corrections import AddInput
 from workbench.home import home
-from workbench.runtime.workspace import swept_scratch
+from workbench.runtime.scratch import swept_scratch
 from workbench_sessions.journal import Pin
 from workbench_sessions.session import Session
 

@@ -22,7 +22,7 @@ async def picture() -> str:
         assert app.repair
         await pilot.pause()
         await pilot.press("r")
-        while app.repair.controller.snapshot.busy:
+        while app.repair.controller.moment.busy:
             await pilot.pause(0.2)
         if not session.state.accepted:
             sys.exit(f"The demo was not repaired: {session.state.note}")

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from workbench.home import home
-from workbench.runtime.workspace import remove
+from workbench.runtime.files import remove
 
 CACHE_BYTES = 2 << 30
 

@@ -25,6 +25,12 @@ def user_home() -> Path | None:
         return None
 
 
+def holds_home(folder: Path) -> bool:
+    """Whether the user's whole home folder lies in it."""
+    own = user_home()
+    return own is not None and own.resolve().is_relative_to(folder.resolve())
+
+
 def user_name() -> str:
     """The login, or the user id where that has no name."""
     try:

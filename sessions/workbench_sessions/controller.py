@@ -16,13 +16,14 @@ from workbench.facts.repair import Patch
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench_sessions.journal import Pin
+from workbench_sessions.moment import Moment, patch_on_show
 from workbench_sessions.pairing.messages import Activity, Look, Verb
 from workbench_sessions.session import Session
-from workbench_sessions.snapshot import Snapshot, patch_on_show
 from workbench_sessions.steering import Steering, company, own_faults_explained
 
 if TYPE_CHECKING:
     from workbench.experiment.lab import Lab
+    from workbench.runtime.debugger.target import DebugTarget
     from workbench_sessions.pairing.host import Host
 
 T = TypeVar("T")
@@ -36,7 +37,6 @@ class Controller(Steering):
         self.host: Host | None = None
         self._worker = ThreadPoolExecutor(1)
         self._lock = threading.Lock()
-        self._lab_lock = threading.Lock()
         self._asked = self._done = self._stopped = 0  # requests, counted; those up to `_stopped` are called off
         self._remark = self._trouble = ""
         self._patched: dict[bytes, tuple[Site, ...]] = {}
@@ -58,13 +58,13 @@ class Controller(Steering):
         return self
 
     @property
-    def snapshot(self) -> Snapshot:
+    def moment(self) -> Moment:
         with self._lock:
             state, history, _ = self._seen
             patched = self._patched.get(patch.diff) if (patch := patch_on_show(state)) else None
             busy = self._done < self._asked
         notes = self.session.view.notes
-        return Snapshot(state, history, busy, self._visited, self._remark, self._trouble, patched, notes, self._company)
+        return Moment(state, history, busy, self._visited, self._remark, self._trouble, patched, notes, self._company)
 
     @property
     def activity(self) -> Activity:
@@ -77,6 +77,8 @@ class Controller(Steering):
     def begin(self) -> None:
         if len(self._seen.history) == 1:
             self.drive("step")  # until the report is read or the failure found, there is nothing to see
+        else:
+            self._ask(self._say_if_moved_on, self._name, quietly=True)
 
     def looking(self, look: Look) -> None:
         if self.host:
@@ -126,13 +128,36 @@ class Controller(Steering):
         self.changed()
 
     async def source(self, file: str) -> bytes:
-        return await asyncio.to_thread(lambda: self._lab().source(self.session.state, file))
+        return await asyncio.to_thread(lambda: self.session.lab.sources.file(file, self.session.state.base))
 
     async def shared_source(self, file: str) -> bytes:
         """A tree holds more than its sources, such as its secrets."""
-        if not await asyncio.to_thread(lambda: file in self._lab().code(self.session.state).files):
+        if not await asyncio.to_thread(lambda: file in self.session.lab.sources.code().files):
             raise BadInput(f"{file} is not among the sources that are shared.")
         return await self.source(file)
+
+    async def edited_files(self, patch: Patch) -> dict[str, bytes]:
+        """Each as patched. Nothing, if the patch adds or deletes a file."""
+
+        def edited(_: State, lab: "Lab") -> dict[str, bytes]:
+            changes = lab.sources.changes(patch.diff)
+            found = {file: new for file, new in changes.items() if new and lab.sources.original(file)}
+            return found if len(found) == len(changes) else {}
+
+        return await self.call(edited)
+
+    async def names_in_scope(self, place: Place) -> list[str]:
+        def names(state: State, lab: "Lab") -> list[str]:
+            from workbench.stages import looks  # in the worker, so that no key waits for the import
+
+            return looks.names_in_scope(state, lab, place)
+
+        return await self.call(names)
+
+    async def debug_target(self) -> "DebugTarget":
+        from workbench.stages import looks
+
+        return await self.call(looks.debug_target)
 
     def remark(self, text: str) -> None:
         self._remark, self._trouble = text, ""
@@ -144,7 +169,7 @@ class Controller(Steering):
     async def call(self, work: "Callable[[State, Lab], T]", by: str | None = None) -> T:
         """Do something with the lab in its turn, and raise what it raises."""
         request, by = self._enter(), self._name if by is None else by
-        future = self._worker.submit(self._serve, request, by, lambda: work(self.session.state, self._lab()))
+        future = self._worker.submit(self._serve, request, by, lambda: work(self.session.state, self.session.lab))
         awaited = asyncio.wrap_future(future)
         awaited.add_done_callback(asyncio.Future.exception)  # or asyncio prints it, if the screen has closed meanwhile
         return await asyncio.shield(awaited)
@@ -223,19 +248,15 @@ class Controller(Steering):
     def _serve(self, request: int, by: str, work: Callable[[], T]) -> T:
         try:
             with own_faults_explained():
-                lab = self._lab()
+                lab = self.session.lab
                 with self._lock:
                     if request <= self._stopped:
                         raise Cancelled
-                    lab.start_clock()  # forgets a cancel that was meant for earlier work
+                    lab.clock.start()  # forgets a cancel that was meant for earlier work
                 self.progress, self.session.by = "", by
                 return work()
         finally:
             self.publish(done=request)
-
-    def _lab(self) -> "Lab":
-        with self._lab_lock:  # the session makes it on first use, and two threads may be first
-            return self.session.lab
 
     def _run_to(self, position: int, *, joined: bool = False) -> None:
         """Step until the stage at `position` is next. One undo takes back a stage, or all of it if `joined`."""
@@ -254,10 +275,10 @@ class Controller(Steering):
                 return
 
     def _approve(self) -> None:
-        snapshot = self.snapshot
-        if approves := snapshot.awaits_approval and not snapshot.state.problem:
-            self.session.approve(snapshot.on_show)
-        self._run_to(snapshot.state.stage.position + 1, joined=approves)
+        moment = self.moment
+        if approves := moment.awaits_approval and not moment.state.problem:
+            self.session.approve(moment.on_show)
+        self._run_to(moment.state.stage.position + 1, joined=approves)
 
     def _correct(self, correction: Correction) -> None:
         known = self.session.state.learned
@@ -286,13 +307,16 @@ class Controller(Steering):
         what = {"correct": f"{whose} correction to", "approve": f"{whose} approval of"}.get(entry.kind, "work on")
         return f"{what} {entry.stage.title()}"
 
+    def _say_if_moved_on(self) -> None:
+        self._remark = self.session.moved_on() or self._remark
+
     def _compare_patched(self) -> None:
-        from workbench.experiment.patch_values import values_after
+        from workbench.stages.looks import values_after
 
         state = self.session.state
         if (patch := patch_on_show(state)) and patch.diff not in self._patched:
             unjudged = replace(state, patches=(Patch(diff=patch.diff),))  # a rejected one is worth seeing too
-            self._patched[patch.diff] = values_after(unjudged, self._lab())
+            self._patched[patch.diff] = values_after(unjudged, self.session.lab)
 
 
 def _visited(state: State) -> list[Place]:

@@ -1,7 +1,6 @@
 """A session as one file for someone else. It replays with no tree and no toolchain, and never runs anything."""
 
 import contextlib
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,8 +8,8 @@ from typing import Self
 
 from workbench.errors import BadInput
 from workbench.facts.state import State
-from workbench.runtime.workspace import read_inside
-from workbench_sessions.journal import Entry, Journal
+from workbench.runtime.files import is_inside, read_inside
+from workbench_sessions.journal import Entry, Journal, write_journal
 from workbench_sessions.timeline import Timeline
 
 
@@ -30,27 +29,13 @@ class Recording:
                 raise BadInput(f"The session {path} is empty.")
             return cls(path.stem, timeline, journal.sources())
 
-    def with_own_sources(self) -> Self:
-        """The files that its steps point at, from the tree of a session that ran here."""
-        tree, sources = Path(self.timeline.state.job.src), {}
-        for file in sorted(files_shown(self.timeline.state)):
-            with contextlib.suppress(BadInput, OSError):
-                sources[file] = read_inside(tree, file)
-        return type(self)(self.name, self.timeline, sources)
+    def with_sources_from(self, tree: Path) -> Self:
+        """With the files that its steps point at."""
+        files = sorted(file for file in files_shown(self.timeline.state) if is_inside(tree, file))
+        return type(self)(self.name, self.timeline, {file: read_inside(tree, file) for file in files})
 
     def write(self, path: Path) -> None:
-        """Whole or not at all, and never over another file."""
-        if os.path.lexists(path):
-            raise BadInput(f"{path} is there already.", "Choose another name.")
-        partial = path.with_name(f".{path.name}.{os.getpid()}")
-        try:
-            with contextlib.closing(Journal(partial, create=True)) as journal:
-                journal.keep_sources(self.sources)
-                for number, entry in enumerate(self.timeline.entries):
-                    journal.append(number, entry)
-            partial.rename(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        write_journal(path, self.timeline.entries, self.sources)
 
     def contents(self) -> Iterator[str]:
         """For the engineer to read before it leaves the machine. Undone steps are in it too."""

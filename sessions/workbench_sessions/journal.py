@@ -1,11 +1,13 @@
 """The append-only journal: one SQLite file, one row for each step or decision."""
 
 import contextlib
+import os
+import secrets
 import sqlite3
 import sys
 import time
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,7 +19,7 @@ from workbench.facts.failure import Place
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 2 only adds fields, so the rows of 1 are read as they are
 APPLICATION_ID = 0x57424E43  # "WBNC", so that another program's database is not taken for a session
 UNPACKED_BYTES = 512 << 20  # of a whole file, which may come from anyone
 Kind = Literal["open", "step", "approve", "correct", "undo", "redo", "note"]
@@ -57,6 +59,11 @@ def changes_between(old: State | None, new: State) -> dict[str, msgspec.Raw]:
     }
 
 
+def is_journal(data: bytes) -> bool:
+    """Whether these are the bytes of a session or an export."""
+    return data.startswith(b"SQLite format 3") and int.from_bytes(data[68:72]) == APPLICATION_ID
+
+
 class Journal:
     def __init__(self, path: Path, *, create: bool = False) -> None:
         self.path = path
@@ -68,10 +75,13 @@ class Journal:
                     f"BEGIN; PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
                     "CREATE TABLE entries (number INTEGER PRIMARY KEY, entry BLOB NOT NULL); COMMIT;"
                 )
-            self._check_format()
+            self._version = self._checked_version()
 
     def append(self, number: int, entry: Entry) -> None:
         with self._explained():
+            if self._version < FORMAT_VERSION:  # so that an older release refuses the file, and names the cause
+                self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+                self._version = FORMAT_VERSION
             row = zlib.compress(msgspec.msgpack.encode(entry), 1)
             self._db.execute("INSERT INTO entries VALUES (?, ?)", (number, row))
 
@@ -111,7 +121,7 @@ class Journal:
     def close(self) -> None:
         self._db.close()
 
-    def _check_format(self) -> None:
+    def _checked_version(self) -> int:
         if self._db.execute("SELECT 1 FROM sqlite_master WHERE type != 'table'").fetchone():  # a view can run for ever
             raise BadInput(f"{self.path} is not a workbench session.")
         [(application,)] = self._db.execute("PRAGMA application_id")
@@ -120,6 +130,7 @@ class Journal:
             raise BadInput(f"{self.path} is not a workbench session.")
         if version > FORMAT_VERSION:
             raise BadInput(f"{self.path} was written by a newer workbench (format {version}).", "Upgrade to open it.")
+        return int(version)
 
     @contextlib.contextmanager
     def _explained(self) -> Iterator[None]:
@@ -129,3 +140,19 @@ class Journal:
             raise BadInput(f"Another workbench has added to {self.path}.", "Resume it again.") from error
         except (sqlite3.Error, zlib.error, msgspec.DecodeError, TypeError, UnicodeError) as error:
             raise BadInput(f"The session {self.path} cannot be used: {error}.") from error
+
+
+def write_journal(path: Path, entries: Iterable[Entry], sources: Mapping[str, bytes] | None = None) -> None:
+    """A new file, whole or not at all, and never over another. With sources it is an export."""
+    if os.path.lexists(path):
+        raise BadInput(f"{path} is there already.", "Choose another name.")
+    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    try:
+        with contextlib.closing(Journal(partial, create=True)) as journal:
+            if sources is not None:
+                journal.keep_sources(sources)
+            for number, entry in enumerate(entries):
+                journal.append(number, entry)
+        partial.rename(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -12,8 +12,12 @@ from workbench.facts.corrections import Correction
 from workbench.facts.job import Job
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
-from workbench_sessions.journal import Entry, Journal, Kind, Pin, changes_between
+from workbench.runtime.files import remove
+from workbench.runtime.log import Log
+from workbench.runtime.snapshot import Snapshot
+from workbench_sessions.journal import Entry, Journal, Kind, Pin, changes_between, write_journal
 from workbench_sessions.shelf import new_session_path
+from workbench_sessions.snapshots import SUFFIX, moved_on, snapshot_of, take_snapshot
 from workbench_sessions.timeline import Timeline, View
 
 if TYPE_CHECKING:
@@ -29,15 +33,24 @@ class Session:
         self._journal = journal
         self._lab: Lab | None = None
         self._lock = threading.RLock()
+        self._lab_turn = threading.Lock()
+        self._log = Log(lambda text: self.on_progress(text))
         self.timeline = Timeline(journal.entries(own=True))
         self.by = ""  # who is deciding, once the session is shared
         self.on_progress: Callable[[str], None] = lambda _: None
 
     @classmethod
-    def create(cls, job: Job, path: Path | None = None) -> Self:
-        session = cls(Journal(path or new_session_path(Path(job.src).name), create=True))
-        session.record("open", Stage.REPRODUCE, State(job=job))
-        return session
+    def create(cls, job: Job, path: Path | None = None, *, snapshot: Snapshot | None = None) -> Self:
+        """On the tree as it is now, or as `snapshot` has it. The session appears whole or not at all."""
+        path = path or new_session_path(Path(job.src).name)
+        kept = snapshot.cloned(path.with_suffix(SUFFIX)) if snapshot else take_snapshot(path, Path(job.src))
+        opening = Entry(kind="open", stage=Stage.REPRODUCE, changes=changes_between(None, State(job=job)))
+        try:
+            write_journal(path, [opening])
+        except BaseException:
+            remove(kept.folder)
+            raise
+        return cls(Journal(path))
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -71,20 +84,35 @@ class Session:
         return self.timeline.state
 
     @property
+    def snapshot(self) -> Snapshot:
+        return snapshot_of(self.path, self.state)
+
+    @property
     def lab(self) -> "Lab":
         """The builds and the sandbox. Made on first use, so that opening a session is quick and runs nothing."""
         from workbench.experiment.lab import Lab
 
-        if self._lab is None:
-            self._lab = Lab(self.state.job, lambda text: self.on_progress(text))
-        return self._lab
+        with self._lab_turn:
+            if self._lab and self._lab.job != self.state.job:  # after a correction, or its undoing
+                self._lab.close()
+                self._lab = None
+            if self._lab is None:
+                self._lab = Lab(self.state.job, self.snapshot, self._log)
+            return self._lab
+
+    def moved_on(self) -> str:
+        """A sentence if the engineer's files are no longer those of the session."""
+        return moved_on(self.snapshot)
 
     def step(self) -> State:
         """Take one step. A failure to build or reproduce comes back as `state.problem`; may raise Cancelled."""
         from workbench.stages.step import step
 
         if not self.state.finished:
-            self.record("step", self.state.stage, step(self.state, self.lab))
+            after = step(self.state, self.lab)
+            if after.stage is Stage.DONE:
+                after = replace(after, note=f"{after.note} {self.moved_on()}".strip())
+            self.record("step", self.state.stage, after)
         return self.state
 
     def finish(self) -> State:
@@ -121,7 +149,7 @@ class Session:
 
     def cancel(self) -> None:
         if self._lab:
-            self._lab.cancel()
+            self._lab.clock.cancelled.set()
 
     def close(self) -> None:
         if self._lab:
@@ -138,8 +166,8 @@ class Session:
         return True
 
     def record(self, kind: Kind, stage: Stage, state: State) -> None:
-        changes = changes_between(self.state if self.entries else None, state)
-        commands = self._lab.take_commands() if self._lab else ()
+        changes = changes_between(self.state, state)
+        commands = self._log.take_commands()
         self._append(Entry(kind=kind, stage=stage, note=state.note, commands=commands, changes=changes, by=self.by))
 
     def _append(self, entry: Entry) -> None:

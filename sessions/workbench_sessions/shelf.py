@@ -10,6 +10,8 @@ from workbench.errors import BadInput
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.home import home
+from workbench.runtime.files import remove
+from workbench_sessions import snapshots
 from workbench_sessions.journal import Journal
 
 SUFFIX = ".session"
@@ -18,7 +20,7 @@ SUFFIX = ".session"
 def new_session_path(project: str) -> Path:
     folder = home() / "sessions"
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-    slug = re.sub(r"[^\w-]+", "-", project)[:40]
+    slug = re.sub(r"[^\w-]+", "-", project)[:40].strip("-") or "tree"  # a name must not look like an option
     return folder / f"{slug}-{time.strftime('%Y%m%d-%H%M')}-{secrets.token_hex(2)}{SUFFIX}"
 
 
@@ -34,6 +36,11 @@ def find_session(name: str = "") -> Path:
     if not recent:
         raise BadInput("There is no session to resume.", "Start one with `workbench REPORT` or `workbench demo`.")
     raise BadInput(f"No session is named {name}.", f"Recent ones: {', '.join(path.stem for path in recent[:5])}.")
+
+
+def remove_session(path: Path) -> None:
+    path.unlink()
+    remove(path.with_suffix(snapshots.SUFFIX))
 
 
 def is_export(path: Path) -> bool:

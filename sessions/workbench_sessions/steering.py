@@ -10,8 +10,8 @@ from workbench.errors import BadInput, Cancelled, WorkbenchError
 from workbench.facts.corrections import Correction
 from workbench.facts.stage import Stage
 from workbench_sessions.journal import Pin
+from workbench_sessions.moment import Moment
 from workbench_sessions.pairing.messages import Look, Verb
-from workbench_sessions.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from workbench_sessions.controller import Controller
@@ -21,13 +21,13 @@ class Steering(ABC):
     not_here = ""  # why what needs the tree or the sandbox cannot be done
 
     def __init__(self) -> None:
-        self.changed: Callable[[], object] = lambda: None  # called from any thread when there is a new snapshot
+        self.changed: Callable[[], object] = lambda: None  # called from any thread when there is a new moment
         self.pauses: set[Stage] = set()  # a run stops after each of these
         self.progress = ""
 
     @property
     @abstractmethod
-    def snapshot(self) -> Snapshot: ...
+    def moment(self) -> Moment: ...
 
     @property
     def local(self) -> "Controller":
@@ -35,7 +35,7 @@ class Steering(ABC):
 
     @property
     def is_at_end(self) -> bool:
-        return self.snapshot.state.finished
+        return self.moment.state.finished
 
     @property
     def drivers_look(self) -> Look | None:
@@ -44,7 +44,7 @@ class Steering(ABC):
 
     @abstractmethod
     def drive(self, verb: Verb) -> None:
-        """It does not wait; a refusal shows in the snapshot."""
+        """It does not wait; a refusal shows in the moment."""
 
     @abstractmethod
     async def source(self, file: str) -> bytes: ...

@@ -1,13 +1,13 @@
 """Sort a fuzzer's crashes: first by their signature, then by the patch that cures them."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from workbench.bugs.signature import Signature, cycle, family
+from workbench.bugs import bug_of
 from workbench.errors import BadInput
 from workbench.experiment.lab import Lab
 from workbench.facts.failure import Failure
@@ -15,7 +15,9 @@ from workbench.facts.job import Job
 from workbench.facts.state import State
 from workbench.project.inputs import INPUT_BYTES, read_file
 from workbench.runtime.program import Program
+from workbench.runtime.snapshot import Snapshot
 from workbench.runtime.wire import RunRequest
+from workbench.stages.values import subject_of
 from workbench_sessions.session import Session
 
 FILES = 100_000
@@ -59,32 +61,32 @@ def crash_files(folder: Path) -> list[Path]:
     return files
 
 
-def by_signature(job: Job, files: list[Path], progress: Callable[[str], None]) -> Inbox:
-    state, groups, inbox = State(job=job), dict[object, Group](), Inbox()
-    with closing(Lab(job, progress)) as lab:
-        program = lab.program(state, lab.language(state).toolchains(job, Failure(kind=""), lab.sandbox)[0])
-        for path, failure in _failures(program, files):
+def by_signature(job: Job, snapshot: Snapshot, files: list[Path]) -> Inbox:
+    groups: dict[Hashable, Group] = {}
+    inbox = Inbox()
+    with closing(Lab(replace(job, input=_read(files[0])), snapshot)) as lab:
+        [toolchain, *_] = lab.language.toolchains(job, Failure(kind=""), lab.sandbox)
+        for path, failure in _failures(lab.builds(toolchain).unchanged, files):
             if failure is None:
                 inbox.passing.append(path)
-                continue
-            place = Signature.of(failure, lab.code(state)).place
-            where = cycle(failure) or (place and place.function if failure.kind == "hang" else place)
-            groups.setdefault((family(failure.kind), where), Group([failure], [])).files.append(path)
+            else:
+                identity = bug_of(failure, lab.sources.code()).identity
+                groups.setdefault(identity, Group([failure], [])).files.append(path)
     inbox.groups = sorted(groups.values(), key=lambda group: -len(group.files))
     return inbox
 
 
-def by_patch(job: Job, inbox: Inbox, *, repair: bool) -> Iterator[Group]:
+def by_patch(job: Job, snapshot: Snapshot, inbox: Inbox, *, repair: bool) -> Iterator[Group]:
     """Give each group a session. One whose patch cures every file of a later group takes that group in."""
     for at, group in enumerate(inbox.groups):  # the list shrinks behind it
         first = group.files[0]
         own = replace(job, input=_read(first), input_name=first.name if "," not in first.name else "input")
-        with closing(Session.create(own)) as session:
-            while repair and not session.state.finished:
-                session.step()
-            group.state, group.session = session.state, session.path
-            if patch := session.state.accepted:
-                program = session.lab.patched(session.state, patch.diff)
+        with closing(Session.create(own, snapshot=snapshot)) as session:
+            state = session.finish() if repair else session.state
+            group.state = state
+            group.session = session.path
+            if state.accepted:
+                program = subject_of(state, session.lab).patched(state.accepted.diff)
                 for other in inbox.groups[at + 1 :]:
                     if not any(failure for _, failure in _failures(program, other.files)):
                         group.failures += other.failures

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from workbench.cache import cache_folder, trim_cache
+from workbench.code.dialects import code_in
 from workbench.diffs import make_diff
 from workbench.errors import BadInput
 from workbench.facts.failure import Failure
@@ -17,22 +19,25 @@ from workbench.facts.job import Job
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.handover.result import judged_patch, verdict
-from workbench.languages import language_of
+from workbench.languages import language_name
 from workbench.mutate.escapes import escaped
 from workbench.project import propose_job
 from workbench.reports import read_report
 from workbench.reports.paths import TreeIndex
-from workbench.runtime.workspace import keep_tree, read_inside, remove
-from workbench.skills.learn import from_failed_patch
+from workbench.runtime.files import is_inside, read_inside, remove
+from workbench.runtime.snapshot import Snapshot
+from workbench.runtime.survey import survey
 from workbench.skills.store import sync_learned
+from workbench.stages.teaching.skills import from_failed_patch
 from workbench_sessions.session import Session
+from workbench_sessions.shelf import remove_session
 
 WITNESS_BYTES = 2000
 _BUILD_FILES = ("Makefile", "Makefile.am", "CMakeLists.txt", "meson.build")
 
 
 class Case(msgspec.Struct, frozen=True):
-    job: Job  # on the copy of the tree
+    job: Job
     session: str
     told: bool = False
     judged: bytes | None = None  # the diff that was last judged, and what was wrong with it
@@ -44,6 +49,7 @@ class Watch:
         self._root = root
         name = hashlib.sha256(os.fsencode(root) + agent_session.encode(errors="replace")).hexdigest()[:16]
         self._folder = cache_folder() / f"agent-{name}"
+        self._snapshot = Snapshot(self._folder / "tree")
         try:
             self.case: Case | None = msgspec.msgpack.decode((self._folder / "case").read_bytes(), type=Case)
         except (OSError, msgspec.DecodeError):
@@ -63,9 +69,10 @@ class Watch:
         if not self.case or self.case.told:
             return ""
         self._save(replace(self.case, told=True))
-        with closing(Session.create(replace(self.case.job, run="", use_model=False), self._folder / "look")) as session:
+        job = replace(self.case.job, run="", use_model=False)
+        with closing(Session.create(job, snapshot=self._snapshot)) as session:
             state = session.finish()
-        (self._folder / "look").unlink()
+        remove_session(session.path)
         if not (state.failure and (found := state.exploration).trigger):
             return ""
         chain = ", ".join(f"{place.function} ({place})" for place in found.chain[:5])
@@ -84,7 +91,8 @@ class Watch:
             return ""
         if (diff := self._edits()) == case.judged:
             return case.objection
-        with closing(Session.create(replace(case.job, patch=diff or None, use_model=False))) as session:
+        job = replace(case.job, patch=diff or None, use_model=False)
+        with closing(Session.create(job, snapshot=self._snapshot)) as session:
             while not session.state.finished and (diff or not session.state.reproduction):
                 session.step()
         state = session.state
@@ -122,22 +130,26 @@ class Watch:
     def _open(self, job: Job) -> None:
         remove(self._folder)
         self._folder.mkdir(parents=True, mode=0o700)
-        keep_tree(self._root, copy := self._folder / self._root.name)
-        with closing(Session.create(job)) as session:  # on the real tree, for the engineer to resume
-            self._save(Case(replace(job, src=str(copy)), session.name))
+        Snapshot.take(self._root, self._snapshot.folder)
+        with closing(Session.create(job, snapshot=self._snapshot)) as session:  # for the engineer to resume
+            self._save(Case(job, session.name))
         trim_cache(keep=self._folder)
 
     def _edits(self) -> bytes:
         """To the sources and the build files. A new test is welcome, but is no part of the cure."""
         assert self.case
-        language, roots = language_of(self.case.job), (Path(self.case.job.src), self._root)
-        old, new = (language.code(root, lambda file, root=root: read_inside(root, file)) for root in roots)  # type: ignore[misc]
-        files = {file for code in (old, new) for file in code.files if "CMakeFiles/" not in file}
-        files |= {str(path.relative_to(roots[0])) for name in _BUILD_FILES for path in roots[0].rglob(name)}
+        then = self._snapshot.root
+        language = language_name(self.case.job, then)
+        old = code_in(language, then, partial(read_inside, then))
+        new = code_in(language, self._root, partial(read_inside, self._root))
+        sources = {*old.files, *set(new.files).intersection(survey(self._root).files)}
+        builds = {str(path.relative_to(then)) for name in _BUILD_FILES for path in then.rglob(name)}
         changes = {}
-        for file in files:
-            before, after = (read_inside(root, file) if (root / file).is_file() else None for root in roots)
-            if before != after and not (new if before is None else old).is_harness(file):
+        for file in sources | builds:
+            before = _contents(then, file)
+            after = _contents(self._root, file)
+            code = new if before is None else old
+            if before != after and "CMakeFiles/" not in file and not code.is_harness(file):
                 changes[file] = before, after
         return make_diff(changes)
 
@@ -146,10 +158,15 @@ class Watch:
             sync_learned((), [from_failed_patch(state, diff, feedback)])
 
     def _save(self, case: Case) -> None:
-        self.case, partial = case, self._folder / f"case.{os.getpid()}"
-        partial.write_bytes(msgspec.msgpack.encode(case))
-        partial.replace(self._folder / "case")
+        self.case = case
+        unfinished = self._folder / f"case.{os.getpid()}"
+        unfinished.write_bytes(msgspec.msgpack.encode(case))
+        unfinished.replace(self._folder / "case")
 
 
 def _alike(first: Failure, again: Failure) -> bool:
     return (first.kind, first.own_frames[0].function) == (again.kind, again.own_frames[0].function)
+
+
+def _contents(root: Path, file: str) -> bytes | None:
+    return read_inside(root, file) if is_inside(root, file) else None

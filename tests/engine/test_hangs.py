@@ -4,13 +4,13 @@ from contextlib import closing
 
 import pytest
 from msgspec.structs import replace
+from workbench.judge.known import new_failures
 
 from tests.engine.driving import run_to
 from workbench.diffs import make_diff
 from workbench.facts.contrast import Variant
 from workbench.facts.job import Job
 from workbench.facts.stage import Stage
-from workbench.judge.known import new_failures
 from workbench.judge.patch_check import PatchCheck
 from workbench.stages.patch import patch
 from workbench_sessions.session import Session

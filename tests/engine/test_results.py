@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 from msgspec.structs import replace
+from workbench.judge.known import safe_inputs
 
 from tests.engine.driving import run_to
 from workbench.diffs import make_diff
@@ -12,7 +13,6 @@ from workbench.facts.failure import Place
 from workbench.facts.job import Job
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.stage import Stage
-from workbench.judge.known import safe_inputs
 from workbench.judge.patch_check import PatchCheck
 from workbench_sessions.session import Session
 

@@ -12,9 +12,9 @@ from workbench.errors import BadInput, Cancelled
 from workbench.experiment.lab import Lab
 from workbench.facts.model import cost_of
 from workbench.model import answers
-from workbench.model.consult import consult, is_open
 from workbench.model.edits import diff_from
 from workbench.model.generator import generated
+from workbench.stages.consult import consult, is_open
 from workbench.strict import strict_schema
 
 FINE = {"answer": "Because.", "show_functions": []}
@@ -80,7 +80,7 @@ def test_what_is_recorded_is_what_was_sent(server, state, workbench_home):
 
 
 def test_a_long_prompt_is_shortened(server, state, monkeypatch):
-    monkeypatch.setattr("workbench.model.consult.ROOM", 1600)
+    monkeypatch.setattr("workbench.stages.consult.ROOM", 1600)
     server.script["Explanation"] = [fails(400, type="exceed_context_size_error"), says(FINE)]
     assert ask(state)[1]
     first, second = server.prompts("Explanation")

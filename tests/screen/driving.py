@@ -40,7 +40,7 @@ class User:
 
     @property
     def state(self):
-        return self.app.repair.controller.snapshot.state
+        return self.app.repair.controller.moment.state
 
     async def press(self, *keys):
         await self.pilot.press(*keys)
@@ -67,7 +67,7 @@ class User:
         repair = self.app.repair
         await self.pilot.pause(0)
         await self.until(
-            lambda: not repair.controller.snapshot.busy and repair.view_state.snapshot == repair.controller.snapshot
+            lambda: not repair.controller.moment.busy and repair.view_state.moment == repair.controller.moment
         )
         await self.until(lambda: "Opening…" not in self.text)
         await self.pilot.pause(0)

@@ -13,9 +13,7 @@ pytestmark = pytest.mark.usefixtures("short_search")
 async def made(user, kind):
     """The correction that the keys so far have made. It is then taken back, to leave the session for the next."""
     entries = user.app.repair.controller.session.entries
-    await user.until(
-        lambda: user.app.screen is user.app.repair and user.app.repair.view_state.snapshot.remark[:1] == "✎"
-    )
+    await user.until(lambda: user.app.screen is user.app.repair and user.app.repair.view_state.moment.remark[:1] == "✎")
     corrected = next(entry for entry in reversed(entries) if entry.kind == "correct")
     correction = corrected.applied_to(user.state).corrections[-1]
     assert isinstance(correction, kind)

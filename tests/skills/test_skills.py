@@ -11,10 +11,11 @@ from workbench.facts.exploration import Exploration
 from workbench.facts.failure import Failure, Frame, Place
 from workbench.facts.gates import PATCH_GATES, Gate, Witness
 from workbench.facts.job import Job
+from workbench.facts.learned import Learned
 from workbench.facts.repair import Confidence, Patch, RepairSpec
-from workbench.facts.state import Learned, State
-from workbench.skills.learn import from_correction, from_session
+from workbench.facts.state import State
 from workbench.skills.store import find_skill, list_skills, remove_skill, sync_learned
+from workbench.stages.teaching.skills import from_correction, from_session
 
 FOREIGN = 'a`` <script>[x](y)\n+++\n```\n\x1b[2J"""\\'
 TRIGGER, CAUSE = Place("t.c", 9, "read_name"), Place("t.c", 30, "read_row")

@@ -8,6 +8,7 @@ import msgspec
 
 from workbench.errors import BadInput
 from workbench.home import home
+from workbench.text import text_of
 
 BUNDLED = Path(__file__).parent
 STYLESHEET = BUNDLED / "screen.tcss"
@@ -42,7 +43,7 @@ def bundled_palette(*, dark: bool = True) -> Palette:
 
 def chosen_theme() -> str:
     path = home() / "theme"
-    return path.read_text("utf-8-sig", "replace").strip() if path.is_file() else DEFAULT
+    return text_of(path.read_bytes(), "replace").strip() if path.is_file() else DEFAULT
 
 
 def remember_theme(name: str) -> None:
@@ -52,6 +53,6 @@ def remember_theme(name: str) -> None:
 
 def _read(path: Path) -> Palette:
     try:
-        return msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), Palette)
+        return msgspec.convert(tomllib.loads(text_of(path.read_bytes())), Palette)
     except (OSError, ValueError, msgspec.ValidationError) as error:
         raise BadInput(f"The theme {path} cannot be read: {error}.", 'A colour looks like "#1a2b3c".') from error

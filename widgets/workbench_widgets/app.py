@@ -91,12 +91,12 @@ class WorkbenchApp(FrameApp):
         if isinstance(what, Path):
             return Replay(Recording.read(what)) if is_export(what) else Session.open(what)
         if isinstance(what, Demo):
-            return Session.create(await asyncio.to_thread(what.job))
+            return await asyncio.to_thread(Session.create, await asyncio.to_thread(what.job))
         if isinstance(what, str):
             what = await setup.from_text(what, Path.cwd())
         proposal = what if isinstance(what, Job) else await setup.from_file(self)
         job = await setup.confirm(self, proposal) if proposal else None
-        return Session.create(job) if job else None
+        return await asyncio.to_thread(Session.create, job) if job else None
 
 
 def run_app(
@@ -108,7 +108,7 @@ def run_app(
     if status or not app.repair or not isinstance(controller := app.repair.controller, Controller):
         return status
     print(f"The session is kept: workbench resume {controller.session.name}")
-    return _exit_status(controller.snapshot.state)
+    return _exit_status(controller.moment.state)
 
 
 def _screen(session: Session | Steering) -> RepairScreen:

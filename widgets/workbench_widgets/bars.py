@@ -7,7 +7,7 @@ from textual.widget import Widget
 
 from workbench.facts.model import spending
 from workbench.facts.stage import Stage
-from workbench_sessions.snapshot import Snapshot
+from workbench_sessions.moment import Moment
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.drawings import describe_access
 from workbench_widgets.text import Line, Span, counted, cut, width_of, wrap
@@ -54,8 +54,8 @@ def apart(left: Line, right: Line, width: int) -> Line:
     return [*kept, Span(" " * (width - width_of(kept) - width_of(right))), *right]
 
 
-def header(snapshot: Snapshot, pauses: set[Stage], width: int) -> list[Line]:
-    state, stages = snapshot.state, _stages(snapshot, pauses)
+def header(moment: Moment, pauses: set[Stage], width: int) -> list[Line]:
+    state, stages = moment.state, _stages(moment, pauses)
     room = width - width_of(stages) if width >= ONE_LINE_HEADER else width
     title = [Span(" workbench ", "bold accent")]
     if state.job.fix:
@@ -74,8 +74,8 @@ def header(snapshot: Snapshot, pauses: set[Stage], width: int) -> list[Line]:
     return [apart(title, spent if width_of(title + spent) < width else (), width), stages]
 
 
-def _stages(snapshot: Snapshot, pauses: set[Stage]) -> list[Span]:
-    state, spans = snapshot.state, []
+def _stages(moment: Moment, pauses: set[Stage]) -> list[Span]:
+    state, spans = moment.state, []
     for stage in [Stage.EXPLORE] if state.job.fix else STAGES:
         if stage is state.stage:
             mark, style = ("✖", "bold crashing") if state.problem else ("▸", "bold accent")
@@ -90,22 +90,22 @@ def _stages(snapshot: Snapshot, pauses: set[Stage]) -> list[Span]:
     return [*spans, Span(" ")]
 
 
-def status(snapshot: Snapshot, progress: Line, width: int) -> list[Line]:
+def status(moment: Moment, progress: Line, width: int) -> list[Line]:
     """Two lines for what was found, and above them whatever the engineer must not miss."""
-    state, lines = snapshot.state, []
-    if snapshot.trouble:
-        lines += brief([Span("✖ " + snapshot.trouble.partition("\n")[0], "bold crashing")], width, 3)
-    elif snapshot.remark:
-        lines += brief([Span(snapshot.remark, "cause")], width, 3)
+    state, lines = moment.state, []
+    if moment.trouble:
+        lines += brief([Span("✖ " + moment.trouble.partition("\n")[0], "bold crashing")], width, 3)
+    elif moment.remark:
+        lines += brief([Span(moment.remark, "cause")], width, 3)
     if problem := state.problem:
         found = brief([Span(f"✖ {problem.cause} ", "bold crashing"), Span(problem.next_step)], width, 4)
-    elif state.note and state.note not in snapshot.remark:
+    elif state.note and state.note not in moment.remark:
         found = brief([Span(state.note)], width, 1 if progress else 2)
     else:
         found = []
     lines += [*found, progress] if progress else found
     lines += [()] * (2 - len(lines))
-    return lines + brief([Span(f"⇄ {snapshot.company}", "accent")], width, 1) * bool(snapshot.company)
+    return lines + brief([Span(f"⇄ {moment.company}", "accent")], width, 1) * bool(moment.company)
 
 
 def brief(line: Line, width: int, most: int) -> list[Line]:
@@ -115,10 +115,10 @@ def brief(line: Line, width: int, most: int) -> list[Line]:
     return list(lines[:most])
 
 
-def next_keys(snapshot: Snapshot) -> list[tuple[str, str]]:
+def next_keys(moment: Moment) -> list[tuple[str, str]]:
     """The actions that make sense now, the likeliest first."""
-    state = snapshot.state
-    if snapshot.busy:
+    state = moment.state
+    if moment.busy:
         return [("cancel", "cancel"), ("pause", "pause"), ("next_pane", "pane"), ("zoom", "zoom")]
     if state.problem:
         return [("correct", "correct"), ("undo", "undo"), ("show_log", "log"), ("next_pane", "pane")]
@@ -134,5 +134,5 @@ def next_keys(snapshot: Snapshot) -> list[tuple[str, str]]:
         return [*[("step", "step"), ("run_on", "run on")] * (not state.finished), *last[:-1]]
     if state.stage is Stage.DONE:
         return [*[("apply", "apply")] * bool(state.accepted), ("hand_over", "write report"), *last]
-    approve = f"approve {snapshot.on_show.title()}" if snapshot.awaits_approval else f"finish {state.stage.title()}"
+    approve = f"approve {moment.on_show.title()}" if moment.awaits_approval else f"finish {state.stage.title()}"
     return [("step", "step"), ("approve", approve), ("run_on", "run on"), *last]

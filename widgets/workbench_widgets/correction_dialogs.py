@@ -5,13 +5,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import cast, get_args
 
-from msgspec.structs import replace
-
 from workbench.errors import BadInput, Cancelled, WorkbenchError
 from workbench.facts import corrections as said
 from workbench.facts.failure import Place
+from workbench.facts.learned import Learned
 from workbench.facts.repair import Patch, RepairSpec, Scope
-from workbench.facts.state import Learned, State
+from workbench.facts.state import State
 from workbench.mutate.escapes import escaped, unescaped
 from workbench.project.inputs import INPUT_BYTES, read_file
 from workbench.text import text_of
@@ -43,7 +42,7 @@ class CorrectionDialogs:
 
     @property
     def state(self) -> State:
-        return self.controller.snapshot.state
+        return self.controller.moment.state
 
     async def tell(self, correction: said.Correction) -> None:
         await self.controller.correct(correction)
@@ -169,17 +168,13 @@ class CorrectionDialogs:
         await self._in_editor(patch.diff, "fix.patch", 0, lambda diff: said.EditPatch(diff=diff))
 
     async def patched_source(self, patch: Patch) -> None:
-        from workbench.diffs import patched_files
-
         if self.controller.not_here:  # a guest has no tree to apply it to
             return await self.diff(patch)
-        files = patched_files(Path(self.state.job.src), patch.diff)
+        files = await self.controller.local.edited_files(patch)
         place = first_change(patch.diff)
-        if not place or not all(
-            file in files and self._is_plain_edit(file, files[file]) for file in (place.file, *files)
-        ):
+        if not place or place.file not in files:
             return await self.diff(patch)
-        return await self._source(place, {file: text or b"" for file, text in files.items()})
+        return await self._source(place, files)
 
     async def own_patch(self, place: Place) -> None:
         await self._source(place, {})
@@ -190,16 +185,12 @@ class CorrectionDialogs:
 
         await self._in_editor(skill.text.encode(), "skill.md", 0, make)
 
-    def _is_plain_edit(self, file: str, patched: bytes | None) -> bool:
-        return patched is not None and Path(self.state.job.src, file).is_file()
-
     async def _source(self, place: Place, patched: dict[str, bytes]) -> None:
         from workbench.diffs import make_diff
 
         files = {place.file, *patched}
-        tree = replace(self.state, base=b"")  # a patch is against the user's tree, in a further round too
-        if self.state.base:
-            old = await self.controller.local.call(lambda _state, lab: {file: lab.source(tree, file) for file in files})
+        if self.state.base:  # a patch is against the user's tree, in a further round too
+            old = await self.controller.local.call(lambda _, lab: {file: lab.sources.file(file) for file in files})
         else:
             old = {file: await self.controller.source(file) for file in files}
 
@@ -260,7 +251,7 @@ class CorrectionDialogs:
         sites = [site for site in self.state.contrast.sites if site.place.function == place.function]
         known.add([expression for site in sites for expression in site.expressions])
         try:
-            known.add(await self.controller.local.call(lambda state, lab: lab.names_in_scope(state, place)))
+            known.add(await self.controller.local.names_in_scope(place))
         except (WorkbenchError, Cancelled):
             return  # completion is a convenience; the correction itself will name what is wrong
         if form.is_current:

@@ -17,7 +17,7 @@ from workbench_widgets.text import Span, counted
 async def apply(app: BaseApp, controller: Controller) -> None:
     from workbench.handover.apply import apply_to_tree, commit_to_branch
 
-    state = controller.snapshot.state
+    state = controller.moment.state
     if not (patch := state.accepted):
         raise BadInput("No patch has passed the gates, so there is nothing to apply.")
     lines = [line for hunk in hunks(patch.diff) for line in hunk]

@@ -1,4 +1,4 @@
-"""A guest's steering: each request goes to the host, and each snapshot is a fold over the host's journal."""
+"""A guest's steering: each request goes to the host, and each moment is a fold over the host's journal."""
 
 import asyncio
 from collections.abc import Coroutine
@@ -8,9 +8,9 @@ from workbench.errors import WorkbenchError
 from workbench.facts.corrections import Correction
 from workbench.facts.stage import Stage
 from workbench_sessions.journal import Pin
+from workbench_sessions.moment import Moment
 from workbench_sessions.pairing.guest import Guest
 from workbench_sessions.pairing.messages import Act, Correct, Look, Note, Read, Verb
-from workbench_sessions.snapshot import Snapshot
 from workbench_sessions.steering import Steering, company
 
 
@@ -26,7 +26,7 @@ class GuestSteering(Steering):
         guest.changed = self._heard
 
     @property
-    def snapshot(self) -> Snapshot:
+    def moment(self) -> Moment:
         guest, activity = self._guest, self._guest.room.activity
         state, history, notes = guest.timeline.view
         remark = self._said[0] if len(guest.timeline.entries) <= self._said[1] else activity.remark
@@ -34,7 +34,7 @@ class GuestSteering(Steering):
         people += "." if guest.may_drive else ". You can only watch."
         people = guest.parting or (people if guest.is_connected else "Trying to reach the host…")
         busy = activity.busy and guest.is_connected
-        return Snapshot(state, history, busy, activity.visited, remark, activity.trouble, None, notes, people)
+        return Moment(state, history, busy, activity.visited, remark, activity.trouble, None, notes, people)
 
     @property
     def drivers_look(self) -> Look | None:
@@ -64,7 +64,7 @@ class GuestSteering(Steering):
             self._start(self._act(Act(verb, len(self._guest.timeline.entries))))
 
     async def settle(self) -> None:
-        if self._drives and self.snapshot.busy:
+        if self._drives and self.moment.busy:
             await self._guest.ask(Act("stop", 0))
         self._settled = len(self._guest.timeline.entries)
 

@@ -42,7 +42,7 @@ class Listing:
 
     def find_functions(self) -> None:
         """Slow on a long file, so it is done off the screen's thread, after the text is on show."""
-        from workbench.languages import source_of
+        from workbench.code.dialects import source_of
 
         found = source_of(self._file, self._data).functions[::-1]  # the innermost first
         self._functions = [(range(one.node.start_point[0] + 1, one.node.end_point[0] + 2), one.name) for one in found]

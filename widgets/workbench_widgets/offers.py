@@ -8,9 +8,9 @@ from functools import partial
 from workbench.errors import BadInput
 from workbench.facts import corrections as said
 from workbench.facts.exploration import Node
+from workbench.facts.learned import Learned
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.stage import Stage
-from workbench.facts.state import Learned
 from workbench.settings import read_settings
 from workbench_widgets.base import BaseApp
 from workbench_widgets.correction_dialogs import CorrectionDialogs

@@ -2,8 +2,8 @@
 
 from workbench.errors import BadInput
 from workbench_sessions.export import Recording
+from workbench_sessions.moment import Moment
 from workbench_sessions.pairing.messages import Verb
-from workbench_sessions.snapshot import Snapshot
 from workbench_sessions.steering import Steering
 from workbench_sessions.timeline import Timeline
 
@@ -17,14 +17,14 @@ class Replay(Steering):
         self._timeline = Timeline(self._entries[:2])
 
     @property
-    def snapshot(self) -> Snapshot:
+    def moment(self) -> Moment:
         state, history, notes = self._timeline.view
         last = self._timeline.entries[-1]
         did = {"note": f"✉ {last.note}", "undo": "Undid a step.", "redo": "Redid a step."}.get(last.kind, "")
         where = f"Replay: step {len(self._timeline.entries)} of {len(self._entries)}" + f", by {last.by}" * bool(
             last.by
         )
-        return Snapshot(state, history, remark=did, notes=notes, company=f"{where}.")
+        return Moment(state, history, remark=did, notes=notes, company=f"{where}.")
 
     @property
     def is_at_end(self) -> bool:

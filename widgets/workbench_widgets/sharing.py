@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from workbench.skills.teaching import teaching_of
+from workbench.stages.teaching.corrections import teaching_of
 from workbench_sessions.controller import Controller
 from workbench_sessions.journal import Pin
 from workbench_sessions.pairing.host import Host, Seat
@@ -69,7 +69,7 @@ class Sharing:
         correction = entry.pin and entry.pin.suggestion
         assert host and correction
         try:
-            facts = teaching_of(self._controller.snapshot.state, correction).accepted
+            facts = teaching_of(self._controller.moment.state, correction).accepted
         except IndexError:
             facts = {}
         about = "\n".join([entry.note, correction.reason, *(f"{name}: {value}" for name, value in facts.items())])
@@ -104,7 +104,7 @@ def invitation_page(invitation: Invitation, command: str, about: str) -> Page:
 
 async def pin_note(app: BaseApp, steering: Steering, view_state: ViewState, pane: str, subject: object) -> None:
     """To the value or the line under the cursor, or else to the stage on show."""
-    stage, site = view_state.snapshot.on_show, view_state.site_on_show
+    stage, site = view_state.moment.on_show, view_state.site_on_show
     if isinstance(subject, Reading) and site:
         pin, where = Pin(place=site.place, expression=subject.expression), f"{subject.expression} at {site.place}"
     elif pane in ("source", "chain") and view_state.place:

@@ -2,21 +2,18 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from workbench.facts.contrast import Hit, Site
 from workbench.facts.failure import Place
 from workbench.facts.repair import RepairSpec
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
-
-if TYPE_CHECKING:
-    from workbench_sessions.snapshot import Snapshot
+from workbench_sessions.moment import Moment
 
 
 @dataclass(frozen=True)
 class ViewState:
-    snapshot: "Snapshot"
+    moment: Moment
     place: Place | None = None
     hit: int | None = None  # the number of the probe's hit on show; None is the last
     site: int | None = None  # which site, if the engineer chose one; else the nearest to `place`
@@ -24,11 +21,11 @@ class ViewState:
 
     @property
     def state(self) -> State:
-        return self.snapshot.state
+        return self.moment.state
 
     @property
     def sites(self) -> tuple[Site, ...]:
-        return (self.snapshot.patched_sites or ()) if self.patched else self.state.contrast.sites
+        return (self.moment.patched_sites or ()) if self.patched else self.state.contrast.sites
 
     @property
     def site_on_show(self) -> Site | None:
@@ -73,13 +70,13 @@ def cause_of(state: State) -> Place | None:
     return spec.place if spec else None
 
 
-def place_of_interest(snapshot: "Snapshot") -> Place | None:
+def place_of_interest(moment: Moment) -> Place | None:
     """The line that the last step was about."""
-    state = snapshot.state
+    state = moment.state
     if cause := cause_of(state):
         return cause
-    if snapshot.visited and state.stage is Stage.EXPLORE:
-        return snapshot.visited
+    if moment.visited and state.stage is Stage.EXPLORE:
+        return moment.visited
     if state.exploration.trigger:
         return state.exploration.trigger
     if state.job.fix:
@@ -89,10 +86,10 @@ def place_of_interest(snapshot: "Snapshot") -> Place | None:
     return next((frame.place for frame in frames if frame.in_tree), None)
 
 
-def pane_of_interest(snapshot: "Snapshot") -> str:
+def pane_of_interest(moment: Moment) -> str:
     """The pane that shows what the last step found."""
-    state, stage = snapshot.state, snapshot.on_show
-    if (state.problem and state.problem.detail) or snapshot.trouble:
+    state, stage = moment.state, moment.on_show
+    if (state.problem and state.problem.detail) or moment.trouble:
         return "log"
     if stage.position >= Stage.PATCH.position and state.patches:
         return "patch"

@@ -5,7 +5,7 @@ from argparse import Namespace
 from workbench.cache import size_of, trim_cache
 from workbench.cli.output import say
 from workbench.home import home
-from workbench.runtime.workspace import swept_scratch
+from workbench.runtime.scratch import swept_scratch
 
 
 def clean(_: Namespace) -> int:

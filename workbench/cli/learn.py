@@ -43,7 +43,7 @@ def new(arguments: Namespace) -> int:
 
     session = Session.open(find_session(arguments.session))
     session.close()
-    new_lesson(session.state, arguments.folder)
+    new_lesson(session.state, session.snapshot.root, arguments.folder)
     say(
         f"Made {arguments.folder} from {session.name}. Write its story and rule in lesson.md, add hints in lesson.toml,"
     )

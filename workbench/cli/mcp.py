@@ -22,9 +22,11 @@ from workbench.facts.corrections import Correction, EditPatch, EditSpec
 from workbench.facts.failure import Place
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
+from workbench.handover.portable import handed_patch
 from workbench.handover.result import result, status
-from workbench.model.briefing import briefing
 from workbench.mutate.escapes import escaped
+from workbench.stages.briefing import briefing
+from workbench.stages.values import code_of
 from workbench_sessions.controller import Controller
 from workbench_sessions.pairing.host import Host
 from workbench_sessions.session import Session
@@ -59,7 +61,8 @@ class Tools:
         if not (report or input):
             raise BadInput("There is no report and no input.", "Give at least one.")
         job = (await asyncio.to_thread(jobs_from, parse([*words, "--no-model"])))[1]
-        controller = Controller(session := Session.create(job))
+        session = await asyncio.to_thread(Session.create, job)
+        controller = Controller(session)
         self._open[session.name] = controller
         return {"session": session.name, "build": job.build, "run": job.run}
 
@@ -80,7 +83,7 @@ class Tools:
             said = "\n".join(
                 f"{one.by}: {one.note}" for one in entries if one.kind in ("note", "correct") and one.by != AGENT
             )
-            return briefing(state, lab.code(state), [("From the engineer", said)], (), EVIDENCE_CHARACTERS)
+            return briefing(state, code_of(state, lab), [("From the engineer", said)], (), EVIDENCE_CHARACTERS)
 
         return await self._found(session).call(read, AGENT)
 
@@ -143,8 +146,8 @@ def _summary(state: State) -> Json:
     whole = msgspec.to_builtins(result(state))
     found = {name: whole[name] for name in ("message", "trigger", "spec", "confidence", "reasons")}
     found |= {"status": status(state), "stage": state.stage.value}
-    if state.accepted:
-        return found | {"patch": state.accepted.diff.decode(errors="replace")}
+    if patch := handed_patch(state):
+        return found | {"patch": patch.decode(errors="replace")}
     gate = next((gate for patch in state.patches[:1] for gate in patch.gates if gate.verdict == "rejected"), None)
     if gate and (witness := gate.witness):
         data = None if witness.input is None else escaped(witness.input[:WITNESS_BYTES])

@@ -53,6 +53,8 @@ def check_destination(job: Job, arguments: Namespace) -> None:
 
 def run_to_end(session: Session, out: Path, branch: str | None, events: TextIO | None = None) -> int:
     with contextlib.closing(session), replacing_results(out, lambda: session.state):
+        if moved_on := session.moved_on():
+            say(moved_on)
         try:
             _step_to_end(session, events)
         except BaseException:

@@ -4,13 +4,23 @@ import time
 from argparse import Namespace
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from workbench.cli.output import say, typed
 from workbench.cli.terminal import confirmed
 from workbench.errors import BadInput
 from workbench.facts.job import Job
 from workbench_sessions.export import Recording
 from workbench_sessions.session import Session
-from workbench_sessions.shelf import find_session, is_export, new_session_path, recent_sessions, standing
+from workbench_sessions.shelf import (
+    find_session,
+    is_export,
+    new_session_path,
+    recent_sessions,
+    remove_session,
+    standing,
+)
+from workbench_sessions.snapshots import snapshot_of
 
 
 def list_all(_: Namespace) -> int:
@@ -37,7 +47,7 @@ def export(arguments: Namespace) -> int:
     if arguments.no_source:
         recording.sources.clear()
     elif not is_export(path):  # the tree that someone else's session names is not theirs to read here
-        recording = recording.with_own_sources()
+        recording = recording.with_sources_from(snapshot_of(path, recording.timeline.state).root)
     say(f"{arguments.file} will hold, from {path.stem}:")
     for line in recording.contents():
         say(f"  - {line}")
@@ -66,7 +76,7 @@ def take_in(arguments: Namespace) -> int:
         say(f"  {line}")
     if not confirmed("Start it?", already=arguments.yes):
         return 1
-    (session := Session.create(job)).close()
+    (session := Session.create(replace(job, foreign_lines=(job.build, job.run, job.test)))).close()
     say(f"`workbench resume {session.name}` opens it.")
     return 0
 
@@ -75,6 +85,6 @@ def remove(arguments: Namespace) -> int:
     found = [path for path in recent_sessions() if path.stem.startswith(arguments.name)]
     if len(found) > 1:
         raise BadInput(f"{len(found)} sessions start with {arguments.name!r}.", "Give more of the name.")
-    (path := find_session(arguments.name)).unlink()
+    remove_session(path := find_session(arguments.name))
     say(f"Removed {path.stem}. The skills that it taught are kept.")
     return 0

@@ -2,121 +2,122 @@
 
 import random
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
-
-from workbench.bugs.signature import Signature, signature_of
-from workbench.experiment.lab import Lab
+from workbench.bugs import Bug
+from workbench.bugs.leak import leak_site
 from workbench.facts.failure import Failure
-from workbench.facts.state import State
+from workbench.runtime.program import Program
 from workbench.runtime.run import Run
 from workbench.runtime.wire import RunRequest
 
+# A search's time-outs count processor time, so a busy machine does not shorten them.
 LEAST_SEARCH_TIMEOUT = 0.03
-SEARCH_TIMEOUT_FACTOR = 8  # times the reported input's run
+SEARCH_TIMEOUT_FACTOR = 8  # times a usual run
+THOROUGH_FACTOR = 4  # times the search's time-out, for a run that also looks for leaks
 PATIENCE_FACTOR = 40  # times the search's time-out, to tell a slow run from an endless one
+# With a budget in runs nothing is measured, and the search gets this share of the job's time-out.
+COUNTED_SHARE, COUNTED_HANG_SHARE = 0.2, 0.02
+TIMED_RUNS = 3  # the quickest is the usual one; the others may have waited for a core
 NONSENSE = [random.Random(size).randbytes(size) for size in (7, 64, 700)]
 
 
 class Baseline:
-    def __init__(self, state: State, lab: Lab) -> None:
-        assert state.reproduction
-        self.program, self.signature = lab.program(state), signature_of(state, lab)
-        self._input = state.reproduction.input
+    def __init__(self, program: Program, bug: Bug, reported: bytes) -> None:
+        self.program = program
+        self._bug = bug
+        self._bench = program.builder.bench
         self._runs: dict[bytes, Run] = {}
-        self._slow = {self._input: False}
-        setting, hang = lab.setting(state), self.signature.failure.kind == "hang"
-        request = RunRequest(self._input, leaks=self.signature.is_leak, seconds=0.3 if hang else 0)
-        self.program.warm_up(request)
-        self.crash = self.program.run(request)
-        if not self.crash.reply.served or self.signature.outcome(self.crash) != "fails":
-            setting.serve = False
-            self.crash = self.program.run(request)
-        self._line, self._serve = setting.line, setting.serve
-        usual = self.program.run(replace(request, data=b"")).reply.seconds if hang else self.crash.reply.seconds
-        self.search_timeout = min(setting.timeout, max(LEAST_SEARCH_TIMEOUT, SEARCH_TIMEOUT_FACTOR * usual))
-        self.failing_seconds = self.search_timeout if hang else max(usual, 1e-4)
-        if setting.is_counted:  # generous, so that a busy machine cuts no run short
-            self.search_timeout = setting.timeout / (20 if hang else 5)
-        self._patience = min(setting.timeout, PATIENCE_FACTOR * self.search_timeout)
+        self._slow = {reported: False}
+        self.crash = self._failing_run(bug.request(reported))
+        self.search_timeout = min(self._bench.timeout, self._enough_seconds())
 
     def quick(self, data: bytes, choices: tuple[int, ...] = ()) -> RunRequest:
         """A run for a search: forked, with a short time-out."""
-        return RunRequest(data, leaks=self.signature.is_leak, choices=choices, seconds=self.search_timeout)
+        return RunRequest(data, leaks=self._bug.shows_as_leak, choices=choices, seconds=self.search_timeout)
 
     def thorough(self, data: bytes, choices: tuple[int, ...] = ()) -> RunRequest:
         """A run whose result and leaks count."""
-        return RunRequest(data, whole=self.whole, leaks=True, choices=choices, seconds=4 * self.search_timeout)
+        seconds = THOROUGH_FACTOR * self.search_timeout
+        return RunRequest(data, whole=self.needs_whole_line, leaks=True, choices=choices, seconds=seconds)
 
     def runs(self, inputs: Sequence[bytes]) -> list[Run]:
+        """Thorough ones. Each input is run once."""
         missing = [data for data in dict.fromkeys(inputs) if data not in self._runs]
-        for run in self.program.run_all(map(self.thorough, missing)):
-            self._runs[run.data] = replace(run, reply=replace(run.reply, features=np.empty(0, np.uint64)))
+        self._runs.update((run.data, run) for run in self.program.run_all(map(self.thorough, missing)))
         return [self._runs[data] for data in inputs]
+
+    def run(self, data: bytes) -> Run:
+        return self.runs([data])[0]
 
     def was_cut_short(self, run: Run) -> bool:
         """By the search's tight limits on time and memory, which is no finding."""
-        limited = run.failure is not None and run.failure.kind in ("hang", "out-of-memory")
-        return limited and not self.signature.sibling(run)
+        is_limited = run.failure is not None and run.failure.kind in ("hang", "out-of-memory")
+        return is_limited and not self._bug.sibling(run)
 
     def is_only_slow(self, data: bytes) -> bool:
         """Whether a variant that the search took for a hang ends, given time. Too costly to ask of them all."""
         if data not in self._slow:
-            self._slow[data] = not self.program.run(RunRequest(data, seconds=self._patience)).failure
+            seconds = min(self._bench.timeout, PATIENCE_FACTOR * self.search_timeout)
+            self._slow[data] = not self.program.run(RunRequest(data, seconds=seconds)).failure
         return self._slow[data]
 
     def leak_sites(self) -> set[tuple[str, ...]]:
-        """Where the unpatched program has been seen to leak."""
+        """Where it has been seen to leak."""
         return {leak_site(leak) for run in self._runs.values() for leak in run.leaks}
-
-    @cached_property
-    def whole(self) -> bool:
-        """Whether the run command can show more than the program prints, as when it reads back a file."""
-        if re.search(r"[;&|>\n`]|\$\(", self._line) or not self._serve:
-            return True
-        requests = [
-            RunRequest(data, whole=whole, seconds=self.search_timeout)
-            for data in (self._input, *NONSENSE)
-            for whole in (False, True)
-        ]
-        results = [run.result for run in self.program.run_all(requests)]
-        return results[::2] != results[1::2]  # a wrapper script may add to it
 
     def is_ordinary(self, run: Run) -> bool:
         """Whether the program took the input to its end, as far as can be told from outside."""
         return run.reply.status == 0 and not run.failure and run.result not in self._refusals
+
+    def worse(self, old: Run, new: Run) -> Failure | None:
+        """What goes wrong in the new run that did not in the old. Old faults are not held against it."""
+        if old.failure:
+            return None
+        if new.failure:
+            return new.failure
+        known = set(map(_kind_and_function, old.warnings))
+        for warning in new.warnings:
+            is_serious = warning.kind == "index-out-of-bounds" or self._bug.akin(warning)
+            if is_serious and _kind_and_function(warning) not in known:
+                return warning
+        return new.leaks[0] if new.leaked > old.leaked else None
+
+    @cached_property
+    def needs_whole_line(self) -> bool:
+        """Whether the run command can show more than the program prints, as when it reads back a file."""
+        if re.search(r"[;&|>\n`]|\$\(", self._bench.job.run) or not self.program.builder.serves:
+            return True
+        forked = [RunRequest(data, seconds=self.search_timeout) for data in (self.crash.data, *NONSENSE)]
+        whole = [replace(request, whole=True) for request in forked]
+        return self._results(forked) != self._results(whole)  # a wrapper script may add to it
 
     @cached_property
     def _refusals(self) -> set[tuple[int, int]]:
         """What it answers to nonsense. A program that says nothing either way gives no such sign."""
         return {run.result for run in self.runs(NONSENSE) if run.reply.status or run.reply.stdout}
 
+    def _results(self, requests: list[RunRequest]) -> list[tuple[int, int]]:
+        return [run.result for run in self.program.run_all(requests)]
 
-def baseline_of(state: State, lab: Lab) -> Baseline:
-    assert state.reproduction
-    lab.setting(state)
-    return lab.memo(("baseline", state.base, state.reproduction.input), lambda: Baseline(state, lab))
+    def _failing_run(self, request: RunRequest) -> Run:
+        """If a fork of the program does not fail as the command does, no later run is a fork."""
+        self.program.warm_up(request)
+        run = self.program.run(request)
+        if run.reply.served and self._bug.outcome(run) == "fails":
+            return run
+        self.program.builder.serves = False
+        return self.program.run(request)
 
-
-def leak_site(leak: Failure) -> tuple[str, ...]:
-    return tuple(frame.function for frame in leak.own_frames[:2])
-
-
-def worse(signature: Signature, old: Run, new: Run) -> Failure | None:
-    """What goes wrong in the new run that did not in the old. Old faults are not held against it."""
-    if old.failure:
-        return None
-    if new.failure:
-        return new.failure
-    known = _kinds(old.warnings)
-    bounds = (one for one in new.warnings if one.kind == "index-out-of-bounds" or signature.akin(one))
-    if fresh := next((one for one in bounds if not _kinds([one]) <= known), None):
-        return fresh
-    return new.leaks[0] if new.leaked > old.leaked else None
+    def _enough_seconds(self) -> float:
+        if self._bench.clock.is_counted:
+            return self._bench.timeout * (COUNTED_HANG_SHARE if self._bug.never_ends else COUNTED_SHARE)
+        usual = self._bug.request(b"" if self._bug.never_ends else self.crash.data)
+        seconds = min(run.reply.seconds for run in self.program.run_all([usual] * TIMED_RUNS))
+        return max(LEAST_SEARCH_TIMEOUT, SEARCH_TIMEOUT_FACTOR * seconds)
 
 
-def _kinds(faults: Iterable[Failure]) -> set[tuple[str, str]]:
-    return {(fault.kind, fault.own_frames[0].function if fault.own_frames else "") for fault in faults}
+def _kind_and_function(fault: Failure) -> tuple[str, str]:
+    return fault.kind, fault.own_frames[0].function if fault.own_frames else ""

@@ -1,185 +1,223 @@
-"""The coverage-guided search for inputs, which Reproduce, Contrast, Patch and Verify all use."""
+"""The coverage-guided search for inputs, which Reproduce, Contrast and the judge all use."""
 
 import random
 import re
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import islice
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from workbench.bugs.bug import Evasion
+from workbench.code.index import Code
 from workbench.code.source import Function
-from workbench.experiment.lab import Lab
-from workbench.facts.state import State
-from workbench.mutate import Mutator, differing_offsets, ways
+from workbench.code.syntax import line_of
+from workbench.facts.contrast import Variant
+from workbench.facts.failure import Place
+from workbench.mutate import Mutator, differing_offsets
+from workbench.runtime.clock import Deadline
 from workbench.runtime.program import Program
 from workbench.runtime.run import Run
 from workbench.runtime.wire import RunRequest
 
-BATCH_SECONDS = 0.15  # short enough to stop on time, long enough to keep the cores busy
+Made = tuple[str, bytes]  # an input, after the name of the transformation that made it
+
+BATCH = 32  # runs at once; the same on every machine, since what one batch finds steers the next
 SWEEP_RUNS = 4000  # for each seed
+LOOK_AROUND_RUNS, LOOK_AROUND_BYTES = 150, 4
 SWEEPS_AT_ONCE = 12
-HINTED_SEEDS = 6
+HINTED_SEEDS = 6  # whose comparisons give the mutator values to try
 FAVOURED_RUNS = 80  # few, so that a skill that is wrong costs little
+CONSTANT_FILES, CONSTANTS = 4, 300
+
+# The chances that steer the choice of the next input.
+URGENT = 0.5
+SWEPT = 0.6
+NEAR_PARENT = 0.8
+STACKED = 0.3
+REPEATED = 0.01  # so that the search cannot stall when all neighbours have been tried
+# How many times an input counts among the parents.
+FAVOURED_PARENT, NEW_PATH_PARENT = 8, 3
+
 _SEEN_BITS = 20
 _MIX = np.uint64(0x9E3779B97F4A7C15)
+# Short strings without spaces are words that the program may look for, not messages.
+_WORD = re.compile(rb'(?<!include )"([^"\\%\s]{2,24})"(?=\s*[,);}])')
+
+
+class Found(NamedTuple):
+    origin: str
+    run: Run
+    is_new: bool  # whether it covered something new
 
 
 class Target:
     """Tells whether a run reached certain code."""
 
-    def __init__(self, program: Program, wanted: Callable[[str, int], bool]) -> None:
-        self._program, self._wanted = program, wanted
+    def __init__(self, program: Program, wanted: Callable[[Place], bool]) -> None:
+        self._program = program
+        self._wanted = wanted
         self._known: set[int] = set()
-        self.edges = np.empty(0, np.uint64)
+        self._edges = np.empty(0, np.uint64)
 
     @classmethod
-    def of(cls, program: Program, functions: Iterable[Function | None]) -> "Target":
-        spans = [(one.source.file, one.node.start_point[0], one.node.end_point[0] + 1) for one in functions if one]
-        return cls(program, lambda file, line: any(file == own and start < line <= end for own, start, end in spans))
+    def of(cls, program: Program, functions: Iterable[Function | None]) -> Self:
+        known = list(filter(None, functions))
+        return cls(program, lambda place: any(_holds(function, place) for function in known))
 
     def learn(self, run: Run) -> None:
+        """Look up the edges that no earlier run had."""
         if new := set(run.reply.edges.tolist()) - self._known:
             self._known |= new
-            places = self._program.places(new).items()
-            found = [edge for edge, place in places if self._wanted(place.file, place.line)]
-            self.edges = np.concatenate((self.edges, np.array(found, np.uint64)))
+            found = [edge for edge, place in self._program.places(new).items() if self._wanted(place)]
+            self._edges = np.concatenate((self._edges, np.array(found, np.uint64)))
 
     def inside(self, run: Run) -> frozenset[int]:
         """The run's path through the target."""
-        return frozenset(run.reply.features[np.isin(run.reply.edges, self.edges, kind="sort")].tolist())
+        return frozenset(run.reply.features[np.isin(run.reply.edges, self._edges, kind="sort")].tolist())
 
 
 class Search:
-    def __init__(
-        self, program: Program, mutator: Mutator, target: Target, request: RunRequest, rng: random.Random
-    ) -> None:
-        self._program, self._mutator, self._target, self._ask, self._rng = program, mutator, target, request, rng
+    def __init__(self, program: Program, target: Target, request: RunRequest, seed: str) -> None:
+        """Each run is like `request`, whose input sets the format. The same seed gives the same inputs."""
+        self._program = program
+        self._target = target
+        self._request = request
+        self._rng = random.Random(seed)
+        self._mutator = Mutator(request.data, self._rng)
         self._seen = np.zeros(1 << _SEEN_BITS, np.bool_)
         self._seen_inside: set[int] = set()
         self._tried: set[int] = set()
         self._near: list[bytes] = []  # parents that reach the target
         self._far: list[bytes] = []
-        self._sweeps: deque[Iterator[tuple[str, bytes]]] = deque()
-        self._urgent: deque[Iterator[tuple[str, bytes]]] = deque()  # few, and likely: they get half of the runs
-        self._seeds: list[bytes] = []
-        self._batch = 8
+        self._sweeps: deque[Iterator[Made]] = deque()
+        self._urgent: deque[Iterator[Made]] = deque()  # few, and likely
         self.shares: Mapping[str, float] = {}  # of a transformation's inputs that are worth running; by default all
         self.runs = 0
         self.spared = 0  # inputs that were made and not run
         self.last_progress = 0  # the run that last found something new inside the target
 
+    def take_hints(self, code: Code, places: Iterable[Place], variants: Iterable[Variant] = ()) -> None:
+        """Words from the sources of these places, and pieces of the valid inputs."""
+        for file in list(dict.fromkeys(place.file for place in places))[:CONSTANT_FILES]:
+            self._mutator.add_tokens(list(dict.fromkeys(_WORD.findall(code.source(file).data)))[:CONSTANTS])
+        self._mutator.add_donors(variant.data for variant in variants if variant.is_valid)
+
     def seed(self, inputs: Sequence[bytes], *, favoured: int = 0) -> list[Run]:
         """Run inputs and take them as parents. The first `favoured` are also searched systematically."""
-        requests = (replace(self._ask, data=data, comparisons=at < HINTED_SEEDS) for at, data in enumerate(inputs))
+        requests = (replace(self._request, data=data, comparisons=at < HINTED_SEEDS) for at, data in enumerate(inputs))
         runs = self._program.run_all(requests)
-        self._seeds += inputs[:1]
         for run in reversed(runs[:HINTED_SEEDS]):
             self._mutator.add_comparisons(run.reply.operands())
         for run in runs:
             self._tried.add(hash(run.data))
-            self._is_new(run)
+            self._took_in(run)
         for data in inputs[:favoured]:
-            self._near += [data] * 8
+            self._near += [data] * FAVOURED_PARENT
             self.sweep(data)
         return runs
 
     def sweep(self, data: bytes, focus: Sequence[int] = (), runs: int = SWEEP_RUNS) -> None:
         self.queue(islice(self._mutator.sweep(data, focus), runs))
 
-    def queue(self, inputs: Iterable[tuple[str, bytes]]) -> None:
+    def queue(self, inputs: Iterable[Made]) -> None:
         self._sweeps.appendleft(iter(inputs))
 
     def favour(self, data: bytes, transformations: Collection[str], focus: Sequence[int]) -> None:
         """Take these out of the sweep, and run them early."""
         if transformations:
             sweep = islice(self._mutator.sweep(data, focus), SWEEP_RUNS)
-            self._urgent.append(islice((one for one in sweep if one[0] in transformations), FAVOURED_RUNS))
+            self._urgent.append(islice((made for made in sweep if made[0] in transformations), FAVOURED_RUNS))
 
-    def go_round(self, data: bytes, minimised: bytes, room: Iterable[int]) -> None:
-        """Try the usual ways round an incomplete fix of a failing input."""
-        larger = (ways.longer_series, partial(ways.longer_words, room=room))
-        respelled = (ways.other_escapes, ways.other_paths, ways.other_nests)
-        self._urgent.append(self._mutator.ways_round(data, *larger, *respelled))
-        self._urgent.append(self._mutator.ways_round(minimised, ways.continuations))
+    def evade(self, data: bytes, evasions: Sequence[Evasion]) -> None:
+        """Try these ways round half a fix early."""
+        self._urgent.append(self._mutator.ways_round(data, *evasions))
 
-    def run(self, runs: int, seconds: float) -> Iterator[tuple[str, Run, bool]]:
-        """Each run with the mutation that made it, and whether it covered something new."""
-        end, last = self._program.now() + seconds, self.runs + self.spared + runs
-        while self.runs + self.spared < last and (started := self._program.now()) < end:
-            made = list(islice(self._inputs(), self._batch))
-            inputs = [one for one in made if one[0] not in self.shares or self._rng.random() < self.shares[one[0]]]
-            self.spared += len(made) - len(inputs)
-            results = self._program.run_all(replace(self._ask, data=data) for _, data in inputs)
-            spent = max(self._program.now() - started, 1e-6)
-            self._batch = max(4, min(256, self._batch * 2, int(self._batch * BATCH_SECONDS / spent)))
-            for (origin, _), run in zip(inputs, results, strict=True):
+    def run(self, runs: int, deadline: Deadline) -> Iterator[Found]:
+        """So many more inputs, unless the deadline passes first."""
+        last = self.runs + self.spared + runs
+        while (left := last - self.runs - self.spared) > 0 and not deadline.has_passed:
+            made = list(islice(self._inputs(), min(BATCH, left)))
+            worthwhile = [one for one in made if self._is_worth_running(one[0])]
+            self.spared += len(made) - len(worthwhile)
+            results = self._program.run_all(replace(self._request, data=data) for _, data in worthwhile)
+            for (origin, _), run in zip(worthwhile, results, strict=True):
                 self.runs += 1
-                yield origin, run, self._is_new(run)
+                yield Found(origin, run, self._took_in(run))
 
-    def _inputs(self) -> Iterator[tuple[str, bytes]]:
+    def _is_worth_running(self, transformation: str) -> bool:
+        return transformation not in self.shares or self._chance(self.shares[transformation])
+
+    def _chance(self, share: float) -> bool:
+        return self._rng.random() < share
+
+    def _inputs(self) -> Iterator[Made]:
         while True:
-            if self._urgent and self._rng.random() < 0.5:
-                found = _next_in_turn(self._urgent)
-            else:
-                found = _next_in_turn(self._sweeps) if self._sweeps and self._rng.random() < 0.6 else self._mutated()
-            if found and (hash(found[1]) not in self._tried or self._rng.random() < 0.01):
-                self._tried.add(hash(found[1]))
-                yield found
+            made = self._next_input()
+            if made and (hash(made[1]) not in self._tried or self._chance(REPEATED)):
+                self._tried.add(hash(made[1]))
+                yield made
 
-    def _mutated(self) -> tuple[str, bytes]:
-        parents = self._near if self._near and (not self._far or self._rng.random() < 0.8) else self._far
-        origin, data = self._mutator.mutate(self._rng.choice(parents) if parents else b"")
-        while self._rng.random() < 0.3:
+    def _next_input(self) -> Made | None:
+        if self._urgent and self._chance(URGENT):
+            return _next_in_turn(self._urgent)
+        if self._sweeps and self._chance(SWEPT):
+            return _next_in_turn(self._sweeps)
+        origin, data = self._mutator.mutate(self._parent())
+        while self._chance(STACKED):
             data = self._mutator.mutate(data)[1]
         return origin, data
 
-    def _look_around(self, run: Run) -> None:
-        """A new path through the target is often one step from the next."""
-        if self.runs and self._seeds and len(self._sweeps) < SWEEPS_AT_ONCE:
-            focus = differing_offsets(run.data, self._seeds[0]) if len(run.data) == len(self._seeds[0]) else []
-            self.sweep(run.data, focus if len(focus) <= 4 else [], runs=150)
+    def _parent(self) -> bytes:
+        if self._near and self._chance(NEAR_PARENT):
+            return self._rng.choice(self._near)
+        return self._rng.choice(self._far or self._near or [b""])
 
-    def _is_new(self, run: Run) -> bool:
-        salt = np.uint64(run.failure is not None)  # a path is new if it has only been seen on the other side
-        slots = (run.reply.features + salt * np.uint64(128)) * _MIX >> np.uint64(64 - _SEEN_BITS)
-        if self._seen[slots].all():
+    def _took_in(self, run: Run) -> bool:
+        """Keep a run that covers something new, and say whether it does."""
+        if not self._covers_more(run):
             return False
-        self._seen[slots] = True
         self._target.learn(run)
-        inside = self._target.inside(run)
-        if not run.reply.timed_out:
-            (self._near if inside else self._far).append(run.data)
-        if not inside <= self._seen_inside:
-            self._seen_inside |= inside
+        path = self._target.inside(run)
+        is_progress = not path <= self._seen_inside
+        if is_progress:
+            self._seen_inside |= path
             self.last_progress = self.runs
-            if not run.reply.timed_out:
-                self._near += [run.data] * 3
-                self._look_around(run)
+        if run.reply.timed_out:  # its children would be as slow
+            return True
+        parents = self._near if path else self._far
+        parents.append(run.data)
+        if is_progress:
+            self._near += [run.data] * NEW_PATH_PARENT
+            self._look_around(run.data)
         return True
 
+    def _covers_more(self, run: Run) -> bool:
+        side = np.uint64(128 if run.failure else 0)  # a path is new if it has only been seen on the other side
+        slots = (run.reply.features + side) * _MIX >> np.uint64(64 - _SEEN_BITS)
+        is_new = not self._seen[slots].all()
+        self._seen[slots] = True
+        return is_new
 
-def _next_in_turn(sources: deque[Iterator[tuple[str, bytes]]]) -> tuple[str, bytes] | None:
+    def _look_around(self, data: bytes) -> None:
+        """A new path through the target is often one step from the next."""
+        if not self.runs or len(self._sweeps) >= SWEEPS_AT_ONCE:
+            return
+        original = self._request.data
+        changed = differing_offsets(data, original) if len(data) == len(original) else []
+        self.sweep(data, changed if len(changed) <= LOOK_AROUND_BYTES else [], LOOK_AROUND_RUNS)
+
+
+def _holds(function: Function, place: Place) -> bool:
+    last = function.node.end_point[0] + 1
+    return place.file == function.source.file and line_of(function.node) <= place.line <= last
+
+
+def _next_in_turn(sources: deque[Iterator[Made]]) -> Made | None:
     sources.rotate()
-    if not (found := next(sources[0], None)):
+    made = next(sources[0], None)
+    if not made:
         sources.popleft()
-    return found
-
-
-def new_search(state: State, lab: Lab, program: Program, target: Target, request: RunRequest, purpose: str) -> Search:
-    """`purpose` gives each search its own random sequence."""
-    rng = random.Random(f"{state.job.seed} {purpose}")
-    mutator = Mutator(state.reproduction.input if state.reproduction else request.data, rng)
-    failure = state.failure
-    places = (*state.exploration.chain, *(frame.place for frame in (failure.own_frames if failure else ())))
-    for file in list(dict.fromkeys(place.file for place in places))[:4]:
-        mutator.add_tokens(_constants(lab.code(state).source(file).data))
-    mutator.add_donors(variant.data for variant in state.contrast.variants if variant.origin in ("corpus", "sample"))
-    return Search(program, mutator, target, request, rng)
-
-
-def _constants(source: bytes) -> list[bytes]:
-    """Short strings without spaces: words that the program may look for, not messages."""
-    return list(dict.fromkeys(re.findall(rb'(?<!include )"([^"\\%\s]{2,24})"(?=\s*[,);}])', source)))[:300]
+    return made

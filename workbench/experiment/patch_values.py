@@ -1,58 +1,55 @@
 """The crashing input's values before a patch, beside the same input's after it."""
 
 import dataclasses
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from msgspec.structs import replace
 
-from workbench.experiment.lab import Lab
-from workbench.experiment.values import probed_build, shown_hits
+from workbench.experiment.subject import Subject
+from workbench.experiment.values import shown_hits
 from workbench.facts.contrast import Site
 from workbench.facts.failure import Place
-from workbench.facts.state import State
-from workbench.languages.sites import ProbeSite
+from workbench.languages.sites import Probed, ProbeSite
 from workbench.runtime.wire import RunRequest
 
 
-def values_after(state: State, lab: Lab) -> tuple[Site, ...]:
-    if not (state.patch and state.contrast.sites):
-        return ()
-    patched = replace(state, base=state.patch.diff)
-    lines = {file: _moved_lines(lab.source(state, file), new or b"") for file, new in lab.changes(patched.base).items()}
-    before = {point.place: point for point in probed_build(state, lab).points}
-    points: list[ProbeSite] = []
-    shown: list[Site] = []
-    for shown_site in state.contrast.sites:
-        old, file = before.get(shown_site.place), shown_site.place.file
-        line = lines[file].get(shown_site.place.line) if file in lines else shown_site.place.line
-        function = lab.code(patched).function(Place(file, line)) if line else None
-        statement = function and line and (function.body if old and old.at_end else function.statement_from(line))
-        if (
-            old
-            and function
-            and statement
-            and shown_site.crashing
-            and not any(one.statement == statement for one in points)
-        ):
-            probes = tuple(probe for probe in old.probes if probe.expression in shown_site.expressions)
-            moved = dataclasses.replace(old, number=len(points), function=function, statement=statement, probes=probes)
-            points.append(lab.language(state).moved(patched, lab, moved))
-            shown.append(shown_site)
-    data = state.contrast.variants[state.contrast.crashing or 0].data
-    probed = lab.language(state).probed(patched, lab, points)
-    trace = probed.trace(probed.program.run(RunRequest(data, probes=True)))
+def values_after(
+    before: Subject, after: Subject, probed: Probed, sites: Sequence[Site], data: bytes
+) -> tuple[Site, ...]:
+    """The sites that the crashing run reached, with the patched run's hits where the twin's were."""
+    old_sites = {site.place: site for site in probed.sites}
+    moved: dict[object, tuple[Site, ProbeSite]] = {}
+    for site in sites:
+        if site.crashing and site.place in old_sites and (new := _moved(before, after, old_sites[site.place])):
+            probes = tuple(probe for probe in new.probes if probe.expression in site.expressions)
+            if len(probes) == len(site.expressions):
+                moved.setdefault(new.statement, (site, dataclasses.replace(new, number=len(moved), probes=probes)))
+    patched = after.prober.build([new for _, new in moved.values()])
+    trace = patched.trace(patched.program.run(RunRequest(data, probes=True)))
     return tuple(
-        replace(shown_site, passing=shown_hits(probed, point, trace, range(len(point.probes))))
-        for shown_site, point in zip(shown, points, strict=True)
+        replace(site, passing=shown_hits(patched, new, trace, range(len(new.probes)))) for site, new in moved.values()
     )
+
+
+def _moved(before: Subject, after: Subject, site: ProbeSite) -> ProbeSite | None:
+    """None if the patch has taken its statement out."""
+    file = site.place.file
+    old, new = before.code.source(file).data, after.code.source(file).data
+    line = after.kept(("moved lines", file), lambda: _moved_lines(old, new)).get(site.place.line)
+    function = after.code.function(Place(file, line)) if line else None
+    if not (line and function):
+        return None
+    statement = function.body if site.at_end else function.statement_from(line)
+    if not statement:
+        return None
+    return after.prober.moved(dataclasses.replace(site, function=function, statement=statement))
 
 
 def _moved_lines(old: bytes, new: bytes) -> dict[int, int]:
     """Where each line went. One that was rewritten goes to what took its place."""
-    spans = SequenceMatcher(None, old.split(b"\n"), new.split(b"\n")).get_opcodes()
-    return {
-        line + 1: min(start + line - first, end - 1) + 1
-        for tag, first, last, start, end in spans
-        for line in range(first, last)
-        if tag != "delete"
-    }
+    moved: dict[int, int] = {}
+    for tag, first, last, start, end in SequenceMatcher(None, old.split(b"\n"), new.split(b"\n")).get_opcodes():
+        if tag != "delete":
+            moved |= {line + 1: min(start + line - first, end - 1) + 1 for line in range(first, last)}
+    return moved

@@ -1,18 +1,18 @@
-"""The probed build, and the values that it gives over all variants."""
+"""A probed build, and the values that it gives over many variants."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from workbench.experiment.baseline import baseline_of
-from workbench.experiment.lab import Lab
-from workbench.facts.contrast import Hit, Site, Spread, Variant
-from workbench.facts.state import State
+from workbench.experiment.places import Wanted, plans_for
+from workbench.experiment.subject import Subject
+from workbench.facts.contrast import Contrast, Hit, Site, Spread
 from workbench.languages.sites import Probe, Probed, ProbeSite, Trace
-from workbench.runtime.wire import UNREADABLE
+from workbench.runtime.wire import UNREADABLE, Hits
 
 SPREAD_VALUES = 24  # distinct values kept for a strip plot; the ends matter most
 PROBED_RUNS = 450
+PROBED_TIME_FACTOR = 2  # probes slow a run down
 
 
 @dataclass(frozen=True)
@@ -22,103 +22,96 @@ class Table:
     probed: Probed
     failing: dict[int, Trace]
     passing: dict[int, Trace]
+    crashing: Trace  # these two are of the pair on show
+    twin: Trace
+
+    def hits_at(self, site: ProbeSite) -> tuple[dict[int, Hits], dict[int, Hits]]:
+        """In the failing and the passing runs that reach it."""
+        return _reaching(self.failing, site), _reaching(self.passing, site)
 
 
-def probed_build(state: State, lab: Lab) -> Probed:
-    visited = tuple(
-        (one.place, one.variables, one.belief) for one in state.exploration.nodes if one.status == "visited"
-    )
-    lab.setting(state)
-    language, key = lab.language(state), ("probed", state.base, visited, state.to_probe)
-    return lab.memo(key, lambda: language.probed(state, lab, language.points(state, lab)))
+def probed_build(subject: Subject, wanted: Wanted) -> Probed:
+    def build() -> Probed:
+        plans = plans_for(subject.code, wanted, is_leak=subject.bug.shows_as_leak)
+        return subject.prober.build(subject.prober.sites(plans))
+
+    return subject.kept(wanted, build)
 
 
-def traces(state: State, lab: Lab, inputs: Sequence[bytes]) -> list[Trace]:
-    probed, baseline = probed_build(state, lab), baseline_of(state, lab)
+def traces(subject: Subject, probed: Probed, inputs: Sequence[bytes]) -> list[Trace]:
+    baseline = subject.baseline
+    seconds = PROBED_TIME_FACTOR * baseline.search_timeout
     missing = [data for data in dict.fromkeys(inputs) if data not in probed.traces]
-    requests = (
-        replace(baseline.quick(data), probes=True, leaks=False, seconds=2 * baseline.search_timeout) for data in missing
-    )
+    requests = (replace(baseline.quick(data), probes=True, leaks=False, seconds=seconds) for data in missing)
     probed.traces.update((run.data, probed.trace(run)) for run in probed.program.run_all(requests))
     return [probed.traces[data] for data in inputs]
 
 
-def table_of(state: State, lab: Lab) -> Table:
-    contrast = state.contrast
-    usable = [
-        (index, one) for index, one in enumerate(contrast.variants) if not one.held_out and one.outcome != "other"
-    ]
-    wanted = [pair for pair in usable if pair[0] in (contrast.crashing, contrast.twin) or _is_told(pair[1])]
-    chosen = dict([*wanted, *usable[:PROBED_RUNS]])
-    found = dict(zip(chosen, traces(state, lab, [one.data for one in chosen.values()]), strict=True))
-    failing, passing = (
-        {at: found[at] for at, one in chosen.items() if one.outcome == side} for side in ("fails", "passes")
+def table_of(subject: Subject, probed: Probed, contrast: Contrast) -> Table:
+    variants = contrast.variants
+    pair = contrast.crashing or 0, contrast.twin
+    usable = [at for at, one in enumerate(variants) if not one.held_out and one.outcome != "other"]
+    insisted = [at for at in usable if variants[at].is_told]
+    chosen = sorted({*usable[:PROBED_RUNS], *insisted, *(at for at in pair if at is not None)})
+    found = dict(zip(chosen, traces(subject, probed, [variants[at].data for at in chosen]), strict=True))
+    failing = {at: trace for at, trace in found.items() if variants[at].outcome == "fails"}
+    passing = {at: trace for at, trace in found.items() if variants[at].outcome == "passes"}
+    twin = {} if contrast.twin is None else found[contrast.twin]
+    return Table(probed, failing, passing, found[pair[0]], twin)
+
+
+def sites_of(table: Table) -> tuple[Site, ...]:
+    """Those that either run of the pair reaches."""
+    reached = table.crashing.keys() | table.twin.keys()
+    sites = (site for site in table.probed.sites if site.number in reached and table.probed.columns(site))
+    return tuple(shown_site(table, site, table.probed.columns(site)) for site in sites)
+
+
+def shown_site(table: Table, site: ProbeSite, columns: Sequence[int]) -> Site:
+    probes = [site.probes[column] for column in columns]
+    failing, passing = table.hits_at(site)
+    spreads = (Spread(_spread(site, failing, column), _spread(site, passing, column)) for column in columns)
+    return Site(
+        place=site.place,
+        when=site.when,
+        expressions=tuple(probe.expression for probe in probes),
+        types=tuple("bool" if probe.kind == "condition" else probe.type.name for probe in probes),
+        pointers=tuple(probe.kind == "pointer" for probe in probes),
+        crashing=shown_hits(table.probed, site, table.crashing, columns),
+        passing=shown_hits(table.probed, site, table.twin, columns),
+        spreads=tuple(spreads),
     )
-    return Table(probed_build(state, lab), failing, passing)
 
 
-def passing_through_trigger(state: State, lab: Lab) -> list[bytes]:
-    """If only failing runs reach the trigger, as with an assertion, those that come nearest to it count."""
-    table, trigger = table_of(state, lab), state.exploration.trigger
-    function = lab.code(state).function(trigger) if trigger else None
-    crash = table.failing.get(0, {})
-    points = [point for point in table.probed.points if point.function is function and point.number in crash]
-    focus = function.statement_at(trigger.line) if function and trigger else None
-    only_failing = state.failure is not None and state.failure.kind in ("assertion-failure", "abort")
-    for point in sorted(points, key=lambda one: (one.statement != focus, -crash[one.number].clock)):
-        found = [state.contrast.variants[at].data for at, trace in table.passing.items() if point.number in trace]
-        if found or not only_failing:
-            return found
-    return []
-
-
-def sites_of(table: Table, crashing: Trace, passing: Trace) -> tuple[Site, ...]:
-    shown_sites = []
-    for point in table.probed.points:
-        columns = [at for at in range(len(point.probes)) if point.mark(at) not in table.probed.dropped]
-        if columns and (point.number in crashing or point.number in passing):
-            kept = [point.probes[at] for at in columns]
-            sides = [_last_values(point, side) for side in (table.failing, table.passing)]
-            shown_site = Site(
-                place=point.place,
-                when=point.when,
-                expressions=tuple(probe.expression for probe in kept),
-                types=tuple("bool" if probe.kind == "condition" else probe.type.name for probe in kept),
-                pointers=tuple(probe.kind == "pointer" for probe in kept),
-                crashing=shown_hits(table.probed, point, crashing, columns),
-                passing=shown_hits(table.probed, point, passing, columns),
-                spreads=tuple(Spread(*(_spread(point.probes[at], rows, at) for rows in sides)) for at in columns),
-            )
-            shown_sites.append(shown_site)
-    return tuple(shown_sites)
-
-
-def shown_hits(probed: Probed, point: ProbeSite, trace: Trace, columns: Sequence[int]) -> tuple[Hit, ...]:
-    if not (hits := trace.get(point.number)):
+def shown_hits(probed: Probed, site: ProbeSite, trace: Trace, columns: Sequence[int]) -> tuple[Hit, ...]:
+    hits = trace.get(site.number)
+    if not hits:
         return ()
     found = []
     for number, row in zip(hits.numbers, hits.values.tolist(), strict=True):
-        texts = tuple(probed.shown(point.probes[at], row[at]) for at in columns)
-        found.append(Hit(number, tuple(value_of(point.probes[at], row[at]) for at in columns), texts * any(texts)))
+        values = tuple(value_of(site.probes[column], row[column]) for column in columns)
+        texts = tuple(probed.shown(site.probes[column], row[column]) for column in columns)
+        found.append(Hit(number, values, texts if any(texts) else ()))
     return tuple(found)
 
 
 def value_of(probe: Probe, word: int) -> int | None:
     if word == UNREADABLE:
         return None
-    return word if probe.type.signed or probe.type.size < 8 else word % (1 << 64)
+    is_unsigned_word = not probe.type.signed and probe.type.size >= 8
+    return word % (1 << 64) if is_unsigned_word else word
 
 
-def _is_told(variant: Variant) -> bool:
-    return variant.origin in ("engineer", "counterexample")
+def _reaching(side: dict[int, Trace], site: ProbeSite) -> dict[int, Hits]:
+    return {at: trace[site.number] for at, trace in side.items() if site.number in trace}
 
 
-def _last_values(point: ProbeSite, side: dict[int, Trace]) -> list[list[int]]:
-    return [trace[point.number].values[-1].tolist() for trace in side.values() if point.number in trace]
-
-
-def _spread(probe: Probe, rows: list[list[int]], column: int) -> tuple[tuple[int, int], ...]:
-    counts = Counter(row[column] for row in rows if probe.kind != "text")
-    found = sorted((value, runs) for word, runs in counts.items() if (value := value_of(probe, word)) is not None)
+def _spread(site: ProbeSite, side: dict[int, Hits], column: int) -> tuple[tuple[int, int], ...]:
+    """Each value at a run's last hit, with its number of runs."""
+    probe = site.probes[column]
+    if probe.kind == "text":
+        return ()
+    counts = Counter(value_of(probe, int(hits.values[-1][column])) for hits in side.values())
+    found = sorted((value, runs) for value, runs in counts.items() if value is not None)
     half = SPREAD_VALUES // 2
     return tuple(found if len(found) <= SPREAD_VALUES else found[:half] + found[-half:])

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from workbench.facts.failure import Place
 
@@ -14,6 +15,16 @@ class Variant(Struct, frozen=True, kw_only=True):
     detail: str = ""  # the headline of another failure
     near: bool = False  # its run reached the trigger
     held_out: bool = False  # kept for Verify; takes no part in making a patch
+
+    @property
+    def is_valid(self) -> bool:
+        """Whether it is known, or likely, to be a valid input."""
+        return self.origin in ("corpus", "sample")
+
+    @property
+    def is_told(self) -> bool:
+        """Whether the engineer or a gate has pointed to it."""
+        return self.origin in ("engineer", "counterexample")
 
 
 class Yield(Struct, frozen=True):
@@ -35,6 +46,11 @@ class Hit(Struct, frozen=True):
     def shown(self, index: int) -> str:
         return self.text(index) or str(self.values[index])
 
+    def beside(self, other: "Hit") -> "Hit":
+        """With the other's values after its own."""
+        texts = tuple(one.text(index) for one in (self, other) for index in range(len(one.values)))
+        return Hit(self.number, self.values + other.values, texts if any(texts) else ())
+
 
 class Spread(Struct, frozen=True):
     """One expression over all variants, as (value, runs) at each run's last hit."""
@@ -53,6 +69,28 @@ class Site(Struct, frozen=True, kw_only=True):
     passing: tuple[Hit, ...] = ()
     spreads: tuple[Spread, ...] = ()  # one for each expression
 
+    def last(self, index: int) -> tuple[str, str]:
+        """An expression's value at the last hit of the crashing run, and of the twin."""
+        crashing, passing = (hits[-1].shown(index) if hits else "not reached" for hits in (self.crashing, self.passing))
+        return crashing, passing
+
+    def lines_up_with(self, other: "Site") -> bool:
+        """Whether both have the same hits of the same place."""
+        ours, theirs = ((one.place, one.when, len(one.crashing), len(one.passing)) for one in (self, other))
+        return ours == theirs
+
+    def beside(self, other: "Site") -> "Site":
+        """With the other's expressions after its own."""
+        return replace(
+            self,
+            expressions=self.expressions + other.expressions,
+            types=self.types + other.types,
+            pointers=self.pointers + other.pointers,
+            crashing=tuple(map(Hit.beside, self.crashing, other.crashing)),
+            passing=tuple(map(Hit.beside, self.passing, other.passing)),
+            spreads=self.spreads + other.spreads,
+        )
+
 
 class Contrast(Struct, frozen=True, kw_only=True):
     variants: tuple[Variant, ...] = ()
@@ -64,3 +102,13 @@ class Contrast(Struct, frozen=True, kw_only=True):
     parting: Place | None = None  # the first place where the pair's paths part
     only_crashing: tuple[Place, ...] = ()  # lines that one run of the pair reached and the other did not
     only_passing: tuple[Place, ...] = ()
+
+    def with_site(self, new: Site) -> "Contrast":
+        """Its values join those that were already read at its place."""
+        sites = list(self.sites)
+        at = next((at for at, site in enumerate(sites) if site.lines_up_with(new)), None)
+        if at is None:
+            sites.append(new)
+        elif not set(new.expressions) <= set(sites[at].expressions):
+            sites[at] = new.beside(sites[at])
+        return replace(self, sites=tuple(sites))

@@ -9,6 +9,7 @@ from workbench.facts.gates import Gate
 
 Relation = Literal["crash", "caller", "callee", "allocation", "free", "writer", "engineer", "model", "fix", "reader"]
 Concern = Literal["bound", "width", "null", "lifetime", "leak", "depth"]  # what a fix fears of its variables
+DEPTH_COST = 10  # of the score, for each call away from the crash
 
 
 class Node(Struct, frozen=True, kw_only=True):
@@ -30,7 +31,7 @@ class Node(Struct, frozen=True, kw_only=True):
 
     @property
     def score(self) -> float:
-        return 100 * self.belief - 10 * abs(self.depth)
+        return 100 * self.belief - DEPTH_COST * abs(self.depth)
 
 
 class Exploration(Struct, frozen=True, kw_only=True):

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-COUNTED_RUN_SECONDS = 0.005  # a usual run, so that the searches share out runs as they would seconds
+COUNTED_RUN_SECONDS = 0.005  # a usual run, so that a budget in runs is shared out as one in seconds is
 
 
 class Job(Struct, frozen=True, kw_only=True):
@@ -16,6 +16,7 @@ class Job(Struct, frozen=True, kw_only=True):
     build: str = ""
     run: str = ""
     test: str = ""
+    foreign_lines: tuple[str, ...] = ()  # commands that a report or someone else's session gave
     corpus: str = ""  # absolute path of a folder of known-valid inputs
     fails_when: str = ""  # a regular expression; a run whose output matches it has failed
     cc: str = ""  # empty: inferred from the report, or tried in turn

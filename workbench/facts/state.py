@@ -7,24 +7,11 @@ from workbench.facts.corrections import AddProbe, Correction, EditSpec
 from workbench.facts.exploration import Exploration
 from workbench.facts.failure import Failure
 from workbench.facts.job import Job
+from workbench.facts.learned import Learned
 from workbench.facts.model import Exchange
 from workbench.facts.repair import Patch, RepairSpec
+from workbench.facts.reproduction import Reproduction
 from workbench.facts.stage import Stage
-
-
-class Toolchain(Struct, frozen=True):
-    compiler: str  # or interpreter
-    sanitize: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.compiler} and {self.sanitize}" if self.sanitize else self.compiler
-
-
-class Reproduction(Struct, frozen=True, kw_only=True):
-    toolchain: Toolchain
-    failure: Failure
-    input: bytes  # the job's, or the one that a search found
-    minimised: bytes | None = None
 
 
 class Problem(Struct, frozen=True):
@@ -36,17 +23,22 @@ class Problem(Struct, frozen=True):
     exit_status: int = 3
 
 
-class Learned(Struct, frozen=True):
-    """A skill that this session wrote."""
+class Round(Struct, frozen=True, kw_only=True):
+    """What is known of the reported failure, put aside while a further round mends another fault."""
 
-    name: str
-    store: str  # corrections, mutations or experiences
-    text: str  # the Markdown file
+    reproduction: Reproduction
+    exploration: Exploration
+    contrast: Contrast
+    specs: tuple[RepairSpec, ...]
+    patches: tuple[Patch, ...]  # the first is the one that the round adds to
+    suggested: tuple[AddProbe | EditSpec, ...]
+    corrections: int  # how many there were when it began
 
 
 class State(Struct, frozen=True, kw_only=True):
     job: Job
     base: bytes = b""  # in a further round: the patch so far, which all places and sources here include
+    aside: Round | None = None  # likewise
     stage: Stage = Stage.REPRODUCE  # the one that the next step works on
     note: str = ""  # what the last step found, or how a correction fared against the evidence
     problem: Problem | None = None
@@ -71,13 +63,26 @@ class State(Struct, frozen=True, kw_only=True):
         return self.reproduction.failure if self.reproduction else self.reported
 
     @property
+    def own_corrections(self) -> tuple[Correction, ...]:
+        """Those of this round. The lines that earlier ones name have moved."""
+        return self.corrections[self.aside.corrections :] if self.aside else self.corrections
+
+    @property
     def to_probe(self) -> tuple[AddProbe | EditSpec, ...]:
-        return (*(one for one in self.corrections if isinstance(one, AddProbe | EditSpec)), *self.suggested)
+        return (*(one for one in self.own_corrections if isinstance(one, AddProbe | EditSpec)), *self.suggested)
 
     @property
     def patch(self) -> Patch | None:
         """The accepted patch, or the one being judged."""
         return next((patch for patch in self.patches if patch.status != "rejected"), None)
+
+    @property
+    def rejected(self) -> tuple[Patch, ...]:
+        return tuple(patch for patch in self.patches if patch.status == "rejected")
+
+    @property
+    def chosen_spec(self) -> RepairSpec | None:
+        return self.specs[0] if self.specs and self.specs[0].chosen else None
 
     @property
     def accepted(self) -> Patch | None:

@@ -30,22 +30,23 @@ def write_handover(state: State, lab: "Lab | None", out: Path) -> list[Path]:
     """Replace an earlier hand-over in `out`. Without a lab nothing is run, so no new regression test is offered."""
     check_folder(out, state.job)
     set_aside_unlisted(out)
-    written = _write(state, None, out)  # first, because the test takes two builds and can be cancelled
+    tree = lab.snapshot.root if lab else None
+    written = _write(state, tree, None, out)  # first, because the test takes two builds and can be cancelled
     if lab and state.accepted:
-        return _write(state, regression_test(state, lab), out)
+        return _write(state, tree, regression_test(state, lab), out)
     return written
 
 
-def _write(state: State, test: RegressionTest | None, out: Path) -> list[Path]:
+def _write(state: State, tree: Path | None, test: RegressionTest | None, out: Path) -> list[Path]:
     earlier = set(filter(is_handed_over, owned.unchanged_in(out)))
     kept = []
     if holds_patch(out, state) and not (test and test.files):
         kept = sorted(filter(is_test, earlier))
-    files = _files(state, _KEPT_TEST if kept else test)
+    files = _files(state, tree, _KEPT_TEST if kept else test)
     return owned.write(out, files, stale=earlier.difference(kept)) + [out / name for name in kept]
 
 
-def _files(state: State, test: RegressionTest | None) -> dict[str, bytes]:
+def _files(state: State, tree: Path | None, test: RegressionTest | None) -> dict[str, bytes]:
     """result.json comes last, so that whoever waits for it finds the rest."""
     files = {}
     if patch := handed_patch(state):
@@ -58,6 +59,6 @@ def _files(state: State, test: RegressionTest | None) -> dict[str, bytes]:
         **witness_files(state),
         "report.md": as_markdown(blocks).encode(),
         "report.html": as_html(blocks).encode(),
-        "result.sarif": as_sarif(state),
+        "result.sarif": as_sarif(state, tree),
         RESULT: msgspec.json.format(msgspec.json.encode(result(state))) + b"\n",
     }

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from workbench.errors import WorkbenchError
 from workbench.facts.state import State
 from workbench.handover.names import TEST_INPUT, input_suffix
+from workbench.handover.regression_forms import written_test
 
 if TYPE_CHECKING:
     from workbench.experiment.lab import Lab
@@ -21,16 +22,15 @@ class RegressionTest:
 
 
 def regression_test(state: State, lab: "Lab") -> RegressionTest:
-    assert state.reproduction
+    assert state.reproduction and state.accepted
     name = TEST_INPUT + input_suffix(state)
-    minimised = state.reproduction.minimised
-    test = lab.language(state).regression_test(state, name)
-    files = {test.name: test.text, name: state.reproduction.input if minimised is None else minimised}
-    command = test.command.encode()
+    test = written_test(lab.language.name, state.job, state.reproduction, name)
+    files = {test.name: test.text, name: state.reproduction.smallest}
     try:
-        if lab.run_script(state, command, files, patched=False).status != FAILED:
+        subject = lab.subject(state.reproduction)
+        if subject.builds.run_in_copy(subject.program, test.command, files).status != FAILED:
             return RegressionTest("No regression test is offered: the one written did not fail before the patch.")
-        if lab.run_script(state, command, files, patched=True).status != 0:
+        if subject.builds.run_in_copy(subject.patched(state.accepted.diff), test.command, files).status != 0:
             return RegressionTest("No regression test is offered: the one written did not pass after the patch.")
     except WorkbenchError as error:
         return RegressionTest(f"No regression test is offered, because it could not be run. {error.cause}")

@@ -16,14 +16,15 @@ from workbench.facts.failure import Place
 from workbench.facts.state import State
 from workbench.handover.cwe import cwe
 from workbench.handover.result import verdict
-from workbench.runtime.workspace import read_inside
+from workbench.runtime.files import read_inside
 from workbench.visible import visible
 
 SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 Json = dict[str, Any]
 
 
-def as_sarif(state: State) -> bytes:
+def as_sarif(state: State, tree: Path | None) -> bytes:
+    """`tree` has the sources that the patch was made for. Without it there is no fix."""
     run: Json = {"tool": {"driver": {"name": "workbench", "rules": []}}, "results": []}
     if (failure := state.failure) and (trigger := state.exploration.trigger):
         weakness = cwe(state)
@@ -40,7 +41,9 @@ def as_sarif(state: State) -> bytes:
             "message": _message(words),
             "locations": [_location(trigger)],
         }
-        run["results"].append(result | {"codeFlows": [{"threadFlows": [{"locations": steps}]}], "fixes": _fixes(state)})
+        run["results"].append(
+            result | {"codeFlows": [{"threadFlows": [{"locations": steps}]}], "fixes": _fixes(state, tree)}
+        )
     return json.dumps({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2).encode() + b"\n"
 
 
@@ -70,11 +73,11 @@ def _location(place: Place) -> Json:
     }
 
 
-def _fixes(state: State) -> list[Json]:
-    """None if the tree has changed since, or the patch adds or removes a file."""
-    if not (patch := state.accepted):
+def _fixes(state: State, tree: Path | None) -> list[Json]:
+    """None if the patch adds or removes a file."""
+    patch = state.accepted
+    if not (patch and tree):
         return []
-    tree = Path(state.job.src)
     try:
         files = {file: (read_inside(tree, file), new) for file, new in patched_files(tree, patch.diff).items()}
     except BadInput:
@@ -84,7 +87,9 @@ def _fixes(state: State) -> list[Json]:
         for file, (old, new) in files.items()
         if new is not None
     ]
-    return [{"description": _message(patch.summary), "artifactChanges": changes}] * (len(changes) == len(files))
+    if len(changes) < len(files):
+        return []
+    return [{"description": _message(patch.summary), "artifactChanges": changes}]
 
 
 def _replacements(old: bytes, new: bytes) -> Iterator[Json]:

@@ -19,8 +19,8 @@ def traced(state: State) -> dict[str, Any]:
 
 def pairs(state: State, lab: Lab) -> Iterator[dict[str, Any]]:
     """Each function that the fix changes or that lies on the chain, before the fix and after it."""
-    code = lab.code(state)
-    fixed = lab.changes(state.job.fix or b"")
+    code = lab.sources.code()
+    fixed = lab.sources.changes(state.job.fix or b"")
     found = state.exploration
     places = (*found.chain, *(node.place for node in found.nodes if node.relation == "fix"))
     for function in dict.fromkeys(filter(None, map(code.function, places))):

@@ -1,46 +1,76 @@
 """How far an accepted patch can be trusted, from what the gates saw."""
 
-from workbench.facts.repair import FAR_FETCHED, Confidence, Patch
-from workbench.judge.patch_check import Tally
+from collections.abc import Iterator, Sequence
+
+from workbench.code.source import short_name
+from workbench.facts.exploration import Exploration
+from workbench.facts.gates import Gate
+from workbench.facts.repair import FAR_FETCHED, Confidence, RepairSpec, Tally
+from workbench.judge.change import Change
 
 ENOUGH_UNSEEN = 8
 ENOUGH_REACHING = 12
 ENOUGH_SEARCHED = 500
-WELL_FOUNDED = 0.7  # a RepairSpec's score: below it, the condition is one of many that fit the same runs
+LEADING_SPECS = 3
+DOUBTS_AT_MEDIUM = 2
+NAMED = 3  # faults in one sentence
 
 
 def confidence_in(
-    patch: Patch, tally: Tally, *, handed_in: bool, at_cause: bool, only_room: bool = False, at_sink: bool = False
+    change: Change, gates: Sequence[Gate], tally: Tally, exploration: Exploration, specs: Sequence[RepairSpec]
 ) -> Confidence:
-    """High needs every kind of evidence and no doubt."""
-    verdicts = {gate.name: gate.verdict for gate in patch.gates}
-    score = patch.spec.score if patch.spec and not (handed_in or patch.spec.chosen) else 1
-    checks = {
-        f"Only {tally.unseen} unseen failing variants were tried.": tally.unseen < ENOUGH_UNSEEN,
-        f"Only {tally.reaching} ordinary passing inputs reach the patch.": tally.reaching < ENOUGH_REACHING,
-        f"The search after patching made only {tally.searched} runs.": tally.searched < ENOUGH_SEARCHED,
-        f"It changes the result of {len(tally.changed)} generated inputs that used to pass.": bool(tally.changed),
-        "Look-alikes of the fault were never reached.": verdicts["sibling sites"] == "warning",
-        "Some results were flaky.": bool(tally.flaky) or verdicts["tests"] == "warning",
-        f"Past the mended fault, variants meet others: {', '.join(list(tally.other_faults)[:3])}.": bool(
-            tally.other_faults
-        ),
-        f"It took {patch.faults} rounds, so there may be more such faults.": patch.faults > 2,
-        "It is not where the runs place the cause, which may have other ways in.": handed_in and not at_cause,
-        "It only adds a fixed amount of room, and no run can show that no input needs more.": only_room,
-        "The harness checks for one harm, and no run shows that there is no other.": handed_in and at_sink,
-        "The runs allow it, but little in the code points to this fix.": score < WELL_FOUNDED,
-    }
-    doubts = [doubt for doubt, applies in checks.items() if applies]
+    """High needs every kind of evidence and no doubt. `specs` are those that the runs gave, for any patch."""
+    doubts = [*_thin_evidence(tally), *_seen_against(gates, tally), *_against_the_change(change, exploration, specs)]
     support = (
-        f"{tally.unseen} unseen failing variants are cured, {tally.compared - len(tally.changed)} passing inputs "
+        f"{tally.unseen} unseen failing variants are cured, {tally.compared - tally.changed} passing inputs "
         f"were compared, and {tally.searched} further runs did not find the fault."
     )
-    unchecked = [f"{gate.name}: {gate.reason}" for gate in patch.gates if gate.verdict == "not run"]
+    reasons = (support, *doubts)
+    unchecked = tuple(_unchecked(gates, tally))
+    if len(doubts) > DOUBTS_AT_MEDIUM:
+        return Confidence("low", reasons, unchecked)
+    return Confidence("medium" if doubts else "high", reasons, unchecked)
+
+
+def _thin_evidence(tally: Tally) -> Iterator[str]:
+    if tally.unseen < ENOUGH_UNSEEN:
+        yield f"Only {tally.unseen} unseen failing variants were tried."
+    if tally.reaching < ENOUGH_REACHING:
+        yield f"Only {tally.reaching} ordinary passing inputs reach the patch."
+    if tally.cut_short:
+        yield f"Time ran out in these gates: {', '.join(tally.cut_short)}."
+    elif tally.searched < ENOUGH_SEARCHED:
+        yield f"The search after patching made only {tally.searched} runs."
+
+
+def _seen_against(gates: Sequence[Gate], tally: Tally) -> Iterator[str]:
+    if tally.changed:
+        yield f"It changes the result of {tally.changed} generated inputs that used to pass."
+    if tally.look_alikes:
+        yield "Look-alikes of the fault were never reached."
+    if tally.flaky or any(gate.name == "tests" and gate.verdict == "warning" for gate in gates):
+        yield "Some results were flaky."
+    if tally.other_faults:
+        yield f"Past the mended fault, variants meet others: {', '.join(tally.other_faults[:NAMED])}."
+
+
+def _against_the_change(change: Change, exploration: Exploration, specs: Sequence[RepairSpec]) -> Iterator[str]:
+    founded = [spec for spec in specs if spec.checkable and spec.score >= FAR_FETCHED][:LEADING_SPECS]
+    causes = {short_name(spec.place.function) for spec in founded}
+    if not causes:
+        yield "The runs show no condition that it could be held to."
+    elif not causes & change.function_names:
+        yield "It is not where the runs place the cause, which may have other ways in."
+    if change.only_adds_room:
+        yield "It only adds a fixed amount of room, and no run can show that no input needs more."
+    if any(node.weakness for node in exploration.nodes):
+        yield "The harness checks for one harm, and no run shows that there is no other."
+
+
+def _unchecked(gates: Sequence[Gate], tally: Tally) -> Iterator[str]:
+    for gate in gates:
+        if gate.verdict == "not run":
+            yield f"{gate.name}: {gate.reason}"
     if tally.other_leaks:
-        unchecked.append(
-            f"Whether these were there before, behind the fault: {', '.join(sorted(tally.other_leaks)[:3])}."
-        )
-    unchecked.append("What the program ought to do with the inputs that used to fail: only a person can say.")
-    weak = len(doubts) > 2 or score < FAR_FETCHED
-    return Confidence("low" if weak else "medium" if doubts else "high", (support, *doubts), tuple(unchecked))
+        yield f"Whether these were there before, behind the fault: {', '.join(sorted(tally.other_leaks)[:NAMED])}."
+    yield "What the program ought to do with the inputs that used to fail: only a person can say."

@@ -1,47 +1,43 @@
 """The gate that runs the project's own tests, before and after."""
 
-import re
-
 from workbench.facts.gates import Gate, Witness
-from workbench.judge.patch_check import REPEATS, PatchCheck
-from workbench.runtime.program import Program
-from workbench.runtime.sandbox import Finished
+from workbench.judge.objections import REPEATS
+from workbench.judge.patch_check import PatchCheck
+from workbench.judge.suite import SuiteRun, run_suite
+from workbench.runtime.lending import needed_by_tests
 
-_FAILING_LINE = re.compile(r"(?im)^.*(?:\bfail(?:ed|ure|s)?\b|^not ok\b).*$")
-_SUMMARY = re.compile(r"(?i)\d+%|\d+ (tests? )?(fail|pass)|(fail|pass)\w*:? +\d+\s*(,|$)|^make")
+TESTS = "tests"
+SHOWN_CHARACTERS = 1000
 
 
 def tests(check: PatchCheck) -> Gate:
-    state, lab, line = check.state, check.lab, check.state.job.test
-    if not line:
-        return Gate("tests", "not run", "No --test command was given.")
-
-    def run(program: Program) -> Finished:
-        lab.log(line)
-        finished = lab.run_in_copy(state, program, line, {})
-        lab.check()
-        return finished
-
-    lab.progress("Running the tests")
-    after = run(check.program)
-    if after.status == 0:
-        return Gate("tests", "passed", "The tests pass.")
-    before = lab.memo(("tests", line, check.baseline), lambda: run(check.baseline.program))
+    subject = check.subject
+    if not subject.job.test:
+        return Gate(TESTS, "not run", "No --test command was given.")
+    subject.log.progress("Running the tests")
+    after = run_suite(subject.builds, check.program, ())
+    lent: set[str] = set()
+    if not after.passed:  # perhaps for want of a file that git ignores
+        lent = subject.kept("lent to the tests", lambda: needed_by_tests(subject.builds.unchanged))
+    if lent:
+        after = run_suite(subject.builds, check.program, lent)
+    if after.passed:
+        return Gate(TESTS, "passed", "The tests pass.")
+    before = run_suite(subject.builds, subject.program, lent)
     if not _is_worse(before, after):
-        if _failing(before):
-            return Gate("tests", "passed", f"Only the {len(_failing(before))} tests that failed before still fail.")
-        return Gate("tests", "not run", "The test command fails with and without the patch, and names no test.")
-    if not all(_is_worse(before, run(check.program)) for _ in range(REPEATS - 1)):
-        return Gate("tests", "warning", "A test failed once and then passed: it is flaky.")
-    happened = "\n".join(sorted(_failing(after) - _failing(before))) or after.text[-1000:]
-    return Gate("tests", "rejected", "A test fails that passed before.", Witness(happened=happened, command=line))
+        return _failed_before_too(before)
+    if not all(_is_worse(before, run_suite(subject.builds, check.program, lent)) for _ in range(REPEATS - 1)):
+        return Gate(TESTS, "warning", "A test failed once and then passed: it is flaky.")
+    happened = "\n".join(sorted(after.failing - before.failing)) or after.finished.text[-SHOWN_CHARACTERS:]
+    witness = Witness(happened=happened, command=subject.job.test)
+    return Gate(TESTS, "rejected", "A test fails that passed before.", witness)
 
 
-def _is_worse(before: Finished, after: Finished) -> bool:
-    return after.status != 0 and (before.status == 0 or bool(_failing(after) - _failing(before)))
+def _is_worse(before: SuiteRun, after: SuiteRun) -> bool:
+    return not after.passed and (before.passed or bool(after.failing - before.failing))
 
 
-def _failing(finished: Finished) -> set[str]:
-    """The lines that name a failing test, without the times and addresses that differ from run to run."""
-    lines = (line for line in _FAILING_LINE.findall(finished.text) if not _SUMMARY.search(line))
-    return {re.sub(r"\d+\.\d+ ?m?s\w*|\d+ ms|0x[0-9a-f]+|==\d+==|(?<=\w):\d+", "", line).strip() for line in lines}
+def _failed_before_too(before: SuiteRun) -> Gate:
+    if before.failing:
+        return Gate(TESTS, "passed", f"Only the {len(before.failing)} tests that failed before still fail.")
+    return Gate(TESTS, "not run", "The test command fails with and without the patch, and names no test.")

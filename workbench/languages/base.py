@@ -1,56 +1,79 @@
-"""What the stages ask of a language."""
+"""A language: it parses, builds and probes. Its edits are in `propose`, and its gates in `judge`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from tree_sitter import Node
 
+from workbench.code.edits import Piece
 from workbench.code.index import Code
 from workbench.code.source import Function
-from workbench.experiment.candidate import Candidate
-from workbench.experiment.lab import Lab
-from workbench.facts import exploration
 from workbench.facts.failure import Failure
-from workbench.facts.gates import Gate
 from workbench.facts.job import Job
-from workbench.facts.repair import RepairSpec
-from workbench.facts.state import State, Toolchain
-from workbench.judge.patch_check import PatchCheck
-from workbench.languages.sites import Probed, ProbeSite
+from workbench.facts.reproduction import Toolchain
+from workbench.languages.sites import Probed, ProbeSite, SitePlan
 from workbench.runtime.builder import Bench, Builder
+from workbench.runtime.builds import Builds
 from workbench.runtime.debugger.target import DebugTarget
 from workbench.runtime.program import Program
 from workbench.runtime.sandbox import Sandbox
-from workbench.skills.effect import Rewrite
-
-Proposer = Callable[[], Iterable[Candidate]]
-
-
-@dataclass(frozen=True)
-class Shapes:
-    """A language's ways to make candidates for one failure."""
-
-    from_specs: Sequence[Proposer]
-    from_code: Sequence[Proposer]
-    from_effect: Callable[[Rewrite], Iterable[Candidate]]
+from workbench.runtime.wire import RunRequest
+from workbench.runtime.workspace import Changes
 
 
 @dataclass(frozen=True)
-class TestFile:
-    name: str
-    text: bytes
-    command: str  # exits with 1 if the failure is there
-    usage: str  # the line that the engineer types
+class Probeable:
+    """A program to put probes into."""
+
+    builds: Builds
+    base: Changes  # what its sources already differ by from the tree's
+    code: Code
+    failure: Failure
+    failing_run: RunRequest
+
+
+class Prober(ABC):
+    """Puts probes and candidates into one program."""
+
+    def __init__(self, target: Probeable) -> None:
+        self.target = target
+        self._log = target.builds.bench.log
+
+    @abstractmethod
+    def sites(self, plans: Sequence[SitePlan]) -> list[ProbeSite]:
+        """Decide what to read at each place. Those with nothing to read are left out."""
+
+    @abstractmethod
+    def build(self, sites: Sequence[ProbeSite]) -> Probed: ...
+
+    @abstractmethod
+    def names_in_scope(self, function: Function, statement: Node) -> list[str]: ...
+
+    @abstractmethod
+    def debug_target(self) -> DebugTarget:
+        """In a tree of its own, so that what it writes there changes no other run."""
+
+    @abstractmethod
+    def with_candidate(self, changes: Changes) -> Program:
+        """A build for one candidate."""
+
+    def switchboard(self, numbered: Mapping[int, Sequence[Piece]]) -> tuple[Program, Collection[int]]:
+        """One program in which a run switches on the candidates that it wants, and those that did not compile."""
+        return self.target.builds.program(self.target.base), numbered
+
+    def moved(self, site: ProbeSite) -> ProbeSite:
+        """A site that has been given this program's function and statement, made fit for them."""
+        return site
+
+    def close(self) -> None:  # noqa: B027 - only gdb needs it
+        """End what it has started."""
 
 
 class Language(ABC):
-    pace = 1.0  # how much longer than in C a search may take, since its runs are slower
-    own_builds = 4  # how many candidates are tried in a build of their own
+    name: str
     needs_build = True  # whether probes and patches need --build
-
-    # Reproduce
+    own_builds = 4  # how many candidates are tried in a build of their own
 
     @abstractmethod
     def toolchains(self, job: Job, reported: Failure, sandbox: Sandbox) -> list[Toolchain]:
@@ -59,73 +82,9 @@ class Language(ABC):
     @abstractmethod
     def builder(self, bench: Bench) -> Builder: ...
 
-    # Explore
+    @abstractmethod
+    def prober(self, target: Probeable) -> Prober: ...
 
     @abstractmethod
-    def code(self, root: Path, read: Callable[[str], bytes]) -> Code: ...
-
-    @abstractmethod
-    def critical_variables(self, code: Code, function: Function, statement: Node, kind: str) -> list[str]: ...
-
-    def sink(self, state: State, lab: Lab) -> exploration.Node | None:
-        """Where a failure fires, if no frame of it lies outside the harness."""
-        return None
-
-    # Contrast
-
-    @abstractmethod
-    def points(self, state: State, lab: Lab) -> Sequence[ProbeSite]: ...
-
-    @abstractmethod
-    def moved(self, state: State, lab: Lab, point: ProbeSite) -> ProbeSite:
-        """A point that has been given another function and statement, made fit for them."""
-
-    @abstractmethod
-    def probed(self, state: State, lab: Lab, points: Sequence[ProbeSite]) -> Probed: ...
-
-    @abstractmethod
-    def names_in_scope(self, state: State, lab: Lab, function: Function, statement: Node) -> list[str]: ...
-
-    @abstractmethod
-    def debug_target(self, state: State, lab: Lab) -> DebugTarget: ...
-
-    # Specify
-
-    @abstractmethod
-    def expression(self, source: str) -> Node | None: ...
-
-    @abstractmethod
-    def negated(self, source: str) -> str: ...
-
-    # Patch
-
-    @abstractmethod
-    def shapes(self, state: State, lab: Lab, specs: Sequence[RepairSpec], probed: Probed) -> Shapes: ...
-
-    def switchboard(self, state: State, lab: Lab, numbered: Mapping[int, Candidate]) -> tuple[Program, Collection[int]]:
-        """One program for many switchable candidates, and the numbers of those that did not compile."""
-        return lab.program(state), numbered
-
-    def tried(self, state: State, lab: Lab, diff: bytes) -> Program:
-        """A build for one candidate."""
-        return lab.patched(state, diff)
-
-    # Verify and Learn
-
-    def built(self, check: PatchCheck) -> Gate:
-        """The build gate, once the patch has compiled."""
-        return Gate("build", "passed", "It applies and compiles.")
-
-    @abstractmethod
-    def dishonesty(self, check: PatchCheck, harness: Collection[str], faulty: Collection[str]) -> str:
-        """A sentence on how a patch cheats, or nothing."""
-
-    def only_adds_room(self, files: Iterable[tuple[bytes, bytes | None]]) -> bool:
-        return False
-
-    @abstractmethod
-    def regression_test(self, state: State, input_name: str) -> TestFile: ...
-
-    @abstractmethod
-    def rewrite_of(self, code: Code, file: str, new: bytes) -> Rewrite | None:
-        """An engineer's edit as a pattern."""
+    def critical_variables(self, code: Code, function: Function, statement: Node, kind: str) -> list[str]:
+        """Those that decide whether the statement fails in this way."""

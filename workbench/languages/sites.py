@@ -1,7 +1,8 @@
 """Probes, the sites that they sit at, and a build that has them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
@@ -17,6 +18,28 @@ from workbench.runtime.wire import VALUES, Hits
 Trace = dict[int, Hits]  # by site
 When = Literal["before", "entry", "exit"]
 _MARKS_PER_SITE = 2 * VALUES  # one to read each value, and one to force it
+
+
+FORCEABLE_WEIGHT = 0.7
+
+
+class Asked(NamedTuple):
+    """An expression that someone wants read, whatever the rules would choose."""
+
+    expression: str
+    is_condition: bool = False
+
+
+@dataclass(frozen=True)
+class SitePlan:
+    """Where to probe, and what matters there. The language decides what to read."""
+
+    function: Function
+    statement: Node  # the function's body stands for its closing brace
+    weights: Mapping[str, float]  # how near each variable is to the critical ones, from 0 to 1
+    belief: float = 1
+    is_focus: bool = True  # whether the chain runs through this statement
+    asked: tuple[Asked, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -41,7 +64,9 @@ class Probe:
 
     @property
     def forceable(self) -> bool:
-        return self.kind == "number" and self.weight >= 0.7 and flow.path(expression(self.expression)) != ""
+        return (
+            self.kind == "number" and self.weight >= FORCEABLE_WEIGHT and flow.path(expression(self.expression)) != ""
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,13 +76,18 @@ class ProbeSite:
     number: int
     function: Function
     statement: Node
-    when: When
     probes: tuple[Probe, ...]
     belief: float
 
     @property
     def at_end(self) -> bool:
         return self.statement == self.function.body
+
+    @property
+    def when(self) -> When:
+        if self.at_end or self.statement.type == "return_statement":
+            return "exit"
+        return "entry" if self.statement == self.function.statements[0] else "before"
 
     @property
     def place(self) -> Place:
@@ -74,10 +104,14 @@ class ProbeSite:
 
 @dataclass(frozen=True)
 class Probed:
-    points: list[ProbeSite]
+    sites: list[ProbeSite]
     program: Program
     dropped: frozenset[int]  # the marks of the probes that did not compile
     traces: dict[bytes, Trace] = field(default_factory=dict)
+
+    def columns(self, site: ProbeSite) -> list[int]:
+        """Those of its probes that compiled."""
+        return [column for column in range(len(site.probes)) if site.mark(column) not in self.dropped]
 
     def trace(self, run: Run) -> Trace:
         return run.reply.hits()

@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import hashlib
 import os
 import re
 import shlex
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from workbench.errors import BadInput
 from workbench.reports.paste import plain
+from workbench.runtime.survey import is_ignored
 
 INPUT_BYTES = 16 << 20  # every variant is a copy of it
 
@@ -54,6 +56,14 @@ def find_input(report: str, folders: list[Path]) -> tuple[str, bytes] | None:
 
 
 def _is_data(path: Path) -> bool:
-    """A plain file, and not a hidden one, a link or a program."""
+    """A plain file, and not a hidden or private one, a link or a program."""
     visible = os.path.lexists(path) and not path.name.startswith(".") and not path.is_symlink()
-    return visible and path.is_file() and not os.access(path, os.X_OK)
+    return visible and path.is_file() and not os.access(path, os.X_OK) and not _is_private(path)
+
+
+def _is_private(path: Path) -> bool:
+    """libFuzzer names a crash after its contents, which no one does with a secret."""
+    if not is_ignored(path):
+        return False
+    digest = hashlib.sha1(read_file(path, "input", INPUT_BYTES), usedforsecurity=False).hexdigest()
+    return not path.name.endswith(f"-{digest}")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from workbench.errors import BadInput
 from workbench.facts.failure import Failure
+from workbench.home import holds_home
 from workbench.project.commands import build_system
 from workbench.project.config import NAME
 from workbench.reports.paths import is_system, path_parts
@@ -34,7 +35,7 @@ def _candidates(here: Path, near: Path, files: list[str]) -> Iterator[Path]:
     local = [Path(file).parent for file in files if Path(file).is_absolute() and os.path.lexists(file)]
     above = [folder for start in (here, near, *local) for folder in (start, *start.parents) if _is_project(folder)]
     for folder in dict.fromkeys((here, near, *_children(here), *_children(near), *above)):
-        if not Path.home().is_relative_to(folder):
+        if not holds_home(folder):
             yield folder
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from workbench.facts.failure import Failure
 from workbench.runtime.wire import Reply
 
+SHOWN_CHARACTERS = 80
 _SIGNALS = {signal.SIGSEGV: "wild-access", signal.SIGBUS: "wild-access", signal.SIGFPE: "division-by-zero"}
 
 
@@ -45,8 +46,15 @@ class Run:
         if self.failure:
             return self.failure.headline
         output = self.reply.stdout.decode(errors="replace").strip()
-        shown = repr(output[:80]) + "…" * (len(output) > 80) if output else "nothing"
-        return f"exit {self.reply.status >> 8}, prints {shown}"
+        return f"exit {self.reply.status >> 8}, prints {_shown(output)}"
+
+
+def _shown(output: str) -> str:
+    if not output:
+        return "nothing"
+    if len(output) > SHOWN_CHARACTERS:
+        return f"{output[:SHOWN_CHARACTERS]!r}…"
+    return repr(output)
 
 
 def silent_failure(reply: Reply) -> Failure | None:

@@ -15,7 +15,7 @@ KEPT_HITS = 16
 OFFSET_BITS = 28
 UNREADABLE = -(1 << 63)
 _REQUEST = struct.Struct(f"<4Iq{CHOICES}H")
-_REPLY = struct.Struct("<i3IQ8I")
+_REPLY = struct.Struct("<i3IQ9I4x")
 _COMPARISON = struct.Struct("32p32p")
 _LARGEST_REPLY = 8 << 20
 
@@ -66,12 +66,19 @@ class Reply:
     modules: bytes = b""  # a path on each line, the program's first
     arguments: bytes = b""  # its folder, then its arguments, each ended by a zero byte
     notes: bytes = b""  # from an agent; see languages/managed/notes.py
+    spoiled: bytes = b""  # the files and folders that it changed and that could not be put back, one on each line
     limit: str = ""  # the sandbox's limit that ended the run
 
     @property
     def edges(self) -> NDArray[np.uint64]:
         """In the order first reached."""
         return self.features >> np.uint64(8)
+
+    def counts(self) -> dict[int, int]:
+        """At least how often each edge was reached."""
+        magnitudes = (self.features & np.uint64(0xFF)).tolist()
+        least = (magnitude if magnitude < 4 else 1 << magnitude - 2 for magnitude in magnitudes)
+        return dict(zip(self.edges.tolist(), least, strict=True))
 
     def operands(self) -> list[tuple[bytes, bytes]]:
         return list(_COMPARISON.iter_unpack(self.comparisons))
@@ -98,7 +105,7 @@ def read_reply(read: Callable[[int], bytes]) -> Reply:
     parts = [read(size) for size in sizes]
     if tuple(map(len, parts)) != sizes:
         raise EOFError
-    features, probes, operands, stdout, stderr, modules, arguments, notes = parts
+    features, probes, operands, stdout, stderr, modules, arguments, notes, spoiled = parts
     return Reply(
         status=status,
         timed_out=bool(timed_out),
@@ -113,4 +120,5 @@ def read_reply(read: Callable[[int], bytes]) -> Reply:
         modules=modules,
         arguments=arguments,
         notes=notes,
+        spoiled=spoiled,
     )

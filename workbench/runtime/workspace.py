@@ -1,183 +1,236 @@
-"""The scratch folder: one copy of the tree to build in, and snapshots of it to run in."""
+"""The work folder: one copy of the snapshot to build in, and copies of that to run in."""
 
 import contextlib
-import fcntl
 import os
-import shutil
 import stat
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 
 from workbench.errors import BadInput
-from workbench.home import home
-from workbench.reports.paths import DEPENDENCIES
+from workbench.runtime.files import check_folder, copy_file, is_inside, put, read_inside, remove
+from workbench.runtime.scratch import Scratch
+from workbench.runtime.snapshot import Snapshot
 
 Changes = Mapping[str, bytes | None]  # new contents by relative path; None deletes
 TREE = "/tree"  # where the sandbox shows the copy
-_HISTORY = {".git", ".hg", ".svn"}
-# Left-overs of the user's own build would be taken as up to date, though they are not sanitized.
+
+# Left-overs of the engineer's own build would be taken as up to date, though they are not sanitized.
 _STALE_NAMES = {"CMakeCache.txt", "CMakeFiles", "meson-private", ".ninja_log", ".ninja_deps"}
 _STALE_SUFFIXES = (".o", ".lo", ".gch")
+_NEVER_REWRITTEN = (".o", ".a", ".d")  # a build replaces these, and does not write into them
 
 
 class Workspace:
-    def __init__(self, src: Path) -> None:
-        self.src = src
-        with swept_scratch() as scratch:
-            self.root = Path(tempfile.mkdtemp(dir=scratch))
-            self._held = os.open(self.root, os.O_RDONLY)
-            fcntl.flock(self._held, fcntl.LOCK_EX)
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self._scratch = Scratch()
+        self.root = self._scratch.folder
         self.tree = self.root / "tree"
+        self.ignored: list[str] = []  # those of the ignored files and folders that the copy has
+        self.lent: set[str] | None = None  # those of them that are not empty; None: all, until the needs are known
+        self.rewritten: frozenset[str] = frozenset()  # files that runs write into, so that no two runners share them
+        self._keep_built = False
         self._changes: dict[str, bytes | None] = {}
-        self._copied: set[tuple[int, int]] = set()
-
-    def copy_tree(self, *, keep_built: bool) -> None:
-        """Start again from the user's tree. Times are kept, so that autotools regenerates nothing."""
-        remove(self.tree)
-        self._changes, self._copied, linked = {}, set(), self.dependencies
-
-        def ignored(folder: str, names: list[str]) -> list[str]:
-            paths = (Path(folder, name) for name in names)
-            return [path.name for path in paths if path in linked or _left_out(path, keep_built)]
-
-        try:
-            shutil.copytree(self.src, self.tree, symlinks=True, ignore=ignored, copy_function=self._copy)
-        except OSError as error:
-            raise BadInput(f"{self.src} cannot be copied.", "Check its permissions and the disk.", str(error)) from None
-        _make_writable(self.tree)
-        for path in linked:
-            (self.tree / path.name).symlink_to(path)
+        self._copied: set[tuple[int, int]] = set()  # the inode and time of each file that no build has touched
+        self._pool = self.root / "pool"
+        self._pool.mkdir()
+        self._pool_turn = threading.Lock()
 
     @property
-    def dependencies(self) -> list[Path]:
-        """Installed packages in the tree's root. They are large and never patched, so they are shown, not copied."""
-        return [path for name in DEPENDENCIES if (path := self.src / name).is_dir() and not path.is_symlink()]
+    def packages(self) -> list[Path]:
+        return self.snapshot.packages
+
+    @property
+    def withheld(self) -> list[str]:
+        """The ignored files and folders that are empty in the copy."""
+        return [] if self.lent is None else [name for name in self.ignored if name not in self.lent]
+
+    def copy_tree(self, *, keep_built: bool) -> None:
+        """Start again from the snapshot."""
+        remove(self.tree)
+        self._keep_built = keep_built
+        self._changes = {}
+        self._copied = set()
+        with _disk_explained():
+            _copy_all(self.snapshot.root, self.tree, self._copy_original, self._is_stale)
+            self.ignored = [name for name in self.snapshot.ignored if self._is_lendable(name)]
+            withheld = set(self.withheld)
+            for name in self.ignored:
+                if name in withheld:
+                    self._stand_in(name)
+                else:
+                    self.lend(name, self.tree)
+            for path in self.packages:
+                (self.tree / path.name).symlink_to(path)
+
+    def lend(self, name: str, tree: Path) -> None:
+        """Copy an ignored file or folder from the engineer's tree, without what cannot be read."""
+
+        def copy_if_readable(old: Path, new: Path) -> None:
+            if old.is_symlink() or os.access(old, os.R_OK):
+                self._copy_original(old, new)
+
+        def is_left_out(path: Path) -> bool:
+            return self._is_stale(path) or (path.is_dir() and not os.access(path, os.R_OK | os.X_OK))
+
+        _clear(tree, name)
+        with _disk_explained():
+            _copy_all(self.snapshot.origin / name, tree / name, copy_if_readable, is_left_out)
+
+    def withhold_all_but(self, needed: Collection[str]) -> None:
+        """From now on the other ignored files are empty, since a build may still want to see their times."""
+        self.lent = set(needed)
+        for name in self.withheld:
+            self._stand_in(name)
 
     def set_sources(self, changes: Changes) -> list[str]:
-        """Make the copy differ from the user's tree by just `changes`, and name the files that were touched."""
-        restored = {file: read_inside(self.src, file) if (self.src / file).exists() else None for file in self._changes}
-        wanted = restored | dict(changes)
-        touched = [file for file, text in wanted.items() if file not in self._changes or self._changes[file] != text]
+        """Make the copy differ from the snapshot by just `changes`, and name the files that were touched."""
+        wanted = {file: self.original(file) for file in self._changes} | dict(changes)
+        touched = [file for file, data in wanted.items() if file not in self._changes or self._changes[file] != data]
         for file in touched:
             put(self.tree, file, wanted[file])
         self._changes = dict(changes)
         return touched
 
+    def original(self, file: str) -> bytes | None:
+        root = self.snapshot.root
+        return read_inside(root, file) if is_inside(root, file) else None
+
     @contextlib.contextmanager
-    def trying(self, file: str, text: bytes) -> Iterator[None]:
+    def trying(self, file: str, data: bytes) -> Iterator[None]:
         """Give a source other contents for a moment, without making it look new to the build."""
-        path, aside = self.tree / file, self.root / f"aside-{threading.get_ident()}"
-        _check_inside(self.tree, file)
+        check_folder(self.tree, file)
+        path = self.tree / file
+        aside = self.root / f"aside-{threading.get_ident()}"
         path.rename(aside)
         try:
-            put(self.tree, file, text)
+            put(self.tree, file, data)
             yield
         finally:
             aside.rename(path)
 
     def touch(self, file: str) -> None:
         """Make a source look new to the build."""
-        if (self.tree / file).resolve().is_relative_to(self.tree.resolve()) and (self.tree / file).is_file():
-            put(self.tree, file, (self.tree / file).read_bytes())
+        if is_inside(self.tree, file):
+            put(self.tree, file, read_inside(self.tree, file))
 
-    def snapshot(self, source: Path, *, linked: bool = True) -> Path:
-        """A tree for one runner. What the build made is copied, since a later build may rewrite it in place."""
-        target = Path(tempfile.mkdtemp(dir=self.root)) / "tree"
+    def frozen(self) -> Path:
+        """The copy as it is now, never to be run in. What the build made is copied, since it may do so again."""
 
-        def link_or_copy(old: str, new: str) -> None:
-            found = os.lstat(old)
-            if linked and ((found.st_ino, found.st_mtime_ns) in self._copied or old.endswith((".o", ".a", ".d"))):
+        def link_or_copy(old: Path, new: Path) -> None:
+            found = old.lstat()
+            if (found.st_ino, found.st_mtime_ns) in self._copied or old.name.endswith(_NEVER_REWRITTEN):
                 os.link(old, new, follow_symlinks=False)
-            elif stat.S_ISREG(found.st_mode):
-                shutil.copy2(old, new)
+            else:
+                copy_file(old, new)
 
-        shutil.copytree(source, target, symlinks=True, copy_function=link_or_copy)
-        return target
+        return self._new_tree(self.tree, link_or_copy)
+
+    def own_copy(self, source: Path) -> Path:
+        """One that shares nothing, for a command that may write anywhere."""
+        return self._new_tree(source, copy_file)
+
+    def runner_copy(self, source: Path) -> Path:
+        """Runners share their files with each other but not with `source`, so no run can change a later build."""
+
+        def share_or_copy(old: Path, new: Path) -> None:
+            if old.is_symlink() or str(old.relative_to(source)) in self.rewritten:
+                copy_file(old, new)
+            else:
+                os.link(self._pooled(old), new)
+
+        with self._pool_turn:
+            return self._new_tree(source, share_or_copy)
+
+    def note_rewritten(self, files: Collection[str]) -> None:
+        with self._pool_turn:
+            if not self.rewritten.issuperset(files):
+                self.rewritten = self.rewritten.union(files)
+                remove(self._pool)
+                self._pool.mkdir()
 
     def close(self) -> None:
-        remove(self.root)
-        os.close(self._held)
+        self._scratch.close()
 
-    def _copy(self, old: str, new: str) -> None:
-        shutil.copy2(old, new)
-        found = os.lstat(new)
-        Path(new).chmod(found.st_mode | stat.S_IWUSR)
+    def _pooled(self, path: Path) -> Path:
+        found = path.stat()
+        shared = self._pool / f"{found.st_ino}-{found.st_mtime_ns}-{found.st_size}"
+        # A run that took its runner down with it has not said what it wrote.
+        if not shared.exists() or shared.stat().st_mtime_ns != found.st_mtime_ns:
+            shared.unlink(missing_ok=True)
+            copy_file(path, shared)
+        return shared
+
+    def _new_tree(self, source: Path, copy: Callable[[Path, Path], None]) -> Path:
+        with _disk_explained():
+            target = Path(tempfile.mkdtemp(dir=self.root), "tree")
+            _copy_all(source, target, copy, lambda _: False)
+        return target
+
+    def _copy_original(self, old: Path, new: Path) -> None:
+        copy_file(old, new)
+        found = new.lstat()
         self._copied.add((found.st_ino, found.st_mtime_ns))
 
+    def _is_lendable(self, name: str) -> bool:
+        path = self.snapshot.origin / name
+        return os.access(path, os.R_OK) and not self._is_stale(path)
 
-def keep_tree(src: Path, target: Path) -> None:
-    """A copy of the sources as they are now, which appears whole or not at all."""
-    with contextlib.closing(Workspace(src)) as workspace:
-        workspace.copy_tree(keep_built=False)
-        shutil.move(workspace.tree, target)
+    def _stand_in(self, name: str) -> None:
+        theirs, ours = self.snapshot.origin / name, self.tree / name
+        if theirs.is_symlink():  # it holds nothing, and no one is seen to open it
+            self.lend(name, self.tree)
+            return
+        _clear(self.tree, name)
+        if theirs.is_dir():
+            ours.mkdir()
+        elif theirs.exists():
+            ours.touch()
+            os.utime(ours, ns=(theirs.stat().st_atime_ns, theirs.stat().st_mtime_ns))
 
-
-def read_inside(tree: Path, file: str) -> bytes:
-    path = (tree / file).resolve()
-    if not path.is_relative_to(tree.resolve()) or not path.is_file():
-        raise BadInput(f"{file} is not in {tree}.", "Point --src at the tree that the report came from.")
-    return path.read_bytes()
-
-
-def put(tree: Path, file: str, text: bytes | None) -> None:
-    """Replace a file without writing through any link that the tree or its build has planted."""
-    path = tree / file
-    _check_inside(tree, file)
-    mode = path.lstat().st_mode if path.is_file() and not path.is_symlink() else 0o644
-    path.unlink(missing_ok=True)
-    if text is not None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text)
-        path.chmod(stat.S_IMODE(mode))
+    def _is_stale(self, path: Path) -> bool:
+        if self._keep_built:
+            return False
+        return path.name in _STALE_NAMES or path.name.endswith(_STALE_SUFFIXES) or _is_program(path)
 
 
-def remove(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    if folder.exists():
-        _make_writable(folder)
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-def _check_inside(tree: Path, file: str) -> None:
-    if not (tree / file).parent.resolve().is_relative_to(tree.resolve()):
-        raise BadInput(f"{file} leads outside the tree.")
-
-
-def _left_out(path: Path, keep_built: bool) -> bool:
+def _is_program(path: Path) -> bool:
     mode = path.lstat().st_mode
-    if path.name in _HISTORY or path == home() or not (stat.S_ISREG(mode) or stat.S_ISDIR(mode) or stat.S_ISLNK(mode)):
-        return True
-    if keep_built:
+    if not stat.S_ISREG(mode) or ".so" in path.name or not os.access(path, os.R_OK | os.X_OK):
         return False
-    if path.name in _STALE_NAMES or path.name.endswith(_STALE_SUFFIXES):
-        return True
-    if stat.S_ISREG(mode) and mode & stat.S_IXUSR and ".so" not in path.name:
-        with path.open("rb") as file:
-            return file.read(4) == b"\x7fELF"
-    return False
+    with path.open("rb") as file:
+        return file.read(4) == b"\x7fELF"
 
 
-def _make_writable(root: Path) -> None:
-    root.chmod(0o700)
-    for parent, folders, _ in os.walk(root):
-        for path in (Path(parent, name) for name in folders):
-            if not path.is_symlink():
-                path.chmod(path.stat().st_mode | stat.S_IRWXU)
+def _copy_all(old: Path, new: Path, copy: Callable[[Path, Path], None], is_left_out: Callable[[Path], bool]) -> None:
+    """A file, a link or a whole folder. Sockets and the like are passed over."""
+    waiting = [(old, new)]
+    while waiting:
+        source, target = waiting.pop()
+        mode = source.lstat().st_mode
+        if stat.S_ISDIR(mode):
+            target.mkdir()
+            waiting += [(path, target / path.name) for path in source.iterdir() if not is_left_out(path)]
+        elif stat.S_ISREG(mode) or stat.S_ISLNK(mode):
+            copy(source, target)
+
+
+def _clear(tree: Path, name: str) -> None:
+    check_folder(tree, name)
+    path = tree / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.is_dir() and not path.is_symlink():
+        remove(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
-def swept_scratch() -> Iterator[Path]:
-    """Locked, and without the folders of workbenches that were killed: a live one holds a lock on its own."""
-    scratch = home() / "scratch"
-    scratch.mkdir(parents=True, exist_ok=True, mode=0o700)
-    with (scratch / ".lock").open("w") as turn:
-        fcntl.flock(turn, fcntl.LOCK_EX)
-        for folder in scratch.glob("tmp*"):
-            with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
-                held = os.open(folder, os.O_RDONLY)
-                stack.callback(os.close, held)
-                fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                remove(folder)
-        yield scratch
+def _disk_explained() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = f"The tree cannot be copied: {error.strerror} ({error.filename})."
+        raise BadInput(cause, "Check the disk that WORKBENCH_HOME is on.") from error

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from workbench.errors import BadInput
-from workbench.facts.state import Learned
+from workbench.facts.learned import Learned
 from workbench.home import home
 from workbench.rewrite import rewrite
 from workbench.skills.record import NAME, STORES, Shelf, Skill, parse

@@ -1,1 +1,1 @@
-"""The seven stages. Each takes a State and a Lab, does one small step, and gives the next State."""
+"""The seven stages. A step does one small piece of a stage, through the experiments, and says what came of it."""

@@ -1,222 +1,276 @@
 """Apply an engineer's correction: discard what it outdates, check it against the evidence, keep it as a skill."""
 
-from collections.abc import Sequence
-from typing import TypeVar, assert_never
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from workbench.code import flow
-from workbench.code.source import short_name
-from workbench.diffs import normalise
 from workbench.errors import BadInput
 from workbench.experiment.lab import Lab
+from workbench.experiment.places import statement_before
+from workbench.experiment.probe import probe, require_reading
 from workbench.facts import corrections as told
 from workbench.facts.contrast import Contrast
 from workbench.facts.corrections import Correction
-from workbench.facts.exploration import Exploration, Node
-from workbench.facts.failure import Place
+from workbench.facts.exploration import DEPTH_COST, Exploration, Node
+from workbench.facts.gates import PATCH_GATES
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
-from workbench.model.consult import chosen_model
-from workbench.skills.learn import from_correction
 from workbench.skills.record import parse
+from workbench.stages import rounds
 from workbench.stages.agent import answered
+from workbench.stages.chain import node_named, with_node
+from workbench.stages.consult import chosen_model
 from workbench.stages.contrast import probed, with_variant
-from workbench.stages.effects import effect_of
-from workbench.stages.explore import chained, explore
+from workbench.stages.explore import explore
 from workbench.stages.learn import with_skills
-from workbench.stages.specify import checked_spec, require_code
+from workbench.stages.specify import checked, without
+from workbench.stages.teaching.effects import effect_of
+from workbench.stages.teaching.skills import from_correction
 from workbench.stages.trace import named_trigger
+from workbench.stages.transitions import Event, Step, back_to, taken
+from workbench.stages.values import code_of, subject_of
 from workbench.stages.verify import verify
+from workbench.wording import counted
 
 T = TypeVar("T")
 BOOST = 0.3
-EARLIEST = {told.EditPatch: Stage.SPECIFY, told.AddCounterexample: Stage.SPECIFY, told.Tell: Stage.EXPLORE}
+SHOWN_BYTES = 60
+# How far a correction is judged before it returns. The rest are steps.
+QUICK_GATES = PATCH_GATES.index("reported input") + 1
+INPUT_GATES = PATCH_GATES.index("safe inputs") + 1
+# These can be made before their own stage.
+_EARLIEST = {told.EditPatch: Stage.SPECIFY, told.AddCounterexample: Stage.SPECIFY, told.Tell: Stage.EXPLORE}
+# These are about the reported failure, and so end a further round.
+_OF_THE_WHOLE = (told.EditPatch, told.AddCounterexample, told.Tell)
 
 
 def correct(state: State, correction: Correction, lab: Lab) -> State:
-    lab.start_clock()
+    lab.clock.start()
     if isinstance(correction, told.ReviewSkill):
         return _review(state, correction)
     if isinstance(correction, told.Tell | told.Question) and not chosen_model(state):
         raise BadInput("Plain words need a model.", "Set WORKBENCH_MODEL, or correct the stage itself.")
     if isinstance(correction, told.Question):
         return answered(state, lab, correction.words)
-    if state.job.fix and correction.stage is not Stage.EXPLORE:
-        raise BadInput("A trace runs nothing, so only Explore can be corrected.")
-    needed = EARLIEST.get(type(correction), correction.stage)
-    if state.stage.position < needed.position:
-        raise BadInput(f"There is nothing to correct in {correction.stage.title()} yet.", "Step on to it first.")
-    # The budget is for the workbench's own search; what the engineer asks for gets a new one.
+    if state.aside and isinstance(correction, _OF_THE_WHOLE):
+        state = taken(rounds.given_up(state, ""))
+    _check_is_due(state, correction)
+    # The budget is for the workbench's own search. What the engineer asks for gets a new one.
     after = replace(state, corrections=(*state.corrections, correction), problem=None, seconds=0, spent=0, rounds=0)
-    after = _applied(after, correction, lab)
+    after = taken(_CORRECTIONS[type(correction)](after, lab, correction))
     approved = tuple(stage for stage in after.approved if stage.position < correction.stage.position)
-    after = replace(after, approved=approved, runs=after.runs + lab.runs_in_step)
+    after = replace(after, approved=approved, runs=after.runs + lab.clock.runs)
     return with_skills(after, from_correction(state, correction, after, effect_of(state, correction, after, lab)))
 
 
-def _applied(state: State, correction: Correction, lab: Lab) -> State:
-    match correction:
-        case told.ChangeCommands(build=build, run=run, test=test):
-            return _restarted(replace(state, job=replace(state.job, build=build, run=run, test=test)), "commands")
-        case told.ChangeInput(data=data, name=name):
-            return _restarted(replace(state, job=replace(state.job, input=data, input_name=name)), "input")
-        case told.SteerNode() | told.NameVariable():
-            return _steered(state, correction)
-        case told.NameTrigger(place=place):
-            return _with_trigger(state, lab, place)
-        case told.AddInput(data=data):
-            return _with_input(_back_to(Stage.CONTRAST, state), lab, data)
-        case told.AddProbe():
-            return _with_probe(state, lab, correction)
-        case told.ChoosePair(crashing=crashing, twin=twin):
-            outcomes = [_item(state.contrast.variants, index, "variant").outcome for index in (crashing, twin)]
-            if outcomes != ["fails", "passes"]:
-                raise BadInput("A pair is one variant that fails and one that passes.")
-            shown = probed(replace(state, contrast=replace(state.contrast, crashing=crashing, twin=twin)), lab)
-            return replace(shown, stage=max(state.stage, shown.stage, key=lambda stage: stage.position))
-        case told.ChooseSpec(index=index):
-            return _with_spec(state, replace(_item(state.specs, index, "RepairSpec"), chosen=True))
-        case told.EditSpec(place=place, condition=condition):
-            require_code(state, lab, place, condition)
-            return _with_spec(state, checked_spec(state, lab, correction))
-        case told.ChoosePatch(index=index):
-            return _with_patch(state, lab, replace(_item(state.patches, index, "patch"), refusal=""))
-        case told.EditPatch(diff=diff):
-            edited = Patch(diff=normalise(lab.workspace.src, diff), summary="The engineer's patch", proposer="engineer")
-            return _with_patch(state, lab, edited)
-        case told.RejectPatch(index=index, reason=reason):
-            refused = _item(state.patches, index, "patch")
-            patches = (
-                *(one for one in state.patches if one is not refused),
-                replace(refused, refusal=reason or "rejected"),
-            )
-            state = replace(state, patches=patches, note=f"Rejected: {refused.summary}.")
-            return replace(state, stage=Stage.LEARN if state.accepted else Stage.VERIFY if state.patch else Stage.PATCH)
-        case told.AddCounterexample(data=data):
-            state = _with_input(state, lab, data)
-            return _with_patch(state, lab, state.patch, gates=6) if state.patch else _back_to(Stage.SPECIFY, state)
-        case told.Tell(words=words):
-            patches = tuple(replace(one, refusal=words) if one is state.patch else one for one in state.patches)
-            state = replace(state, patches=tuple(one for one in patches if one.status == "rejected"))
-            stage = min(state.stage, Stage.PATCH, key=lambda one: one.position)
-            return replace(state, stage=stage, note="The model is told so from now on.")
-        case told.ReviewSkill() | told.Question():
-            return state
-        case _:
-            assert_never(correction)
+def _check_is_due(state: State, correction: Correction) -> None:
+    if state.job.fix and correction.stage is not Stage.EXPLORE:
+        raise BadInput("A trace runs nothing, so only Explore can be corrected.")
+    if state.stage.position < _EARLIEST.get(type(correction), correction.stage).position:
+        raise BadInput(f"There is nothing to correct in {correction.stage.title()} yet.", "Step on to it first.")
 
 
-def _back_to(stage: Stage, state: State) -> State:
-    """Variants are facts about the program, so they outlive a correction; what was read from them does not."""
+def _outdated_from(stage: Stage, state: State) -> State:
+    """Variants are facts about the program, so they outlive a correction. What was read from them does not."""
     if stage.position <= Stage.CONTRAST.position:
         state = replace(state, contrast=Contrast(variants=state.contrast.variants, batches=state.contrast.batches))
     refused = tuple(one for one in state.patches if one.refusal)
-    return replace(state, stage=min(stage, state.stage, key=lambda one: one.position), specs=(), patches=refused)
+    return back_to(stage, replace(state, specs=(), patches=refused))
 
 
-def _restarted(state: State, what: str) -> State:
-    note = f"Starting again with the new {what}."
-    kept = tuple(one for one in state.corrections if one.stage is Stage.REPRODUCE)
-    spent = tuple(replace(one, corrections=-1) for one in state.exchanges)
-    fresh = State(job=state.job, reported=state.reported, corrections=kept, learned=state.learned, exchanges=spent)
-    return replace(fresh, runs=state.runs, note=note)
+def _item(items: Sequence[T], index: int, name: str) -> T:
+    if not 0 <= index < len(items):
+        raise BadInput(f"There is no {name} number {index + 1}.")
+    return items[index]
 
 
-def _steered(state: State, correction: told.SteerNode | told.NameVariable) -> State:
-    exploration = state.exploration
-    node = next(
-        (one for one in exploration.nodes if short_name(correction.function) == short_name(one.place.function)), None
+# Reproduce
+
+
+def _change_commands(state: State, _: Lab, change: told.ChangeCommands) -> Step:
+    job = replace(state.job, build=change.build, run=change.run, test=change.test)
+    return Step(_restarted(replace(state, job=job)), "Starting again with the new commands.")
+
+
+def _change_input(state: State, _: Lab, change: told.ChangeInput) -> Step:
+    job = replace(state.job, input=change.data, input_name=change.name)
+    return Step(_restarted(replace(state, job=job)), "Starting again with the new input.")
+
+
+def _restarted(state: State) -> State:
+    return State(
+        job=state.job,
+        reported=state.reported,
+        corrections=tuple(one for one in state.corrections if one.stage is Stage.REPRODUCE),
+        learned=state.learned,
+        exchanges=tuple(replace(one, corrections=-1) for one in state.exchanges),  # they still count for the caps
+        runs=state.runs,
     )
-    if node is None:
-        raise BadInput(
-            f"{correction.function} is not in the chain or on the frontier.", "Pick a function that is shown."
-        )
-    new: Node
-    if isinstance(correction, told.NameVariable):
-        if not flow.variables_in(correction.expression):
-            raise BadInput(f"`{correction.expression}` names no variable.")
-        variables = (correction.expression, *node.variables)
-        new = replace(node, variables=variables, status="waiting", proposer="engineer")
-        note = f"{correction.expression} is critical in {node.place.function}, which will be looked at again."
-    elif correction.action == "prune":
-        if node.place == exploration.trigger:
+
+
+# Explore
+
+
+def _steer(state: State, _: Lab, steer: told.SteerNode) -> Step:
+    node = _node(state, steer.function)
+    if steer.action == "prune":
+        if node.place == state.exploration.trigger:
             raise BadInput("The trigger's function cannot be pruned.", "Name another trigger instead.")
-        new, note = (
-            replace(node, status="pruned", reason=correction.reason or "pruned by the engineer"),
-            f"Pruned {node.place.function}.",
-        )
-    else:
-        top = max((one.score for one in exploration.frontier), default=0)
-        belief = (
-            (max(top, 100) + 1 + 10 * abs(node.depth)) / 100 if correction.action == "pick" else node.belief + BOOST
-        )
-        new = replace(node, belief=belief, status="waiting", proposer="engineer")
-        note = f"{node.place.function} now scores {new.score:.0f}."
-    nodes = tuple(new if one is node else one for one in exploration.nodes)
-    return replace(_back_to(Stage.EXPLORE, state), exploration=chained(replace(exploration, nodes=nodes)), note=note)
+        pruned = replace(node, status="pruned", reason=steer.reason or "pruned by the engineer")
+        return _explored_again(state, pruned, f"Pruned {node.place.function}.")
+    belief = node.belief + BOOST
+    if steer.action == "pick":
+        top = max([100, *(one.score for one in state.exploration.frontier)])
+        belief = (top + 1 + DEPTH_COST * abs(node.depth)) / 100
+    node = replace(node, belief=belief, status="waiting", proposer="engineer")
+    return _explored_again(state, node, f"{node.place.function} now scores {node.score:.0f}.")
 
 
-def _with_trigger(state: State, lab: Lab, place: Place) -> State:
-    require_code(state, lab, place)
+def _name_variable(state: State, _: Lab, named: told.NameVariable) -> Step:
+    node = _node(state, named.function)
+    if not flow.variables_in(named.expression):
+        raise BadInput(f"`{named.expression}` names no variable.")
+    node = replace(node, variables=(named.expression, *node.variables), status="waiting", proposer="engineer")
+    note = f"{named.expression} is critical in {node.place.function}, which will be looked at again."
+    return _explored_again(state, node, note)
+
+
+def _name_trigger(state: State, lab: Lab, named: told.NameTrigger) -> Step:
+    statement_before(code_of(state, lab), named.place)
     if state.job.fix:
-        state = named_trigger(state, lab, place)
+        step = named_trigger(state, lab, named.place)
     else:
-        state = explore(replace(_back_to(Stage.EXPLORE, state), exploration=Exploration()), lab)
-    objections = [gate.reason for gate in state.exploration.gates if gate.verdict == "rejected"]
-    return replace(state, note=f"The trigger is now {place}. {' '.join(objections) or 'It passes the gates.'}")
+        step = explore(replace(_outdated_from(Stage.EXPLORE, state), exploration=Exploration()), lab)
+    objections = " ".join(gate.reason for gate in step.state.exploration.gates if gate.verdict == "rejected")
+    return step._replace(note=f"The trigger is now {named.place}. {objections or 'It passes the gates.'}")
 
 
-def _with_input(state: State, lab: Lab, data: bytes) -> State:
+def _node(state: State, function: str) -> Node:
+    node = node_named(state.exploration, function)
+    if node is None:
+        raise BadInput(f"{function} is not in the chain or on the frontier.", "Pick a function that is shown.")
+    return node
+
+
+def _explored_again(state: State, node: Node, note: str) -> Step:
+    return Step(replace(_outdated_from(Stage.EXPLORE, state), exploration=with_node(state.exploration, node)), note)
+
+
+# Contrast
+
+
+def _add_input(state: State, lab: Lab, added: told.AddInput) -> Step:
+    return _with_input(_outdated_from(Stage.CONTRAST, state), lab, added.data)
+
+
+def _with_input(state: State, lab: Lab, data: bytes) -> Step:
     if not state.contrast.variants:
         raise BadInput("There are no variants yet.", "Take one step of Contrast first.")
     state = with_variant(state, lab, data, "engineer")
     variant = next(one for one in state.contrast.variants if one.data == data)
     said = {"fails": "fails in the same way", "passes": "passes", "other": f"fails differently: {variant.detail}"}
-    return replace(state, note=f"Your input {said[variant.outcome]}.")
+    return Step(state, f"Your input {said[variant.outcome]}.")
 
 
-def _with_probe(state: State, lab: Lab, probe: told.AddProbe) -> State:
-    require_code(state, lab, probe.place, probe.expression)
-    if not state.contrast.variants:
-        return replace(state, note=f"{probe.expression} will be probed at {probe.place}.")
-    state = probed(_back_to(Stage.CONTRAST, state), lab)
-    near = sorted(state.contrast.sites, key=lambda site: abs(site.place.line - probe.place.line))
-    site = next(
-        (one for one in near if one.place.file == probe.place.file and probe.expression in one.expressions), None
-    )
-    if site is None:
-        cause = f"`{probe.expression}` gives no value at {probe.place}."
-        raise BadInput(cause, "Use names that are in scope, on a line that one of the two runs reaches.")
-    at = site.expressions.index(probe.expression)
-    crashing, passing = (hits[-1].shown(at) if hits else "not reached" for hits in (site.crashing, site.passing))
-    return replace(state, note=f"{probe.expression} is {crashing} in the crashing run and {passing} in the twin.")
+def _add_probe(state: State, lab: Lab, added: told.AddProbe) -> Step:
+    """It only looks, so it discards nothing."""
+    if not state.contrast.batches:
+        require_reading(code_of(state, lab), added.place, added.expression)
+        return Step(state, f"{added.expression} will be probed at {added.place}.")
+    if not state.contrast.sites:
+        state = taken(probed(state, lab))
+    site = probe(subject_of(state, lab), added.place, added.expression, state.contrast)
+    crashing, passing = site.last(0)
+    note = f"{added.expression} is {crashing} in the crashing run and {passing} in the twin."
+    return Step(replace(state, contrast=state.contrast.with_site(site)), note)
 
 
-def _with_spec(state: State, spec: RepairSpec) -> State:
-    counts, variants = spec.counts, state.contrast.variants
-    note = f"Your RepairSpec is {counts}."
+def _choose_pair(state: State, lab: Lab, pair: told.ChoosePair) -> Step:
+    outcomes = [_item(state.contrast.variants, index, "variant").outcome for index in (pair.crashing, pair.twin)]
+    if outcomes != ["fails", "passes"]:
+        raise BadInput("A pair is one variant that fails and one that passes.")
+    step = probed(replace(state, contrast=replace(state.contrast, crashing=pair.crashing, twin=pair.twin)), lab)
+    return step if state.stage is Stage.CONTRAST else Step(step.state, step.note)
+
+
+# Specify
+
+
+def _choose_spec(state: State, _: Lab, choice: told.ChooseSpec) -> Step:
+    return _with_spec(state, _item(state.specs, choice.index, "RepairSpec"))
+
+
+def _edit_spec(state: State, lab: Lab, edit: told.EditSpec) -> Step:
+    return _with_spec(state, checked(state, lab, edit, "engineer"))
+
+
+def _with_spec(state: State, spec: RepairSpec) -> Step:
+    others = (replace(one, chosen=False) for one in without(state.specs, [spec]))
+    specs = (replace(spec, chosen=True), *others)
+    return Step(replace(_outdated_from(Stage.PATCH, state), specs=specs), _how_it_fares(state, spec), Event.SPECIFIED)
+
+
+def _how_it_fares(state: State, spec: RepairSpec) -> str:
+    counts = spec.counts
     if through := counts.failing - counts.failing_broken:
-        example = next((variants[at].data for at in spec.counterexamples if variants[at].outcome == "fails"), b"")
-        note = f"Your condition lets {through} failing run{'s' * (through > 1)} through; here is one: {example[:60]!r}."
-    elif counts.passing_broken:
-        note += " A patch from it may refuse those passing runs."
-    others = (
-        replace(one, chosen=False) for one in state.specs if (one.place, one.condition) != (spec.place, spec.condition)
-    )
-    return replace(_back_to(Stage.PATCH, state), specs=(spec, *others), stage=Stage.PATCH, note=note)
+        against = (state.contrast.variants[at] for at in spec.counterexamples)
+        example = next((one.data for one in against if one.outcome == "fails"), b"")
+        return f"Your condition lets {counted(through, 'failing run')} through; here is one: {example[:SHOWN_BYTES]!r}."
+    if counts.passing_broken:
+        return f"Your RepairSpec is {counts}. A patch from it may refuse those passing runs."
+    return f"Your RepairSpec is {counts}."
 
 
-def _with_patch(state: State, lab: Lab, patch: Patch, gates: int = 2) -> State:
-    """Judge it anew, and at once as far as the quick gates go."""
+# Patch and Verify
+
+
+def _choose_patch(state: State, lab: Lab, choice: told.ChoosePatch) -> Step:
+    return _judged_anew(state, lab, _item(state.patches, choice.index, "patch"), QUICK_GATES)
+
+
+def _edit_patch(state: State, lab: Lab, edit: told.EditPatch) -> Step:
+    patch = Patch(diff=lab.sources.normalised(edit.diff), summary="The engineer's patch", proposer="engineer")
+    return _judged_anew(state, lab, patch, QUICK_GATES)
+
+
+def _reject_patch(state: State, _: Lab, rejection: told.RejectPatch) -> Step:
+    refused = _item(state.patches, rejection.index, "patch")
+    others = (one for one in state.patches if one is not refused)
+    state = replace(state, patches=(*others, replace(refused, refusal=rejection.reason or "rejected")))
+    note = f"Rejected: {refused.summary}."
+    if state.accepted:
+        return Step(state, note, Event.DECIDED)
+    return Step(state, note, Event.PROPOSED if state.patch else Event.OUT_OF_PATCHES)
+
+
+def _add_counterexample(state: State, lab: Lab, added: told.AddCounterexample) -> Step:
+    state, note, _ = _with_input(state, lab, added.data)
+    if state.patch:
+        return _judged_anew(state, lab, state.patch, INPUT_GATES)
+    return Step(_outdated_from(Stage.SPECIFY, state), note)
+
+
+def _tell(state: State, _: Lab, words: told.Tell) -> Step:
+    """The patch on show is set aside, and the model gets new tries."""
+    set_aside = [replace(state.patch, refusal=words.words)] if state.patch else []
+    state = replace(state, patches=(*set_aside, *state.rejected))
+    return Step(back_to(Stage.PATCH, state), "The model is told so from now on.")
+
+
+def _judged_anew(state: State, lab: Lab, patch: Patch, gates: int) -> Step:
     others = (one for one in state.patches if one.diff != patch.diff)
-    patch = replace(patch, gates=(), confidence=None)
-    state = replace(state, patches=(patch, *others), stage=Stage.VERIFY)
+    step = Step(replace(state, patches=(patch.unjudged, *others)), "", Event.PROPOSED)
     for _ in range(gates):
-        if state.stage is Stage.VERIFY and state.patch and state.patch.diff == patch.diff:
-            state = verify(state, lab)
-    return state
+        step = verify(taken(step), lab)
+        if not step.state.patch or step.state.patch.diff != patch.diff:
+            break
+    return step
+
+
+# Learn
 
 
 def _review(state: State, review: told.ReviewSkill) -> State:
@@ -231,7 +285,20 @@ def _review(state: State, review: told.ReviewSkill) -> State:
     return replace(state, note=f"Kept {skill.name}.")
 
 
-def _item(items: Sequence[T], index: int, name: str) -> T:
-    if not 0 <= index < len(items):
-        raise BadInput(f"There is no {name} number {index + 1}.")
-    return items[index]
+_CORRECTIONS: Mapping[type[Correction], Callable[[State, Lab, Any], Step]] = {
+    told.ChangeCommands: _change_commands,
+    told.ChangeInput: _change_input,
+    told.SteerNode: _steer,
+    told.NameVariable: _name_variable,
+    told.NameTrigger: _name_trigger,
+    told.AddInput: _add_input,
+    told.AddProbe: _add_probe,
+    told.ChoosePair: _choose_pair,
+    told.ChooseSpec: _choose_spec,
+    told.EditSpec: _edit_spec,
+    told.ChoosePatch: _choose_patch,
+    told.EditPatch: _edit_patch,
+    told.RejectPatch: _reject_patch,
+    told.AddCounterexample: _add_counterexample,
+    told.Tell: _tell,
+}

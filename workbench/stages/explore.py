@@ -1,149 +1,170 @@
 """Explore: best-first from the failure, one function a step."""
 
-from collections.abc import Iterable
-
+import tree_sitter
 from msgspec.structs import replace
 
-from workbench.bugs.signature import firing_frames
+from workbench.bugs import Bug, bug_of
+from workbench.bugs.injection import DOES
 from workbench.code import flow
-from workbench.code.source import short_name
+from workbench.code.source import Function, short_name
 from workbench.code.syntax import condition
 from workbench.errors import BadInput, NotReproduced
-from workbench.experiment.baseline import baseline_of
+from workbench.experiment import sinks
 from workbench.experiment.lab import Lab
+from workbench.experiment.subject import Subject
 from workbench.facts.corrections import NameTrigger
 from workbench.facts.exploration import Exploration, Node
-from workbench.facts.stage import Stage
+from workbench.facts.failure import Place
 from workbench.facts.state import State
 from workbench.propose.leads import Leads, Reached
+from workbench.stages.chain import with_leads, with_node
 from workbench.stages.recall import steered
+from workbench.stages.transitions import Event, Step
 from workbench.stages.trigger_gates import holds, judge_trigger
+from workbench.stages.values import code_of, subject_of
 
 VISITS = 14  # more than can be probed, so that the chain is a choice
 LEAST_SCORE = 15
+SHOWN_NAMES = 4
+KEPT_VARIABLES = 12
 TRACED_VARIABLES = 6  # whose writers are looked for
+CONTROLS = 3  # the nearest conditions around a statement
+PASSED_OVER_BELIEF = 0.3  # in a function whose statement has failed the trigger's gates
 
 
-def explore(state: State, lab: Lab) -> State:
-    exploration = state.exploration
-    if not exploration.nodes:
-        exploration = Exploration(nodes=(_first_node(state, lab),))
-    visited = sum(node.status == "visited" for node in exploration.nodes)
-    insisted = [node for node in exploration.frontier if node.proposer != "rules"]
-    worthwhile = [node for node in exploration.frontier if node.score >= LEAST_SCORE and visited < VISITS]
-    if worthwhile or insisted:
-        return _visit(replace(state, exploration=exploration), lab, (worthwhile or insisted)[0])
-    if state.failure and state.failure.kind == "data-race":
+def explore(state: State, lab: Lab) -> Step:
+    if not state.exploration.nodes:
+        state = replace(state, exploration=Exploration(nodes=(_first_node(state, lab),)))
+    if node := _next_node(state.exploration):
+        return _visit(state, lab, node)
+    if _bug(state, lab).failure.kind == "data-race":
         raise NotReproduced("The chain is explored. A race is not repaired, since no run can show that it is gone.")
     if not state.reproduction:
         advice = "Give --build and --run (and --input, if you have one) to go on."
         raise NotReproduced("The chain is explored, but with nothing to run there are no values and no patch.", advice)
-    if not state.job.build and lab.language(state).needs_build:
+    if lab.language.needs_build and not state.job.build:
         raise BadInput("Probes and patches need the program to be built.", "Give --build, using $CC and $CFLAGS.")
-    names = ", ".join(place.function for place in exploration.chain[:4])
-    return replace(state, stage=Stage.CONTRAST, note=f"The trigger is {exploration.trigger}; the chain starts {names}.")
+    names = ", ".join(place.function for place in state.exploration.chain[:SHOWN_NAMES])
+    return Step(state, f"The trigger is {state.exploration.trigger}; the chain starts {names}.", Event.EXPLORED)
 
 
 def leads_of(state: State, lab: Lab) -> Leads:
-    assert state.failure
-    code = lab.code(state)
-    return Leads(code, state.failure, firing_frames(state.failure, code), reached(state, lab))
-
-
-def with_nodes(exploration: Exploration, nodes: Iterable[Node]) -> Exploration:
-    """One node stands for each function. A second lead to it adds variables, and may raise its belief."""
-    known = {_key(node): node for node in exploration.nodes}
-    for node in nodes:
-        old = known.setdefault(_key(node), node)
-        if old is not node and old.status != "pruned":
-            better = node if node.score > old.score and old.status == "waiting" and old.proposer == "rules" else old
-            known[_key(node)] = replace(
-                better, variables=tuple(dict.fromkeys(better.variables + old.variables + node.variables))
-            )
-    return chained(replace(exploration, nodes=tuple(known.values())))
-
-
-def chained(exploration: Exploration) -> Exploration:
-    visited = sorted((node for node in exploration.nodes if node.status == "visited"), key=lambda node: -node.score)
-    return replace(exploration, chain=tuple(node.place for node in visited))
-
-
-def _key(node: Node) -> tuple[str, str]:
-    return node.place.file, short_name(node.place.function)
-
-
-def _first_node(state: State, lab: Lab) -> Node:
-    assert state.failure
-    if named := [one for one in state.corrections if isinstance(one, NameTrigger)]:
-        return Node(
-            place=named[-1].place, relation="crash", belief=1, reason="named as the trigger", proposer="engineer"
-        )
-    frames = firing_frames(state.failure, lab.code(state))
-    outside = not frames or lab.code(state).is_harness(frames[0].file)
-    if outside and state.reproduction and (sink := lab.language(state).sink(state, lab)):
-        return sink
-    if not frames:
-        advice = "Check that --src holds the program's sources, and that a C or C++ build uses $CC and $CFLAGS."
-        raise NotReproduced(f"No frame of the {state.failure.kind} lies in the tree.", advice)
-    return Node(place=frames[0].place, relation="crash", belief=1, reason="the failure fires here")
-
-
-def _visit(state: State, lab: Lab, node: Node) -> State:
-    assert state.failure
-    code, leads, exploration, kind = lab.code(state), leads_of(state, lab), state.exploration, state.failure.kind
-    function = code.function(node.place)
-    statement = function and function.statement_at(node.place.line)
-    found: list[Node] = []
-    note = (
-        f"{node.place.function} {node.reason}."
-        if node.relation != "crash" or node.variables
-        else f"It fires at {node.place}."
-    )
-    if function and statement:
-        variables = list(node.variables) or lab.language(state).critical_variables(code, function, statement, kind)
-        if node.relation in ("allocation", "free") or kind == "memory-leak":
-            variables += flow.mentioned(statement)
-        if exploration.trigger is None:
-            if not variables or kind in ("hang", "assertion-failure", "abort"):  # try again, with what controls it
-                variables += flow.variables(map(condition, flow.controls(statement)[:3]))
-            node = replace(node, gates=judge_trigger(function, statement, node.place.line, variables, kind))
-        node = replace(node, variables=tuple(flow.origins(function, statement, variables, depth=1))[:12])
-        traced = replace(node, variables=tuple(flow.origins(function, statement, variables)))
-        found += [*leads.callers(traced, function), *leads.callees(traced, function, statement)]
-        found += leads.writers(
-            node,
-            function,
-            [name for name in traced.variables if not name.endswith("]")][:TRACED_VARIABLES]
-            + [name for name in variables if name.endswith("]")][:1],
-        )
-        note += f" Critical: {', '.join(node.variables[:4])}." if node.variables else ""
-    if exploration.trigger is None:
-        outward = [one for one in found if one.relation == "caller"]
-        if node.gates and not holds(node.gates) and outward and node.proposer == "rules" and not node.variables:
-            note = f"{node.place} is not the trigger: nothing from the input decides it. Trying its caller."
-            node, found = replace(node, belief=0.3), [replace(outward[0], belief=1, variables=())]
-        else:
-            text = code.source(node.place.file).line(node.place.line)
-            exploration = replace(
-                exploration, trigger=node.place, statement=text, variables=node.variables, gates=node.gates
-            )
-            found += [*leads.of_object(node), *leads.of_leak(node)]
-    node = replace(node, status="visited")
-    nodes = tuple(node if _key(one) == _key(node) else one for one in exploration.nodes)
-    return replace(
-        state, exploration=with_nodes(replace(exploration, nodes=nodes), steered(state, lab, found)), note=note
-    )
+    bug = _bug(state, lab)
+    return Leads(bug.code, bug.failure, bug.firing_frames(bug.failure), reached(state, lab))
 
 
 def reached(state: State, lab: Lab) -> Reached:
+    """The functions that the failing run entered, by file. None if no run has shown that."""
     if not state.reproduction:
         return None
-    baseline = baseline_of(state, lab)
+    found: dict[str, set[str]] = {}
+    for place in subject_of(state, lab).reach:
+        found.setdefault(place.file, set()).add(short_name(place.function))
+    return found or None
 
-    def functions() -> Reached:
-        found: dict[str, set[str]] = {}
-        for place in baseline.program.places(baseline.crash.reply.edges.tolist()).values():
-            found.setdefault(place.file, set()).add(short_name(place.function))
-        return found or None
 
-    return lab.memo(("reached", baseline), functions)
+def _bug(state: State, lab: Lab) -> Bug:
+    assert state.failure
+    return bug_of(state.failure, code_of(state, lab))
+
+
+def _next_node(exploration: Exploration) -> Node | None:
+    """One that the engineer, a model or the probes have pointed to is visited, whatever its score."""
+    has_room = sum(node.status == "visited" for node in exploration.nodes) < VISITS
+    for node in exploration.frontier:
+        if node.proposer != "rules" or (has_room and node.score >= LEAST_SCORE):
+            return node
+    return None
+
+
+def _first_node(state: State, lab: Lab) -> Node:
+    for one in reversed(state.own_corrections):
+        if isinstance(one, NameTrigger):
+            return Node(place=one.place, relation="crash", belief=1, reason="named as the trigger", proposer="engineer")
+    bug = _bug(state, lab)
+    is_in_harness = bug.place is None or bug.code.is_harness(bug.place.file)
+    if is_in_harness and state.reproduction and (sink := _sink(subject_of(state, lab))):
+        return sink
+    if bug.place is None:
+        advice = "Check that --src holds the program's sources, that git does not ignore them, "
+        advice += "and that a C or C++ build uses $CC and $CFLAGS."
+        raise NotReproduced(f"No frame of the {bug.failure.kind} lies in the tree.", advice)
+    return Node(place=bug.place, relation="crash", belief=1, reason="the failure fires here")
+
+
+def _sink(subject: Subject) -> Node | None:
+    """Where a failure fires, if no frame of it lies outside the harness."""
+    subject.log.progress("Following the input's data")
+    if sighted := sinks.sightings(subject):
+        sink = sighted[0]
+        return Node(
+            place=sink.routine.place(sink.statement),
+            relation="crash",
+            belief=1,
+            reason=DOES[sink.weakness],
+            variables=tuple(flow.variables([sink.operand])),
+            weakness=sink.weakness,
+            harmful="" if sink.weakness == "path" else sink.harmful,
+        )
+    if entered := sinks.reached(subject):
+        routine, lines = entered.popitem()
+        place = Place(routine.source.file, max(lines), routine.name)
+        return Node(place=place, relation="crash", belief=1, reason="is the last that the run entered")
+    return None
+
+
+def _visit(state: State, lab: Lab, node: Node) -> Step:
+    is_fresh_crash = node.relation == "crash" and not node.variables
+    note = f"It fires at {node.place}." if is_fresh_crash else f"{node.place.function} {node.reason}."
+    node, found = _examined(state, lab, node)
+    if node.variables:
+        note += f" Critical: {', '.join(node.variables[:SHOWN_NAMES])}."
+    exploration = state.exploration
+    if exploration.trigger is None:
+        callers = [one for one in found if one.relation == "caller"]
+        if callers and node.gates and not holds(node.gates) and node.proposer == "rules":
+            objection = next(gate.reason for gate in node.gates if gate.verdict == "rejected")
+            note = f"{node.place} is not the trigger. {objection} Trying its caller."
+            node = replace(node, belief=PASSED_OVER_BELIEF)
+            found = [replace(callers[0], belief=1, variables=())]
+        else:
+            exploration = _with_trigger(state, lab, node)
+            leads = leads_of(state, lab)
+            found += [*leads.of_object(node), *leads.of_leak(node)]
+    exploration = with_node(exploration, replace(node, status="visited"))
+    return Step(replace(state, exploration=with_leads(exploration, steered(state, lab, found))), note)
+
+
+def _with_trigger(state: State, lab: Lab, node: Node) -> Exploration:
+    statement = code_of(state, lab).source(node.place.file).line(node.place.line)
+    return replace(
+        state.exploration, trigger=node.place, statement=statement, variables=node.variables, gates=node.gates
+    )
+
+
+def _examined(state: State, lab: Lab, node: Node) -> tuple[Node, list[Node]]:
+    """The node with its critical variables, and the leads from it."""
+    function = code_of(state, lab).function(node.place)
+    statement = function.statement_at(node.place.line) if function else None
+    if not (function and statement):
+        return node, []
+    variables = _critical(state, lab, node, function, statement)
+    if state.exploration.trigger is None:
+        node = replace(node, gates=judge_trigger(function, statement, node.place.line, variables, _bug(state, lab)))
+    node = replace(node, variables=tuple(flow.origins(function, statement, variables, depth=1))[:KEPT_VARIABLES])
+    traced = replace(node, variables=tuple(flow.origins(function, statement, variables)))
+    whole = [name for name in traced.variables if not name.endswith("]")][:TRACED_VARIABLES]
+    element = [name for name in variables if name.endswith("]")][:1]
+    leads = leads_of(state, lab)
+    found = [*leads.callers(traced, function), *leads.callees(traced, function, statement)]
+    return node, [*found, *leads.writers(node, function, whole + element)]
+
+
+def _critical(state: State, lab: Lab, node: Node, function: Function, statement: tree_sitter.Node) -> list[str]:
+    bug = _bug(state, lab)
+    variables = list(node.variables) or lab.language.critical_variables(bug.code, function, statement, bug.failure.kind)
+    if node.relation in ("allocation", "free") or bug.shows_as_leak:
+        variables += flow.mentioned(statement)
+    if state.exploration.trigger is None and (bug.is_decided_by_control or not variables):
+        variables += flow.variables(map(condition, flow.controls(statement)[:CONTROLS]))
+    return variables

@@ -1,85 +1,113 @@
-"""Patch: propose candidates in every shape, and keep those that the variants leave standing."""
-
-from collections.abc import Iterator
+"""Patch: propose candidates, and keep those that the variants leave standing."""
 
 from msgspec.structs import replace
 
 from workbench.experiment.candidate import Candidate, in_order
 from workbench.experiment.lab import Lab
-from workbench.experiment.screen import Result
-from workbench.experiment.select import FINALISTS, Contest, diff_of
-from workbench.experiment.values import probed_build
+from workbench.experiment.screen import FINALISTS, Screening, screen
+from workbench.experiment.survival import Inputs, Survivor
 from workbench.facts.repair import Counts, Patch
-from workbench.facts.stage import Stage
 from workbench.facts.state import State
-from workbench.stages.contrast import owes_variants
-from workbench.stages.recall import with_effects
-from workbench.stages.rounds import extended, wants_another_round
+from workbench.propose.edits import edits_for
+from workbench.stages import recall, rounds
+from workbench.stages.transitions import Event, Step
+from workbench.stages.values import chain_probed, chain_table, subject_of
 
 
-def patch(state: State, lab: Lab) -> State:
-    rejected = tuple(one for one in state.patches if one.status == "rejected")
-    if state.job.patch is not None and not rejected:
+def patch(state: State, lab: Lab) -> Step:
+    if state.job.patch is not None and not state.rejected:
         given = Patch(diff=state.job.patch, summary="The patch that was handed in", proposer="engineer")
-        return replace(state, patches=(given,), stage=Stage.VERIFY, note="Judging the patch that was handed in.")
-    if rejected and wants_another_round(rejected[0]) and (further := extended(state, lab, rejected[0])):
-        return further
-    lab.progress("Proposing patches")
-    candidates = list(_candidates(state, lab, {one.diff for one in rejected}))
-    runs = state.runs + lab.runs_in_step
-    contest = Contest(state, lab)
-    contest.run(candidates)
-    patches = [_patch(state, lab, one.entrant.candidate, runs, one) for one in contest.results[:FINALISTS]]
-    note = f"{len(contest.results)} of {len(candidates)} candidates stand up to the variants."
-    if not patches and (hopeful := contest.uncovering[:1] or _asked_for(state, candidates, rejected)):
-        patches = [_patch(state, lab, hopeful[0], runs)]  # the gates will say what is wrong with it
-    if not patches and owes_variants(state, lab):
-        return replace(state, patches=rejected, stage=Stage.CONTRAST, note=f"{note} Looking for more variants.")
+        return Step(replace(state, patches=(given,)), "Judging the patch that was handed in.", Event.PROPOSED)
+    lab.log.progress("Proposing patches")
+    candidates = _candidates(state, lab)
+    runs = state.runs + lab.clock.runs
+    found = screen(subject_of(state, lab), candidates, _inputs(state, lab))
+    patches = [replace(one, runs=runs) for one in _patches(state, lab, candidates, found)]
+    note = f"{len(found.survivors)} of {len(candidates)} candidates stand up to the variants."
+    if found.untried:
+        note += f" {found.untried} were not tried."
+    if state.aside:
+        return rounds.joined(state, patches[0]) if patches else rounds.given_up(state, note)
     if not patches:
-        return replace(state, patches=rejected, stage=Stage.LEARN, note=f"No patch: {note}")
-    note = f"{note} First: {patches[0].summary}."
+        return Step(replace(state, patches=state.rejected), f"No patch: {note}", Event.DECIDED)
+    note += f" First: {patches[0].summary}."
     if (spec := patches[0].spec) and spec.skill and not spec.chosen:
         note += f" The skill {spec.skill} speaks for it."
-    return replace(state, patches=(*patches, *rejected), stage=Stage.VERIFY, note=note)
+    return Step(replace(state, patches=(*patches, *state.rejected)), note, Event.PROPOSED)
 
 
-def _candidates(state: State, lab: Lab, refused: set[bytes]) -> Iterator[Candidate]:
-    assert state.failure and state.exploration.trigger
-    chosen = [replace(spec, score=1) for spec in state.specs[:1] if spec.chosen]
-    ways = lab.language(state).shapes(state, lab, chosen or state.specs, probed_build(state, lab))
-    shapes = [*ways.from_specs, *(() if chosen and chosen[0].checkable else ways.from_code)]
-    refused_sources = [lab.changes(diff) for diff in refused]
-    proposed = with_effects(state, lab, ways.from_effect, (one for shape in shapes for one in shape()))
-    for candidate in in_order(proposed):
-        lab.check()
-        is_wanted = not chosen or candidate.spec.condition == chosen[0].condition
-        if is_wanted and not any(_gives(candidate, sources) for sources in refused_sources):
-            yield candidate
+def _candidates(state: State, lab: Lab) -> list[Candidate]:
+    """Likeliest first. A RepairSpec that the engineer has chosen is the only one that they are made from."""
+    assert state.exploration.trigger
+    chosen = state.chosen_spec
+    specs = [replace(chosen, score=1)] if chosen else state.specs
+    edits = edits_for(subject_of(state, lab), state.exploration.trigger, specs, chain_probed(state, lab))
+    proposed = edits.from_specs()
+    if not (chosen and chosen.checkable):
+        proposed += edits.from_code()
+    if chosen:
+        proposed = [one for one in proposed if one.spec.condition == chosen.condition]
+    else:
+        proposed = recall.with_effects(state, lab, edits.from_rewrite, proposed)
+    refused = [lab.sources.changes(one.diff) for one in state.rejected]
+    return [one for one in in_order(proposed) if not any(_gives(one, sources) for sources in refused)]
 
 
 def _gives(candidate: Candidate, sources: dict[str, bytes | None]) -> bool:
-    return (
-        all(piece.function.source.file in sources for piece in candidate.pieces)
-        and candidate.sources().items() <= sources.items()
-    )
+    files = {piece.function.source.file for piece in candidate.pieces}
+    return files <= sources.keys() and candidate.sources().items() <= sources.items()
 
 
-def _asked_for(state: State, candidates: list[Candidate], rejected: tuple[Patch, ...]) -> list[Candidate]:
-    """The engineer is shown why their RepairSpec's patch fails, once."""
-    chosen = state.specs and state.specs[0].chosen
-    return candidates[:1] if chosen and not any(one.spec and one.spec.chosen for one in rejected) else []
+def _inputs(state: State, lab: Lab) -> Inputs:
+    rejections = filter(None, (one.rejection for one in state.patches))
+    witnesses = (gate.witness.input for gate in rejections if gate.witness and not gate.another_fault)
+    through = _through_trigger(state, lab)
+    return Inputs(state.contrast.variants, through, frozenset(filter(None, witnesses)), state.exploration.is_tainted)
 
 
-def _patch(state: State, lab: Lab, candidate: Candidate, runs: int, result: Result | None = None) -> Patch:
+def _through_trigger(state: State, lab: Lab) -> list[bytes]:
+    """The passing variants that reach it. If only failing runs can, those that come nearest to it count."""
+    subject = subject_of(state, lab)
+    table = chain_table(state, lab)
+    trigger = state.exploration.trigger
+    function = subject.code.function(trigger) if trigger else None
+    if not (trigger and function):
+        return []
+    crash = table.failing[0]
+    statement = function.statement_at(trigger.line)
+    sites = [site for site in table.probed.sites if site.function is function and site.number in crash]
+    for site in sorted(sites, key=lambda one: (one.statement != statement, -crash[one.number].clock)):
+        _, passing = table.hits_at(site)
+        if passing or not subject.bug.stops_every_run_there:
+            return [state.contrast.variants[at].data for at in passing]
+    return []
+
+
+def _patches(state: State, lab: Lab, candidates: list[Candidate], found: Screening) -> list[Patch]:
+    """With no survivor, one candidate may still go to the gates, which will say what is wrong with it."""
+    if found.survivors:
+        return [_of_survivor(state, lab, survivor) for survivor in found.survivors[:FINALISTS]]
+    hopeful = found.uncovering
+    was_shown = any(one.spec and one.spec.chosen for one in state.rejected)
+    if state.chosen_spec and not (hopeful or was_shown):  # the engineer is shown why their RepairSpec fails, once
+        hopeful = candidates
+    return [_of_candidate(state, lab, candidate) for candidate in hopeful[:1]]
+
+
+def _of_survivor(state: State, lab: Lab, survivor: Survivor) -> Patch:
+    spec = survivor.candidate.spec
+    if not spec.checkable:
+        spec = replace(spec, counts=Counts(survivor.cured, survivor.cured, survivor.changed, survivor.compared))
+    return replace(_of_candidate(state, lab, survivor.candidate), spec=spec, changed_runs=survivor.changed)
+
+
+def _of_candidate(state: State, lab: Lab, candidate: Candidate) -> Patch:
+    diff = lab.sources.diff_of(lab.sources.changes(state.base) | candidate.sources())
     spec = candidate.spec
-    if result and not spec.checkable:
-        spec = replace(spec, counts=Counts(result.cured, result.cured, result.changed, result.compared))
-    return Patch(
-        diff=diff_of(state, lab, candidate),
-        summary=candidate.summary,
-        shape=candidate.shape,
-        spec=spec,
-        proposer="skill" if candidate.shape == "pattern" else "rules" if spec.proposer == "model" else spec.proposer,
-        runs=runs,
-        changed_runs=result.changed if result else 0,
-    )
+    return Patch(diff=diff, summary=candidate.summary, shape=candidate.shape, spec=spec, proposer=_author(candidate))
+
+
+def _author(candidate: Candidate) -> str:
+    if candidate.shape == "pattern":
+        return "skill"
+    return "rules" if candidate.spec.proposer == "model" else candidate.spec.proposer

@@ -2,194 +2,181 @@
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
-from pathlib import Path
 
 from msgspec.structs import replace
 
-from workbench.bugs.signature import Signature, family, signature_of
-from workbench.code.source import short_name
-from workbench.code.syntax import LOOPS, ancestors
+from workbench.bugs import Bug, bug_of
+from workbench.bugs.agreement import agree, with_reported_names
 from workbench.errors import BadInput, NotReproduced
-from workbench.experiment.baseline import baseline_of
-from workbench.experiment.fuzz import Target, new_search
-from workbench.experiment.lab import BuildFailed, Lab
+from workbench.experiment.fuzz import Search, Target
+from workbench.experiment.lab import Lab
 from workbench.experiment.samples import known_inputs
-from workbench.facts.failure import Failure, Frame
-from workbench.facts.stage import Stage
-from workbench.facts.state import Reproduction, State, Toolchain
+from workbench.facts.failure import Failure
+from workbench.facts.reproduction import Reproduction, Toolchain
+from workbench.facts.state import State
 from workbench.mutate import minimise
 from workbench.reports import read_report
 from workbench.reports.paths import TreeIndex, is_system
+from workbench.runtime.builds import BuildFailed
 from workbench.runtime.program import Program
 from workbench.runtime.run import Run
 from workbench.runtime.wire import RunRequest
+from workbench.stages.transitions import Event, Step
+from workbench.stages.values import subject_of
 
 REPEATS = 3
 MINIMISE_RUNS = 400
-MINIMISE_SECONDS = 2.0
-HANG_SAMPLES = (0.11, 0.13, 0.17, 0.19, 0.23, 0.29)  # seconds; uneven, so that they fall on different parts of a loop
+MINIMISE_TIME_SHARE = 0.05
+# The search for an input, when none is given.
+SEARCH_TIME_SHARE = 0.5
+SEARCH_RUNS = 1_000_000
+SEARCH_TIMEOUT = 0.5
+SEARCH_SWEEP_RUNS = 300
+LINES_BEFORE, LINES_AFTER = 15, 5  # around the reported frames, that it aims at
+SHOWN_CHARACTERS = 1500
+CANNOT_START = (126, 127)  # the shell's statuses
+
+_NOT_THE_COMPILER = re.compile(r"No such file|not found|No rule to make")
 
 
-def reproduce(state: State, lab: Lab) -> State:
-    if state.reported is None and (reported := _read(state, lab)):
-        return replace(state, reported=reported, note=f"The report shows {reported.headline}.")
-    if not state.job.run or (state.reported and state.reported.kind == "data-race"):
-        return _nothing_to_run(state)
+def reproduce(state: State, lab: Lab) -> Step:
+    if state.reported is None and (failure := read_report(state.job.report)):
+        reported = lab.sources.code().named(TreeIndex(lab.snapshot.root).match(failure))
+        return Step(replace(state, reported=reported), f"The report shows {reported.headline}.")
+    if state.reported and state.reported.kind == "data-race":
+        return _report_alone(state, "No input decides a race")
+    if not state.job.run:
+        return _report_alone(state, "There is no run command")
     if state.reproduction is None:
         return _first_run(state, lab)
     return _minimised(state, lab)
 
 
-def _read(state: State, lab: Lab) -> Failure | None:
-    failure = read_report(state.job.report)
-    return failure and lab.code(state).named(TreeIndex(Path(state.job.src)).match(failure))
-
-
-def _nothing_to_run(state: State) -> State:
+def _report_alone(state: State, why: str) -> Step:
     if state.reported is None:
-        advice = (
-            "Give a sanitizer's output or a stack trace, or --input and --run so that the failure can be seen anew."
-        )
+        advice = "Give a sanitizer's output or a stack trace, or --input and --run so that the failure is seen anew."
         raise BadInput("There is no crash report in this text, and nothing to run.", advice)
-    if not state.reported.own_frames:
-        named = next((frame.file for frame in state.reported.frames if frame.file and not is_system(frame)), "")
-        cause = (
-            f"The report names {named}, which is not in {state.job.src}." if named else "The report names no source."
-        )
-        raise BadInput(cause, "ProbeSite --src at the tree that it came from, or give --input, --build and --run.")
-    why = "No input decides a race" if state.reported.kind == "data-race" else "There is no run command"
-    return replace(state, stage=Stage.EXPLORE, note=f"{why}, so only the code can be explored.")
+    if state.reported.own_frames:
+        return Step(state, f"{why}, so only the code can be explored.", Event.NEW_FAILURE)
+    advice = "Point --src at the tree that it came from, or give --input, --build and --run."
+    for frame in state.reported.frames:
+        if frame.file and not is_system(frame):
+            raise BadInput(f"The report names {frame.file}, which is not in {state.job.src}.", advice)
+    raise BadInput("The report names no source.", advice)
 
 
-def _first_run(state: State, lab: Lab) -> State:
+def _first_run(state: State, lab: Lab) -> Step:
+    """With each toolchain in turn. If none shows the failure, the first one's reason is given."""
     errors: list[NotReproduced] = []
-    for toolchain in lab.language(state).toolchains(state.job, state.reported or Failure(kind=""), lab.sandbox):
+    for toolchain in lab.language.toolchains(state.job, state.reported or Failure(kind=""), lab.sandbox):
         try:
             return _run_with(state, lab, toolchain)
-        except BuildFailed as error:
-            errors.append(error)
-            if len(errors) > 1 or re.search(r"No such file|not found|No rule to make", error.detail):
-                break
         except NotReproduced as error:
             errors.append(error)
+            if isinstance(error, BuildFailed) and (len(errors) > 1 or _NOT_THE_COMPILER.search(error.detail)):
+                break
     raise errors[0]
 
 
-def _run_with(state: State, lab: Lab, toolchain: Toolchain) -> State:
-    program = lab.program(state, toolchain)
-    data = state.job.input if state.job.input is not None else _searched(state, lab, program)
-    lab.progress("Running the input")
-    first = program.run(RunRequest(data, whole=True, leaks=True))
-    failure = _chosen(state, first, toolchain)
-    if failure.kind == "hang":
-        failure, repeats = _sampled(state, lab, program, data, failure), ""
-    else:
-        signature, again = Signature.of(failure, lab.code(state)), RunRequest(data, whole=True, leaks=True)
-        count = 1 + sum(signature.outcome(run) == "fails" for run in program.run_all([again] * (REPEATS - 1)))
-        repeats = f" in {count} of {REPEATS} runs" + (", so it is flaky" if count < REPEATS else "")
-    reproduction = Reproduction(toolchain=toolchain, failure=failure, input=data)
-    found = "" if state.job.input is not None else f"A search found an input of {len(data)} bytes. "
-    note = f"{found}Reproduced {failure.headline}{repeats}, with {toolchain}."
-    return replace(state, reproduction=reproduction, note=note)
+def _run_with(state: State, lab: Lab, toolchain: Toolchain) -> Step:
+    program = lab.builds(toolchain).unchanged
+    data = state.job.input
+    note = ""
+    if data is None:
+        data = _searched(state, lab, program)
+        note = f"A search found an input of {len(data)} bytes. "
+    lab.log.progress("Running the input")
+    request = RunRequest(data, whole=True, leaks=True)
+    bug = bug_of(_failure_in(program.run(request), state.reported, toolchain), lab.sources.code())
+    failure = bug.located(lambda timeouts: _stopped_after(program, data, timeouts))
+    note += f"Reproduced {failure.headline}{_repeats(bug, program, request)}, with {toolchain}."
+    return Step(replace(state, reproduction=Reproduction(toolchain=toolchain, failure=failure, input=data)), note)
 
 
-def _chosen(state: State, run: Run, toolchain: Toolchain) -> Failure:
+def _stopped_after(program: Program, data: bytes, timeouts: Sequence[float]) -> list[Run]:
+    program.warm_up(RunRequest(data, seconds=timeouts[0]))
+    return program.run_all(RunRequest(data, seconds=seconds) for seconds in timeouts)
+
+
+def _repeats(bug: Bug, program: Program, request: RunRequest) -> str:
+    if bug.never_ends:
+        return ""
+    outcomes = [bug.outcome(run) for run in program.run_all([request] * (REPEATS - 1))]
+    count = 1 + outcomes.count("fails")
+    if count < REPEATS:
+        return f" in {count} of {REPEATS} runs, so it is flaky"
+    return f" in {count} of {REPEATS} runs"
+
+
+def _failure_in(run: Run, reported: Failure | None, toolchain: Toolchain) -> Failure:
     """The fault of this run that the report is about."""
-    reported = state.reported
-    if reported and (same := next((fault for fault in run.faults if _agree(reported, fault)), None)):
-        stacks = ("frames", "allocated_at", "freed_at")
-        return replace(same, **{name: _named(getattr(same, name), getattr(reported, name)) for name in stacks})
-    survived = run.warnings if toolchain.sanitize != "address" else ()
-    hint_only = reported is None or reported.kind == "hang" or not (reported.sanitizer or reported.language)
-    seen = run.failure or next(iter((*survived, *run.leaks, *run.warnings) if hint_only else survived), None)
-    if seen and hint_only:
-        return seen
-    if seen and reported:
-        cause = f"The input gives {seen.headline}, not the reported {reported.headline}."
-        raise NotReproduced(
-            cause, "Check the input and the tree's version, or leave out the report to repair this one."
+    for fault in run.faults:
+        if reported and agree(reported, fault):
+            return with_reported_names(fault, reported)
+    # AddressSanitizer's builds also report bounds, which no one has asked about.
+    asked_for = () if toolchain.sanitize == "address" else run.warnings
+    seen = [run.failure] if run.failure else list(asked_for)
+    if reported is None or _is_only_a_hint(reported):
+        seen += [*run.leaks, *run.warnings]
+        if seen:
+            return seen[0]
+    elif seen:
+        advice = "Check the input and the tree's version, or leave out the report to repair this one."
+        raise NotReproduced(f"The input gives {seen[0].headline}, not the reported {reported.headline}.", advice)
+    raise _no_failure(run)
+
+
+def _is_only_a_hint(reported: Failure) -> bool:
+    """A signal can come long after its cause, and a time-out says nothing of where."""
+    return reported.kind == "hang" or not (reported.sanitizer or reported.language)
+
+
+def _no_failure(run: Run) -> NotReproduced:
+    detail = run.reply.stderr.decode(errors="replace")[-SHOWN_CHARACTERS:]
+    if run.reply.status >> 8 in CANNOT_START:
+        return NotReproduced(
+            "The run command cannot start the program.", "Check its path from the tree's root.", detail
         )
-    detail = run.reply.stderr.decode(errors="replace")[-1500:]
-    if run.reply.status >> 8 in (126, 127):
-        raise NotReproduced("The run command cannot start the program.", "Check its path from the tree's root.", detail)
     advice = "Check the input, the run command and --sanitize, and that this tree still has the bug."
-    raise NotReproduced(f"The input does not crash: {run.described}.", advice, detail)
-
-
-def _named(seen: tuple[Frame, ...], reported: tuple[Frame, ...]) -> tuple[Frame, ...]:
-    """Runs symbolize the tree alone, but the report can name the library call on top, such as memcpy or free."""
-    ours, theirs = (list(takewhile(lambda frame: not frame.in_tree, stack)) for stack in (seen, reported))
-    if len(ours) != len(theirs) or len(ours) == len(seen):
-        return seen
-    named = (replace(one, function=one.function or other.function) for one, other in zip(ours, theirs, strict=True))
-    return (*named, *seen[len(ours) :])
-
-
-def _agree(reported: Failure, seen: Failure) -> bool:
-    """An optimised build may have inlined a few frames, and a bad access may get another label."""
-    theirs, ours = ([short_name(frame.function) for frame in one.own_frames] for one in (reported, seen))
-    alike = family(reported.kind) == family(seen.kind)
-    if not theirs or not ours or not theirs[0] or seen.kind in ("stack-overflow", "hang"):
-        return alike
-    if seen.error == reported.error != "" and ours[0] in theirs:  # the tree also has the source of a library it uses
-        return True
-    if theirs[0] == ours[0]:
-        return alike or (not {reported.kind, seen.kind} & {"memory-leak", "hang"} and seen.sanitizer == "address")
-    return alike and theirs[0] in ours[:3] and reported.own_frames[0].line in [one.line for one in seen.own_frames[:3]]
-
-
-def _sampled(state: State, lab: Lab, program: Program, data: bytes, failure: Failure) -> Failure:
-    """A hang lies in the innermost loop that every sample of the stack is inside."""
-    program.warm_up(RunRequest(data, seconds=HANG_SAMPLES[0]))
-    runs = program.run_all(RunRequest(data, seconds=seconds) for seconds in HANG_SAMPLES)
-    stacks = [
-        [one.function for one in run.failure.own_frames][::-1] for run in runs if run.failure and run.failure.frames
-    ]
-    frames = failure.own_frames
-    for at, frame in enumerate(frames):
-        outer = [one.function for one in frames[at:]][::-1]
-        function = lab.code(state).function(frame.place)
-        statement = function and function.statement_at(frame.line)
-        in_loop = statement and (statement.type in LOOPS or any(ancestors(statement, *LOOPS)))
-        if in_loop and all(stack[: len(outer)] == outer for stack in stacks):
-            return replace(failure, frames=frames[at:])
-    return failure
+    return NotReproduced(f"The input does not crash: {run.described}.", advice, detail)
 
 
 def _searched(state: State, lab: Lab, program: Program) -> bytes:
     reported = state.reported
     if reported is None:
         raise BadInput("There is neither a report nor an input.", "Give at least one: REPORT or --input FILE.")
-    lines = {(frame.file, frame.line + near) for frame in reported.own_frames[:2] for near in range(-15, 5)}
-    request = RunRequest(b"", leaks=reported.kind == "memory-leak", seconds=0.5)
-    search = new_search(
-        state, lab, program, Target(program, lambda file, line: (file, line) in lines), request, "input"
-    )
-    search.seed([*known_inputs(state.job, b""), b"0" * 64, bytes(64)])
-    for _, run, is_new in search.run(1 << 62, min(lab.seconds_left / 2, state.job.allowance / 2)):
-        if any(_agree(reported, fault) for fault in run.faults):
+    around = range(-LINES_BEFORE, LINES_AFTER)
+    lines = {(frame.file, frame.line + offset) for frame in reported.own_frames[:2] for offset in around}
+    target = Target(program, lambda place: (place.file, place.line) in lines)
+    request = bug_of(reported, lab.sources.code()).request(b"")
+    request = RunRequest(b"", leaks=request.leaks, seconds=SEARCH_TIMEOUT)
+    search = Search(program, target, request, f"{state.job.seed} input")
+    search.take_hints(lab.sources.code(), [frame.place for frame in reported.own_frames])
+    search.seed([*known_inputs(state.job, lab.snapshot.root, b""), b"0" * 64, bytes(64)])
+    for _, run, is_new in search.run(SEARCH_RUNS, lab.clock.deadline(SEARCH_TIME_SHARE)):
+        if any(agree(reported, fault) for fault in run.faults):
             return run.data
         if is_new and not run.failure:
-            lab.progress(f"Searching for an input: {search.runs} runs")
+            lab.log.progress(f"Searching for an input: {search.runs} runs")
             search.seed([run.data])
-            search.sweep(run.data, runs=300)
+            search.sweep(run.data, runs=SEARCH_SWEEP_RUNS)
     raise NotReproduced(f"No input for this report was found in {search.runs} runs.", "Give --input, or --corpus.")
 
 
-def _minimised(state: State, lab: Lab) -> State:
+def _minimised(state: State, lab: Lab) -> Step:
     assert state.reproduction
-    baseline, signature, data = baseline_of(state, lab), signature_of(state, lab), state.reproduction.input
+    subject = subject_of(state, lab)
+    baseline = subject.baseline
+    deadline = lab.clock.deadline(MINIMISE_TIME_SHARE)
 
-    def still_fails(inputs: Sequence[bytes]) -> list[bool]:
-        return [signature.outcome(run) == "fails" for run in baseline.program.run_all(map(baseline.quick, inputs))]
+    def still_fail(inputs: Sequence[bytes]) -> list[bool]:
+        if deadline.has_passed:
+            lab.log.warn("Time ran out before it was as small as it can be.")
+            return [False] * len(inputs)
+        return [subject.bug.outcome(run) == "fails" for run in baseline.program.run_all(map(baseline.quick, inputs))]
 
-    lab.progress("Minimising the input")
-    small = minimise(
-        data,
-        still_fails,
-        min(MINIMISE_RUNS, int(lab.language(state).pace * MINIMISE_SECONDS / baseline.failing_seconds)),
-    )
-    how = "through a fork server" if lab.setting(state).serve else "by the whole command, which cannot be forked"
-    note = f"Minimised the input from {len(data)} to {len(small)} bytes. Runs go {how}."
-    return replace(state, reproduction=replace(state.reproduction, minimised=small), stage=Stage.EXPLORE, note=note)
+    lab.log.progress("Minimising the input")
+    small = minimise(subject.input, still_fail, subject.affordable(MINIMISE_RUNS))
+    how = "through a fork server" if subject.builds.builder.serves else "by the whole command, which cannot be forked"
+    note = f"Minimised the input from {len(subject.input)} to {len(small)} bytes. Runs go {how}."
+    return Step(replace(state, reproduction=replace(state.reproduction, minimised=small)), note, Event.NEW_FAILURE)

@@ -6,10 +6,11 @@ from collections.abc import Callable, Mapping
 from msgspec.structs import replace
 
 from workbench.errors import BadInput, WorkbenchError
-from workbench.experiment.lab import Lab, OutOfTime
+from workbench.experiment.lab import Lab
 from workbench.facts.stage import Stage
 from workbench.facts.state import Problem, State
-from workbench.stages.agent import due
+from workbench.runtime.clock import OutOfTime
+from workbench.stages import agent, rounds
 from workbench.stages.contrast import contrast
 from workbench.stages.explore import explore
 from workbench.stages.learn import learn
@@ -17,9 +18,12 @@ from workbench.stages.patch import patch
 from workbench.stages.reproduce import reproduce
 from workbench.stages.specify import specify
 from workbench.stages.trace import trace
+from workbench.stages.transitions import Event, Step, taken
 from workbench.stages.verify import verify
 
-STAGES: Mapping[Stage, Callable[[State, Lab], State]] = {
+Work = Callable[[State, Lab], Step]
+
+STAGES: Mapping[Stage, Work] = {
     Stage.REPRODUCE: reproduce,
     Stage.EXPLORE: explore,
     Stage.CONTRAST: contrast,
@@ -33,30 +37,50 @@ WORKING_SHARE = 0.96  # of the budget; the rest is for starting and for the hand
 
 
 def step(state: State, lab: Lab) -> State:
+    clock = lab.clock
     started = time.monotonic()
-    lab.start_clock(state.job.allowance * WORKING_SHARE - state.spent)
-    began = lab.now()
+    clock.start(state.job.allowance * WORKING_SHARE - state.spent)
+    began = clock.now()
     try:
-        after = (trace if state.job.fix else due(state) or STAGES[state.stage])(state, lab)
-    except OutOfTime:
-        after = _out_of_time(state)
-    except RecursionError:
-        cause = "The code is nested too many levels deep to be read."
-        after = replace(state, problem=Problem(cause, exit_status=BadInput.exit_status), note=cause)
-    except WorkbenchError as error:
-        problem = Problem(error.cause, error.next_step, error.detail, error.exit_status)
-        after = replace(state, problem=problem, note=error.cause)
+        after = taken(_attempted(state, lab))
+        return replace(
+            after,
+            note=" ".join([after.note, *lab.log.take_warnings()[:SHOWN_WARNINGS]]),
+            runs=state.runs + clock.runs,
+            seconds=state.seconds + time.monotonic() - started,
+            spent=state.spent + clock.now() - began,
+        )
     finally:
-        runs, spent = lab.runs_in_step, lab.now() - began
-        lab.start_clock()
-    note = " ".join([after.note, *lab.take_warnings()[:SHOWN_WARNINGS]])
-    seconds = state.seconds + time.monotonic() - started
-    return replace(after, note=note, runs=state.runs + runs, seconds=seconds, spent=state.spent + spent)
+        clock.start()
 
 
-def _out_of_time(state: State) -> State:
+def _attempted(state: State, lab: Lab) -> Step:
+    try:
+        return _work_for(state)(state, lab)
+    except OutOfTime:
+        return _out_of_time(state)
+    except RecursionError:
+        return _stopped(state, BadInput("The code is nested too many levels deep to be read."))
+    except WorkbenchError as error:
+        return _stopped(state, error)
+
+
+def _work_for(state: State) -> Work:
+    if state.job.fix:
+        return trace
+    return agent.due(state) or STAGES[state.stage]
+
+
+def _stopped(state: State, error: WorkbenchError) -> Step:
+    if state.aside:
+        return rounds.given_up(state, error.cause)
+    problem = Problem(error.cause, error.next_step, error.detail, error.exit_status)
+    return Step(replace(state, problem=problem), error.cause)
+
+
+def _out_of_time(state: State) -> Step:
     budget = f"{state.job.max_runs:,} runs" if state.job.max_runs else f"{state.job.budget:g} s"
     cause = f"The budget of {budget} ran out in {state.stage.title()}."
     if state.reproduction is None:
-        return replace(state, problem=Problem(cause, "Give a larger --budget."), note=cause)
-    return replace(state, stage=Stage.LEARN, note=cause)
+        return Step(replace(state, problem=Problem(cause, "Give a larger --budget.")), cause)
+    return Step(rounds.left(state), cause, Event.DECIDED)

@@ -9,21 +9,23 @@ from workbench.code.source import Function
 from workbench.diffs import changed_lines
 from workbench.errors import BadInput
 from workbench.experiment.lab import Lab
-from workbench.facts.exploration import Exploration, Node
+from workbench.experiment.places import statement_before
+from workbench.facts.exploration import DEPTH_COST, Exploration, Node
 from workbench.facts.failure import Place
 from workbench.facts.gates import Gate
-from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.propose.constraints import Constraint, constraints
 from workbench.propose.dangers import best_sink
 from workbench.propose.routes import routes
+from workbench.stages.chain import node_named
+from workbench.stages.transitions import Event, Step
 from workbench.stages.trigger_gates import holds, judge_trigger
 
 VISITS = 40
 LEAST_SCORE = 15
 
 
-def trace(state: State, lab: Lab) -> State:
+def trace(state: State, lab: Lab) -> Step:
     exploration = state.exploration
     if not exploration.nodes:
         return _read_fix(state, lab)
@@ -35,33 +37,32 @@ def trace(state: State, lab: Lab) -> State:
     best = max((node for node in visited if node.sink), key=_worth, default=None)
     if not best:
         note = "No statement that the fix's variables reach passes the gates."
-        return replace(state, stage=Stage.DONE, exploration=Exploration(nodes=exploration.nodes), note=note)
+        return Step(replace(state, exploration=Exploration(nodes=exploration.nodes)), note, Event.TRACED)
     return _concluded(state, lab, best)
 
 
-def named_trigger(state: State, lab: Lab, place: Place) -> State:
-    function = lab.code(state).function(place)
-    statement = function and function.statement_at(place.line)
-    assert function and statement
-    place, nodes = Place(place.file, place.line, function.name), state.exploration.nodes
-    node = next((one for one in nodes if one.place.function == function.name), Node(place=place, relation="engineer"))
+def named_trigger(state: State, lab: Lab, place: Place) -> Step:
+    function, statement = statement_before(lab.sources.code(), place)
+    place = Place(place.file, place.line, function.name)
+    node = node_named(state.exploration, function.name) or Node(place=place, relation="engineer")
     variables = node.variables or tuple(flow.mentioned(statement))
     return _concluded(state, lab, replace(node, sink=place, gates=_gates(state, lab, function, place, variables)))
 
 
-def _read_fix(state: State, lab: Lab) -> State:
+def _read_fix(state: State, lab: Lab) -> Step:
     found = sorted(_constraints(state, lab), key=lambda one: -one.weight)
     if not found:
         raise BadInput("The fix constrains no variable in a function outside the tests, so there is nothing to trace.")
     nodes = [_node(one) for one in found]
     note = f"The fix {found[0].reason} in {found[0].function.name}."
-    return replace(state, stage=Stage.EXPLORE, exploration=_with_nodes((), nodes), note=note)
+    return Step(replace(state, exploration=_with_nodes((), nodes)), note, Event.NEW_LEAD)
 
 
 def _constraints(state: State, lab: Lab) -> list[Constraint]:
-    code, files = lab.code(state), lab.changes(state.job.fix or b"")
+    code = lab.sources.code()
+    files = lab.sources.changes(state.job.fix or b"")
     own = [(file, new) for file, new in files.items() if new and file in code.files and not code.is_harness(file)]
-    return lab.memo(
+    return lab.kept(
         "constraints",
         lambda: [one for file, new in own for one in constraints(code, code.source(file), code.parsed(file, new))],
     )
@@ -78,24 +79,37 @@ def _node(constraint: Constraint) -> Node:
     )
 
 
-def _visit(state: State, lab: Lab, node: Node) -> State:
-    code = lab.code(state)
+def _visit(state: State, lab: Lab, node: Node) -> Step:
+    code = lab.sources.code()
     function = code.function(node.place)
-    views = [_node(one) for one in _constraints(state, lab) if one.function is function]
-    views = views if node.relation == "fix" and node.proposer == "rules" else [node]
-    seen, found = replace(node, status="visited", proposer="rules"), list[Node]()
-    for view in views if function else ():
-        assert function
-        found += routes(code, view, function)
-        sink = best_sink(code, function, view, _changed(state, lab, function))
-        if sink and (fit := sink.fit * view.belief / node.belief) > seen.fit:
-            place = function.place(sink.statement)
-            if holds(gates := _gates(state, lab, function, place, sink.variables)):
-                seen = replace(seen, sink=place, fit=fit, gates=gates, variables=sink.variables)
-                seen = replace(seen, reason=f"{view.reason}, and {sink.reason} at line {place.line}")
+    seen = replace(node, status="visited", proposer="rules")
+    found: list[Node] = []
+    if function:
+        for view in _views(state, lab, node, function):
+            found += routes(code, view, function)
+            seen = _with_better_sink(state, lab, seen, view, function)
     nodes = tuple(seen if one is node else one for one in state.exploration.nodes)
-    exploration = _with_nodes(nodes, found)
-    return replace(state, exploration=exploration, note=f"{node.place.function} {seen.reason}.")
+    return Step(replace(state, exploration=_with_nodes(nodes, found)), f"{node.place.function} {seen.reason}.")
+
+
+def _views(state: State, lab: Lab, node: Node, function: Function) -> list[Node]:
+    """A function that the fix changes is looked at for each thing that the fix constrains in it."""
+    if node.relation != "fix" or node.proposer != "rules":
+        return [node]
+    return [_node(one) for one in _constraints(state, lab) if one.function is function]
+
+
+def _with_better_sink(state: State, lab: Lab, node: Node, view: Node, function: Function) -> Node:
+    sink = best_sink(lab.sources.code(), function, view, _changed(state, lab, function))
+    if not sink:
+        return node
+    fit = sink.fit * view.belief / node.belief
+    place = function.place(sink.statement)
+    gates = _gates(state, lab, function, place, sink.variables)
+    if fit <= node.fit or not holds(gates):
+        return node
+    reason = f"{view.reason}, and {sink.reason} at line {place.line}"
+    return replace(node, sink=place, fit=fit, gates=gates, variables=sink.variables, reason=reason)
 
 
 def _with_nodes(old: Iterable[Node], found: Iterable[Node]) -> Exploration:
@@ -111,7 +125,7 @@ def _with_nodes(old: Iterable[Node], found: Iterable[Node]) -> Exploration:
 def _gates(state: State, lab: Lab, function: Function, place: Place, variables: tuple[str, ...]) -> tuple[Gate, ...]:
     statement = function.statement_from(place.line)
     assert statement
-    gates = judge_trigger(function, statement, place.line, variables, "")[:-1]
+    gates = judge_trigger(function, statement, place.line, variables, None)[:-1]
     if place.line in _changed(state, lab, function):
         return *gates, Gate("differential", "passed", "The fix changes this statement, or what comes just before it.")
     return *gates, Gate("differential", "warning", "The fix leaves this statement alone; only its values change.")
@@ -119,27 +133,30 @@ def _gates(state: State, lab: Lab, function: Function, place: Place, variables: 
 
 def _changed(state: State, lab: Lab, function: Function) -> set[int]:
     old = function.source
-    new = lab.changes(state.job.fix or b"").get(old.file)
-    return lab.memo(("changed", old.file), lambda: changed_lines(old.data, new)[0] if new else set())
+    new = lab.sources.changes(state.job.fix or b"").get(old.file)
+    return lab.kept(("changed", old.file), lambda: changed_lines(old.data, new)[0] if new else set())
 
 
 def _worth(node: Node) -> float:
-    return 100 * node.belief * node.fit - 10 * abs(node.depth)
+    return 100 * node.belief * node.fit - DEPTH_COST * abs(node.depth)
 
 
-def _concluded(state: State, lab: Lab, best: Node) -> State:
+def _concluded(state: State, lab: Lab, best: Node) -> Step:
     """The chain runs from the trigger back to the fix."""
     assert best.sink
-    by_name, chain, node = {one.place.function: one for one in reversed(state.exploration.nodes)}, [best.sink], best
+    by_name = {one.place.function: one for one in reversed(state.exploration.nodes)}
+    chain = [best.sink]
+    node = best
     while node.parent in by_name and len(chain) <= len(by_name):
-        chain.append((node := by_name[node.parent]).place)
+        node = by_name[node.parent]
+        chain.append(node.place)
     exploration = replace(
         state.exploration,
         trigger=best.sink,
-        statement=lab.code(state).source(best.sink.file).line(best.sink.line),
+        statement=lab.sources.code().source(best.sink.file).line(best.sink.line),
         variables=best.variables,
         gates=best.gates,
         chain=tuple(chain),
     )
     note = f"The trigger is {best.sink}: {best.place.function} {best.reason}. Nothing was run to confirm it."
-    return replace(state, stage=Stage.DONE, exploration=exploration, note=note)
+    return Step(replace(state, exploration=exploration), note, Event.TRACED)

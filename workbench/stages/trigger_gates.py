@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
+from workbench.bugs import Bug
 from workbench.code import flow
 from workbench.code.source import Function
 from workbench.code.syntax import LOOPS, ancestors, condition, line_of, own_parts, text
@@ -12,13 +13,13 @@ from workbench.facts.gates import Gate, Witness
 
 
 def judge_trigger(
-    function: Function, statement: Node, line: int, variables: Sequence[str], kind: str
+    function: Function, statement: Node, line: int, variables: Sequence[str], bug: Bug | None
 ) -> tuple[Gate, ...]:
     dataflow = _dataflow(function, statement, variables)
     return (
         dataflow,
         _control(function, statement, needed=dataflow.verdict != "passed"),
-        _context(function, statement, line, kind),
+        _context(function, statement, line, bug),
         _guard(function, statement, variables),
         Gate("differential", "not run", "It needs the passing twin."),
     )
@@ -65,14 +66,15 @@ def _control(function: Function, statement: Node, *, needed: bool) -> Gate:
     return Gate("control", "passed", f"It depends on {text(condition(controls[0]))}.", _witness(function, controls[0]))
 
 
-def _context(function: Function, statement: Node, line: int, kind: str) -> Gate:
+def _context(function: Function, statement: Node, line: int, bug: Bug | None) -> Gate:
     last = max(one.end_point[0] + 1 for one in own_parts(statement) or [statement])
-    if not line_of(statement) <= line <= last and kind not in ("hang", "stack-overflow"):
+    is_exact = bug is None or bug.has_own_line
+    if is_exact and not line_of(statement) <= line <= last:
         return Gate("context", "rejected", f"Line {line} holds no statement of {function.name}.")
     loop = statement if statement.type in LOOPS else next(ancestors(statement, *LOOPS), None)
     if loop:
         return Gate("context", "passed", f"It lies in the loop at line {line_of(loop)}.", _witness(function, loop))
-    if kind == "hang":
+    if bug and bug.never_ends:
         return Gate("context", "rejected", "A hang needs a loop, and this statement is in none.")
     return Gate("context", "passed", f"It lies in the body of {function.name}.")
 

@@ -2,71 +2,67 @@
 
 from msgspec.structs import replace
 
-from workbench.code.source import short_name
+from workbench.experiment.focus import focus_of
 from workbench.experiment.lab import Lab
 from workbench.facts.gates import PATCH_GATES, Gate
-from workbench.facts.repair import Patch, RepairSpec
-from workbench.facts.stage import Stage
+from workbench.facts.repair import Patch, Tally
 from workbench.facts.state import State
-from workbench.judge import GATES
-from workbench.judge.again import look_alikes
+from workbench.judge import Evidence, run_gate
+from workbench.judge.change import Change
 from workbench.judge.confidence import confidence_in
-from workbench.judge.patch_check import check_of
-from workbench.stages.contrast import owes_variants, with_variant
-from workbench.stages.rounds import wants_another_round
+from workbench.stages import rounds
+from workbench.stages.contrast import with_variant
+from workbench.stages.specify import without
+from workbench.stages.transitions import Event, Step
+from workbench.stages.values import chain_probed, subject_of
 
-ROUNDS = 8
-LEADING_SPECS = 3
+REJECTIONS = 8  # after which the workbench stops proposing
 
 
-def verify(state: State, lab: Lab) -> State:
+def verify(state: State, lab: Lab) -> Step:
     old = state.patch
     assert old
-    check = check_of(state, lab, old.diff)
-    for name in PATCH_GATES[len(check.heard) : len(old.gates)]:  # after a resume, the tally is counted again
-        check.heard[name] = GATES[name](check)
-    name = PATCH_GATES[len(old.gates)]
-    gate = check.heard[name] = check.heard.get(name) or GATES[name](check)
-    patch = replace(old, gates=(*old.gates, gate))
-    note = f"{name.capitalize()}: {gate.verdict}. {gate.reason}"
+    patch = old if old.tally else old.unjudged  # format 1 did not keep what the gates had counted
+    subject = subject_of(state, lab)
+    focus = focus_of(subject, chain_probed(state, lab), state.contrast.variants)
+    evidence = Evidence(state.contrast.variants, state.exploration, focus)
+    gate, tally = run_gate(PATCH_GATES[len(patch.gates)], subject, patch.diff, evidence, patch.tally or Tally())
+    patch = replace(patch, gates=(*patch.gates, gate), tally=tally)
+    others = tuple(one for one in state.patches if one is not old)
+    note = f"{gate.name.capitalize()}: {gate.verdict}. {gate.reason}"
     if patch.status == "accepted":
-        causes = {short_name(one.place.function) for one in state.specs[:LEADING_SPECS]}
-        at_cause = not causes or any(one.short_name in causes for one in check.functions)
-        handed_in = patch.proposer in ("engineer", "model")
-        # The rules add room only for what the code shows to be missing.
-        only_room = handed_in and check.only_adds_room
-        at_sink = any(node.weakness for node in state.exploration.nodes)
-        confidence = confidence_in(
-            patch, check.tally, handed_in=handed_in, at_cause=at_cause, only_room=only_room, at_sink=at_sink
-        )
-        changed = len(check.tally.changed)
-        patch = replace(patch, confidence=confidence, siblings=tuple(look_alikes(check)), changed_runs=changed)
-        specs = (*filter(None, [patch.spec]), *(one for one in state.specs if not _same(one, patch)))
-        state = replace(state, specs=specs, stage=Stage.LEARN)
-        note += f" The patch is accepted, with {confidence.level} confidence."
-    state = replace(state, patches=tuple(patch if one is old else one for one in state.patches), note=note)
-    return _after_rejection(state, lab, patch, gate) if gate.verdict == "rejected" else state
+        return _accepted(replace(state, patches=others), lab, patch, note)
+    if patch.status == "rejected":
+        return _rejected(replace(state, patches=others), lab, patch, note)
+    return Step(replace(state, patches=(patch, *others)), note)
 
 
-def _same(spec: RepairSpec, patch: Patch) -> bool:
-    return patch.spec is not None and (spec.place, spec.condition) == (patch.spec.place, patch.spec.condition)
+def _accepted(state: State, lab: Lab, patch: Patch, note: str) -> Step:
+    tally = patch.tally
+    assert tally
+    of_the_runs = [spec for spec in state.specs if spec.counts.catches_all or not spec.chosen]
+    confidence = confidence_in(Change(lab.sources, patch.diff), patch.gates, tally, state.exploration, of_the_runs)
+    patch = replace(patch, confidence=confidence, siblings=tally.look_alikes, changed_runs=tally.changed)
+    own = [patch.spec] if patch.spec else []
+    state = replace(state, patches=(patch, *state.patches), specs=(*own, *without(state.specs, own)))
+    return Step(state, f"{note} The patch is accepted, with {confidence.level} confidence.", Event.DECIDED)
 
 
-def _after_rejection(state: State, lab: Lab, patch: Patch, gate: Gate) -> State:
+def _rejected(state: State, lab: Lab, patch: Patch, note: str) -> Step:
+    witness = patch.gates[-1].witness
+    data = witness.input if witness else None
     unjudged = (
         Gate(name, "not run", "An earlier gate rejected the patch.") for name in PATCH_GATES[len(patch.gates) :]
     )
-    patch, judged = replace(patch, gates=(*patch.gates, *unjudged)), patch
-    others = tuple(one for one in state.patches if one is not judged)
-    rejected = (patch, *(one for one in others if one.status == "rejected"))
-    data = gate.witness.input if gate.witness else None
+    patch = replace(patch, gates=(*patch.gates, *unjudged))
+    waiting = [one for one in state.patches if one.status == "proposed"]
+    state = replace(state, rounds=state.rounds + 1, patches=(patch, *state.rejected))
     if data is not None:
         state = with_variant(state, lab, data, "counterexample")
-    state = replace(state, rounds=state.rounds + 1, patches=rejected)
-    if (patch.proposer == "engineer" and patch.spec is None) or state.rounds >= ROUNDS:
-        return replace(state, stage=Stage.LEARN)
-    if wants_another_round(patch):
-        return replace(state, stage=Stage.PATCH)
-    if data is None and (waiting := tuple(one for one in others if one.status == "proposed")):
-        return replace(state, patches=(*waiting, *rejected))
-    return replace(state, stage=Stage.CONTRAST if owes_variants(state, lab) else Stage.SPECIFY)
+    if patch.is_handed_in or state.rounds >= REJECTIONS:  # whoever hands one in is waiting for its verdict
+        return Step(state, note, Event.DECIDED)
+    if further := rounds.begun(state, lab, note):
+        return further
+    if data is None and waiting:  # there is nothing new to hold them to
+        return Step(replace(state, patches=(*waiting, *state.patches)), note)
+    return Step(state, note, Event.NEW_WITNESS)

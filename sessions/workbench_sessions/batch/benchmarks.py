@@ -17,7 +17,7 @@ from workbench.diffs import normalise, patched_files
 from workbench.errors import BadInput
 from workbench.facts.job import Job
 from workbench.project import configured_job
-from workbench.runtime.workspace import put, read_inside
+from workbench.runtime.files import put, read_inside
 from workbench_sessions.batch.images import fetched
 
 SCRIPT = ".workbench-task.sh"

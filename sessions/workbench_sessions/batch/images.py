@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path, PurePosixPath
 
 from workbench.errors import BadInput
-from workbench.runtime.workspace import put
+from workbench.runtime.files import put
 
 
 def fetched(image: str, path: str, folder: Path) -> Path:

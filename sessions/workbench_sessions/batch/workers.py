@@ -13,7 +13,7 @@ import msgspec
 
 from workbench.errors import BadInput
 from workbench.facts.job import Job
-from workbench.facts.state import Learned
+from workbench.facts.learned import Learned
 from workbench.handover.files import write_handover
 from workbench_sessions.session import Session
 

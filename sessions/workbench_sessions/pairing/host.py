@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import getpass
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,8 @@ from msgspec.structs import replace
 
 from workbench.errors import BadInput, Cancelled, WorkbenchError
 from workbench.facts import corrections as told
-from workbench.skills.teaching import teaching_of
+from workbench.home import user_name
+from workbench.stages.teaching.corrections import teaching_of
 from workbench_sessions.journal import Pin
 from workbench_sessions.pairing.link import GUEST_BYTES, Door, Hello, Invitation, Link
 from workbench_sessions.pairing.messages import (
@@ -65,7 +65,7 @@ class Seat:
 
 class Host:
     def __init__(self, driven: Driven, changed: Callable[[], object], name: str = "") -> None:
-        self.name = name or getpass.getuser()
+        self.name = name or user_name()
         self.seats: list[Seat] = []
         self.driver: Seat | None = None  # the host can always act too
         self.suggestions: list[int] = []  # the numbers of their entries, until each is taken or dismissed

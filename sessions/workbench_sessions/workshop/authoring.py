@@ -1,9 +1,12 @@
 """Make a lesson from a finished session, and prove that a lesson works."""
 
 import contextlib
+import os
 import shutil
+import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +19,7 @@ from workbench.facts.state import State
 from workbench.handover.cwe import cwe
 from workbench.handover.names import input_suffix
 from workbench.languages import language_name
+from workbench_sessions.journal import is_journal
 from workbench_sessions.workshop.lesson import FORMAT_VERSION, RULE, Lesson, Plan, Question
 from workbench_sessions.workshop.progress import Progress
 from workbench_sessions.workshop.tutor import Tutor
@@ -53,16 +57,38 @@ def check(lesson: Lesson) -> Iterator[Finding]:
         yield Finding(False, f"{error}\n{error.detail}".strip())
 
 
-def new_lesson(state: State, folder: Path) -> None:
-    patch, failure, job = state.accepted, state.failure, state.job
-    if not (patch and failure and state.reproduction):
+def new_lesson(state: State, tree: Path, folder: Path) -> None:
+    """`tree` is the session's snapshot. The lesson appears whole or not at all."""
+    if not (state.accepted and state.reproduction):
         raise BadInput("A lesson needs a session with an accepted patch.", "Name one with --session.")
-    if folder.exists() or folder.resolve().is_relative_to(job.src):
+    if os.path.lexists(folder) or folder.resolve().is_relative_to(state.job.src):
         raise BadInput(f"{folder} is there already, or lies in the tree.", "Name a new folder elsewhere.")
-    files = (path for path in Path(job.src).rglob("*") if ".git" not in path.parts and path.is_file())
-    if sum(path.stat().st_size for path in files) > TREE_BYTES:
+    if sum(path.lstat().st_size for path in tree.rglob("*") if not path.is_dir()) > TREE_BYTES:
         raise BadInput(f"The tree is larger than {TREE_BYTES >> 20} MiB.", "A lesson needs a small program.")
-    shutil.copytree(job.src, folder / "src", symlinks=True, ignore=shutil.ignore_patterns(".*"))
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as staging:
+        unfinished = Path(staging, "lesson")
+        shutil.copytree(tree, unfinished / "src", symlinks=True, ignore=partial(_left_out, state))
+        _write(state, tree, unfinished)
+        unfinished.rename(folder)
+
+
+def _left_out(state: State, folder: str, names: list[str]) -> list[str]:
+    return [name for name in names if name.startswith(".") or _gives_it_away(state, Path(folder, name))]
+
+
+def _gives_it_away(state: State, path: Path) -> bool:
+    """The snapshot has no hand-over. But a session may have been exported into the tree, or a patch copied there."""
+    if path.is_symlink() or not path.is_file():
+        return False
+    data = path.read_bytes()
+    hunks = (patch.diff.partition(b"\n@@ ")[2].partition(b"\ndiff --git ")[0] for patch in state.patches)
+    return is_journal(data) or any(hunk and hunk in data for hunk in hunks)
+
+
+def _write(state: State, tree: Path, folder: Path) -> None:
+    patch, failure, job = state.accepted, state.failure, state.job
+    assert patch and failure and state.reproduction
     suffix, variants = input_suffix(state), state.contrast.variants
     passing = [one.data for one in variants if one.outcome == "passes" and one.origin in ("corpus", "sample")]
     twin = [variants[state.contrast.twin].data] if state.contrast.twin is not None else []
@@ -76,7 +102,7 @@ def new_lesson(state: State, folder: Path) -> None:
     for side, own in inputs.items():
         (folder / side).mkdir()
         written |= {f"{side}/{n}{suffix}": data for n, data in enumerate(own[:KEPT_INPUTS], 1)}
-    weakness, language = cwe(state), language_name(job)
+    weakness, language = cwe(state), language_name(job, tree)
     plan = Plan(
         version=FORMAT_VERSION,
         title=failure.headline,

@@ -5,19 +5,20 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from workbench.code.source import short_name
-from workbench.diffs import changed_lines, normalise
+from workbench.diffs import changed_lines
 from workbench.errors import BadInput
-from workbench.experiment.baseline import baseline_of
 from workbench.experiment.lab import Lab
-from workbench.facts.corrections import AddProbe, EditSpec
+from workbench.experiment.probe import probe
+from workbench.experiment.run import fault_in, run
+from workbench.facts.corrections import EditSpec
 from workbench.facts.repair import Patch, RepairSpec
-from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.mutate.escapes import escaped, unescaped
-from workbench.runtime.wire import RunRequest
 from workbench.stages.contrast import probed, with_variant
 from workbench.stages.explore import reached
-from workbench.stages.specify import checked_spec, require_code
+from workbench.stages.specify import checked
+from workbench.stages.transitions import Event, Step, taken
+from workbench.stages.values import subject_of
 from workbench_sessions.workshop.lesson import Question
 
 SHOWN_BYTES = 60
@@ -31,9 +32,9 @@ class Mark(NamedTuple):
 
 
 def function(state: State, lab: Lab, question: Question, answer: str, solution: bytes) -> Mark:
-    name, code = short_name(answer.strip().removesuffix("()")), lab.code(state)
+    name, code = short_name(answer.strip().removesuffix("()")), lab.sources.code()
     mended = {short_name(question.answer)}
-    for file, new in lab.changes(solution).items():
+    for file, new in lab.sources.changes(solution).items():
         after = code.parsed(file, new or b"")
         changed = (after.function_at(line) for line in changed_lines(code.source(file).data, after.data)[1])
         mended |= {one.short_name for one in changed if one and code.definitions(one.name, file)}
@@ -49,19 +50,17 @@ def function(state: State, lab: Lab, question: Question, answer: str, solution: 
 
 
 def value(state: State, lab: Lab, question: Question, answer: str) -> Mark:
-    place, expression = question.place, answer.strip()
-    require_code(state, lab, place, expression)
-    after = probed(replace(state, corrections=(*state.corrections, AddProbe(place=place, expression=expression))), lab)
-    here = (one for one in after.contrast.sites if str(one.place) == str(place) and one.crashing and one.passing)
-    site = next((one for one in here if expression in one.expressions), None)
-    if not site:
-        raise BadInput(f"`{expression}` gives no value at {place}.", "Use the names that are in scope there.")
-    at = site.expressions.index(expression)
-    crashing, passing = (hits[-1].shown(at) for hits in (site.crashing, site.passing))
-    if site.pointers[at : at + 1] == (True,) and "0" not in (crashing, passing):
+    expression = answer.strip()
+    site = probe(subject_of(state, lab), question.place, expression, state.contrast)
+    if not (site.crashing and site.passing):
+        raise BadInput(f"`{expression}` gives no value at {question.place}.", "Use the names that are in scope there.")
+    crashing, passing = site.last(0)
+    if site.pointers[0] and "0" not in (crashing, passing):
         return Mark(False, f"{expression} is an address, which says nothing from one run to the next.")
     if crashing == passing:
         return Mark(False, f"{expression} is {crashing} in both runs.")
+    shown = taken(probed(state, lab))
+    after = replace(shown, contrast=shown.contrast.with_site(site))
     return Mark(True, f"{expression} is {crashing} in the crashing run and {passing} in the twin.", after)
 
 
@@ -70,9 +69,7 @@ def condition(state: State, lab: Lab, question: Question, answer: str) -> Mark:
     edits = [
         EditSpec(place=question.place, condition=one.strip(), scope="function") for one in (answer, question.answer)
     ]
-    require_code(state, lab, question.place, edits[0].condition)
-    after = replace(state, corrections=(*state.corrections, *dict.fromkeys(edits)))
-    spec, model = (checked_spec(after, lab, edit) for edit in edits)
+    spec, model = (checked(state, lab, edit, "engineer") for edit in edits)
     # A run that is cut short under the probes shows no condition broken, not even the author's.
     wanted = max(model.counts.failing_broken, LEAST_BROKEN * spec.counts.failing)
     if spec.counts.failing_broken < wanted:
@@ -84,16 +81,18 @@ def condition(state: State, lab: Lab, question: Question, answer: str) -> Mark:
     if valid or spec.counts.passing_broken > model.counts.passing_broken:
         refused = f"{spec.counts.passing_broken} of {spec.counts.passing}"
         return Mark(False, f"It refuses {refused} passing runs{_such(state, spec, 'passes')}.")
-    return Mark(True, f"It is {spec.counts}.", replace(state, specs=(spec,), stage=Stage.PATCH))
+    chosen = replace(state, specs=(replace(spec, chosen=True),))
+    return Mark(True, f"It is {spec.counts}.", taken(Step(chosen, "", Event.SPECIFIED)))
 
 
 def review(state: State, lab: Lab, answer: str) -> Mark:
     """An input that still fails under the patch on show."""
     assert state.patch
     data = unescaped(answer)
-    run = lab.patched(state, state.patch.diff).run(RunRequest(data, whole=True))
-    if not (fault := baseline_of(state, lab).signature.sibling(run) or run.failure):
-        return Mark(False, f"The patch copes with that: {run.described}.")
+    subject = subject_of(state, lab)
+    [patched] = run(subject, [data], state.patch.diff)
+    if not (fault := fault_in(subject, patched)):
+        return Mark(False, f"The patch copes with that: {patched.described}.")
     return Mark(
         True, f"With the patch, that still ends in {fault.headline}.", with_variant(state, lab, data, "counterexample")
     )
@@ -101,8 +100,8 @@ def review(state: State, lab: Lab, answer: str) -> Mark:
 
 def with_patch(state: State, lab: Lab, diff: bytes, summary: str) -> State:
     """Ready for the gates."""
-    patch = Patch(diff=normalise(lab.workspace.src, diff), summary=summary, proposer="engineer")
-    return replace(state, patches=(patch,), stage=Stage.VERIFY, seconds=0, rounds=0, problem=None)
+    patch = Patch(diff=lab.sources.normalised(diff), summary=summary, proposer="engineer")
+    return taken(Step(replace(state, patches=(patch,), seconds=0, spent=0, rounds=0, problem=None), "", Event.PROPOSED))
 
 
 def verdict(state: State) -> Mark:

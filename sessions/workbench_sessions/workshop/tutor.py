@@ -11,11 +11,12 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from workbench.errors import BadInput, NotReproduced
-from workbench.experiment.lab import OutOfTime
 from workbench.facts.contrast import Hit, Site
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
+from workbench.runtime.clock import OutOfTime
 from workbench.stages.contrast import probed, with_variant
+from workbench.stages.transitions import taken
 from workbench_sessions.session import Session
 from workbench_sessions.workshop import marking
 from workbench_sessions.workshop.lesson import Lesson, Question
@@ -68,7 +69,7 @@ class Tutor:
             self._record(self._with_own_inputs())
         state, lab = self.session.state, self.session.lab
         if question.kind != "value" and not state.contrast.sites:
-            self._record(state := probed(state, lab))
+            self._record(state := taken(probed(state, lab)))
         if question.kind == "review":
             shown = marking.with_patch(state, lab, self.lesson.file(question.at), "The patch to review")
             self._record(replace(shown, note="A colleague offers this patch."), Stage.PATCH)
@@ -79,7 +80,7 @@ class Tutor:
         assert question
         if not answer.strip() and question.kind != "review":
             raise BadInput("The answer is empty.")
-        lab.start_clock(state.job.budget)
+        lab.clock.start(state.job.budget)
         try:
             if isinstance(answer, bytes):
                 self._record(marking.with_patch(state, lab, answer, "Your patch"), Stage.PATCH)

@@ -31,8 +31,8 @@ class LogPane(Pane):
         self._last = -1
 
     def basis(self) -> object:
-        snapshot = self.view_state.snapshot
-        return snapshot.history, snapshot.notes, snapshot.trouble
+        moment = self.view_state.moment
+        return moment.history, moment.notes, moment.trouble
 
     def hints(self) -> Line:
         return app_of(self).hints(("edit", "change commands"), ("copy", "copy"), ("search", "search"))
@@ -43,15 +43,15 @@ class LogPane(Pane):
         self._last = len(self._rows) - 1
 
     def build(self, width: int) -> Sequence[Row]:
-        snapshot, rows = self.view_state.snapshot, []
-        for entry in heapq.merge(snapshot.history, snapshot.notes, key=lambda entry: entry.time):
+        moment, rows = self.view_state.moment, []
+        for entry in heapq.merge(moment.history, moment.notes, key=lambda entry: entry.time):
             if (entry.time, width) not in self._made:
                 self._made[entry.time, width] = list(_entry_rows(entry, width))
             rows += self._made[entry.time, width]
-        if problem := snapshot.state.problem:
+        if problem := moment.state.problem:
             rows += _output(problem.detail, width)
-        if snapshot.trouble:
-            cause, _, detail = snapshot.trouble.partition("\n")
+        if moment.trouble:
+            cause, _, detail = moment.trouble.partition("\n")
             rows += [*_output(detail, width), *_failed(cause, width)]
         return rows or aside("Nothing has run yet.", width)
 

@@ -36,7 +36,7 @@ class PatchPane(Pane):
 
     @property
     def _judging(self) -> bool:
-        return self.view_state.snapshot.busy and self.view_state.state.stage is Stage.VERIFY
+        return self.view_state.moment.busy and self.view_state.state.stage is Stage.VERIFY
 
     def hints(self) -> Line:
         pairs = ("view", "view"), ("edit", "edit"), ("drop", "reject"), ("pick", "pick"), ("copy", "copy")
@@ -50,7 +50,7 @@ class PatchPane(Pane):
         state = self.view_state.state
         if state.job.fix:
             return aside("A trace does not judge its fix; `workbench verify` does.", width)
-        if not (shown := self.view_state.snapshot.patch):
+        if not (shown := self.view_state.moment.patch):
             done = state.stage is Stage.DONE
             return aside(
                 "No patch was found." if done else "Patch will propose fixes, and Verify will judge them.", width

@@ -63,7 +63,7 @@ class SourcePane(Pane):
     def basis(self) -> object:
         view_state, state = self.view_state, self.view_state.state
         file = view_state.place.file if view_state.place else ""
-        marks = state.failure, state.exploration.trigger, cause_of(state), view_state.snapshot.notes
+        marks = state.failure, state.exploration.trigger, cause_of(state), view_state.moment.notes
         return file, marks, state.contrast, view_state.sites, view_state.hit
 
     def caption(self) -> str:
@@ -150,7 +150,7 @@ class _Annotator:
             Span(" "),
             *code(self.listing, index, self.width),
         ]
-        notes = "; ".join(self.view_state.snapshot.notes_at(Place(self.file, number)))
+        notes = "; ".join(self.view_state.moment.notes_at(Place(self.file, number)))
         right = [Span(cut(f"✉ {notes}", self.width // 2), "accent")] if notes else []
         if site := self.sites.get(number):
             spans += self._values(site, self.width - width_of(spans + right))

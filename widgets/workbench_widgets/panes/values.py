@@ -42,7 +42,7 @@ class ValuesPane(Pane):
         view_state, state = self.view_state, self.view_state.state
         site = view_state.site_on_show
         function = (view_state.place.function, state.exploration) if view_state.place and not site else None
-        waiting = view_state.patched and (view_state.snapshot.busy, view_state.snapshot.patched_sites is None)
+        waiting = view_state.patched and (view_state.moment.busy, view_state.moment.patched_sites is None)
         return (
             state.contrast,
             state.failure,
@@ -53,7 +53,7 @@ class ValuesPane(Pane):
             spec_in_force(state),
             function,
             waiting,
-            view_state.snapshot.notes,
+            view_state.moment.notes,
         )
 
     def hints(self) -> Line:
@@ -130,14 +130,14 @@ class ValuesPane(Pane):
             ]
             copy = f"{reading.expression}: {reading.crashing} {titles[0]}, {reading.passing} {titles[1]}"
             yield Row(spans, key=reading.expression, subject=reading, copy=copy)
-            for note in self.view_state.snapshot.notes_at(site.place, reading.expression):
+            for note in self.view_state.moment.notes_at(site.place, reading.expression):
                 yield from paragraph([Span(f"    ✉ {note}", "accent")], width, 6)
 
     def _without_site(self, pair: InputPair | None, width: int) -> Iterator[Row]:
         view_state, state = self.view_state, self.view_state.state
         function = view_state.place.function if view_state.place else ""
-        if view_state.patched and view_state.snapshot.patched_sites is None:
-            yield from aside("Running the input before and after the patch…" if view_state.snapshot.busy else "", width)
+        if view_state.patched and view_state.moment.patched_sites is None:
+            yield from aside("Running the input before and after the patch…" if view_state.moment.busy else "", width)
         elif view_state.sites:
             keys = app_of(self).keys
             advice = f"{keys['next_site']} goes to the next site, and {keys['edit']} adds a probe."

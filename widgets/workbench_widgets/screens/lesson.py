@@ -66,7 +66,7 @@ class LessonScreen(SteeredScreen):
         app_of(self).expect_dialog(False)
 
     def _status(self, width: int) -> list[Line]:
-        tutor, mark, snapshot, lines = self.tutor, self._mark, self.view_state.snapshot, list[Line]()
+        tutor, mark, moment, lines = self.tutor, self._mark, self.view_state.moment, list[Line]()
         if mark:
             lines += brief(
                 [Span("✓ ", "bold passing") if mark.right else Span("✖ ", "bold crashing"), Span(mark.words)], width, 3
@@ -77,9 +77,9 @@ class LessonScreen(SteeredScreen):
             lines += [line for hint in tutor.hints[-1:] for line in brief([Span(f"Hint: {hint}", "cause")], width, 2)]
         else:
             lines.append([Span(f" You have finished {tutor.lesson.plan.title}.", "bold")])
-        if problem := snapshot.state.problem:
+        if problem := moment.state.problem:
             lines += brief([Span(f"✖ {problem.cause} {problem.next_step}", "bold crashing")], width, 2)
-        return lines + [self._progress(width)] * snapshot.busy
+        return lines + [self._progress(width)] * moment.busy
 
     def _next_keys(self) -> list[tuple[str, str]]:
         question = self.tutor.question
@@ -137,8 +137,8 @@ class LessonScreen(SteeredScreen):
         places = await self._own.call(
             lambda state, lab: [
                 Place(file, one.node.start_point[0] + 1, one.name)
-                for file in lab.code(state).files
-                for one in lab.code(state).source(file).functions
+                for file in lab.sources.code().files
+                for one in lab.sources.code().source(file).functions
                 if one.short_name.isidentifier()
             ]
         )

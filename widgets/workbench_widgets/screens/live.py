@@ -37,7 +37,7 @@ async def look(app: BaseApp, controller: Controller, view_state: ViewState) -> N
         raise BadInput("The live look needs a reproduced failure and a line of your tree.", "Run Reproduce first.")
     crashing = state.reproduction.input if contrast.crashing is None else contrast.variants[contrast.crashing].data
     twin = None if contrast.twin is None else contrast.variants[contrast.twin].data
-    runs = await controller.call(lambda state, lab: live.LiveLook(lab.debug_target(state), crashing, twin))
+    runs = live.LiveLook(await controller.debug_target(), crashing, twin)
     try:
         await app.push_screen_wait(LiveScreen(controller, runs, view_state.place, view_state.hit))
     finally:
@@ -99,7 +99,7 @@ class LiveScreen(Screen[None]):
                 self.table.place_cursor(0)
 
         here = {stop.place.function for stop in self.stops if stop and stop.place}
-        sites = [site for site in self._controller.snapshot.state.contrast.sites if site.place.function in here]
+        sites = [site for site in self._controller.moment.state.contrast.sites if site.place.function in here]
         words = {row.expression for _, row in self._values}.union(*(site.expressions for site in sites))
         known = names(lambda: sorted(words))
         about = "It is evaluated in both runs, and again after each step."

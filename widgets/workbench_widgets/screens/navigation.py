@@ -8,8 +8,8 @@ from textual.events import DescendantFocus
 from textual.screen import Screen
 
 from workbench.facts.failure import Place
+from workbench_sessions.moment import Moment
 from workbench_sessions.pairing.messages import Look
-from workbench_sessions.snapshot import Snapshot
 from workbench_widgets.keys import PANES, bindings
 from workbench_widgets.layout import PaneLayout
 from workbench_widgets.panes.chain import ChainPane
@@ -28,9 +28,9 @@ class NavigationScreen(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = bindings(PANES)
     AUTO_FOCUS = None
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, moment: Moment) -> None:
         super().__init__()
-        self.view_state = view_state = ViewState(snapshot, place_of_interest(snapshot))
+        self.view_state = view_state = ViewState(moment, place_of_interest(moment))
         self.chain, self.source = ChainPane("chain", view_state), SourcePane("source", view_state)
         lower = ValuesPane("values", view_state), SpecPane("spec", view_state), PatchPane("patch", view_state)
         self.pane_layout = PaneLayout(
@@ -39,13 +39,13 @@ class NavigationScreen(Screen[None]):
         self._following = True  # the screen goes where the work is, until the engineer looks elsewhere
         self._interest: tuple[Place | None, str] = (None, "")
 
-    def _follow(self, snapshot: Snapshot, look: Look | None) -> None:
+    def _follow(self, moment: Moment, look: Look | None) -> None:
         """The driver, if there is another one, and else the work."""
-        place, pane = interest = place_of_interest(snapshot), pane_of_interest(snapshot)
+        place, pane = interest = place_of_interest(moment), pane_of_interest(moment)
         if look and look.pane in self.pane_layout.panes:
             place, pane = interest = look.place, look.pane
         self.view_state = replace(
-            self.view_state, snapshot=snapshot, patched=self.view_state.patched and bool(snapshot.state.patches)
+            self.view_state, moment=moment, patched=self.view_state.patched and bool(moment.state.patches)
         )
         moved = (self._following and place != self._interest[0]) or self.view_state.place is None
         self._show(**{"place": place, "site": None, "hit": None} if moved else {})

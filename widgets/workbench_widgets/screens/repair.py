@@ -25,7 +25,7 @@ class RepairScreen(SteeredScreen):
     def __init__(self, controller: Steering) -> None:
         super().__init__(controller)
         # The diff whose values before and after were last asked for. Reopening a finished session runs nothing.
-        patch = self.view_state.snapshot.patch
+        patch = self.view_state.moment.patch
         self._compared = patch.diff if patch and self.view_state.state.finished else None
 
     def _catch_up(self) -> None:
@@ -39,16 +39,14 @@ class RepairScreen(SteeredScreen):
 
     def _compare_patched(self, controller: Controller) -> None:
         """Someone else's patch is shown with the values before and after it, without being asked."""
-        snapshot = self.view_state.snapshot
-        patch = snapshot.patch
-        judged = snapshot.state.job.patch is not None and snapshot.state.stage is Stage.DONE
-        if patch and patch.diff != self._compared and (judged or self.view_state.patched) and not snapshot.busy:
+        moment = self.view_state.moment
+        patch = moment.patch
+        judged = moment.state.job.patch is not None and moment.state.stage is Stage.DONE
+        if patch and patch.diff != self._compared and (judged or self.view_state.patched) and not moment.busy:
             self._compared = patch.diff
             self._show(patched=True, site=None)
             controller.compare_patched()
-        elif (
-            self.view_state.patched and not snapshot.busy and snapshot.patched_sites is None
-        ):  # cancelled, or it failed
+        elif self.view_state.patched and not moment.busy and moment.patched_sites is None:  # cancelled, or it failed
             self._show(patched=False)
 
     def on_values_pane_patched(self, event: ValuesPane.Patched) -> None:
@@ -62,7 +60,7 @@ class RepairScreen(SteeredScreen):
 
     def _advance(self, verb: Verb) -> None:
         state, keys = self.view_state.state, app_of(self).keys
-        if self.controller.is_at_end and not self.view_state.snapshot.busy:
+        if self.controller.is_at_end and not self.view_state.moment.busy:
             way = f"{keys['correct']} corrects a stage and {keys['undo']} undoes."
             app_of(self).tell(
                 f"The session cannot go on as it is. {way}" if state.problem else f"Every stage has run. {way}"
@@ -77,7 +75,7 @@ class RepairScreen(SteeredScreen):
         self._advance("run_on")
 
     def action_approve(self) -> None:
-        last = self.view_state.state.stage is Stage.DONE and self.view_state.snapshot.awaits_approval
+        last = self.view_state.state.stage is Stage.DONE and self.view_state.moment.awaits_approval
         (self._drive if last else self._advance)("approve")
 
     def action_undo(self) -> None:
@@ -87,7 +85,7 @@ class RepairScreen(SteeredScreen):
         self._drive("redo")
 
     def action_cancel(self) -> None:
-        if self.pane_layout.zoomed and not self.view_state.snapshot.busy:
+        if self.pane_layout.zoomed and not self.view_state.moment.busy:
             self.action_zoom()
         self.controller.drive("stop")
         self.pane.find("")
@@ -143,7 +141,7 @@ class RepairScreen(SteeredScreen):
             if offer := await choose(app_of(self), self.offers(), str(self.pane.id), key, title):
                 await offer.make()
                 # A probe, a pair or a skill is looked at where the engineer already is.
-                if self.controller.snapshot.state is not before and offer.stage not in (Stage.CONTRAST, Stage.LEARN):
+                if self.controller.moment.state is not before and offer.stage not in (Stage.CONTRAST, Stage.LEARN):
                     self._following, self._interest = True, (None, "")
                     self.post_message(self.Changed())
 
@@ -180,7 +178,7 @@ class RepairScreen(SteeredScreen):
         from workbench_widgets.dialogs.library import Library
 
         async def browse() -> None:
-            self.app.push_screen(Library(Path(self.controller.local.snapshot.state.job.src)))
+            self.app.push_screen(Library(Path(self.controller.local.moment.state.job.src)))
 
         self.attempt(browse, settled=False)
 

@@ -28,10 +28,10 @@ class SteeredScreen(NavigationScreen):
 
     def __init__(self, controller: Steering) -> None:
         self.controller = controller
-        super().__init__(controller.snapshot)
+        super().__init__(controller.moment)
         controller.changed = lambda: self.post_message(self.Changed())
         self.bars = (
-            bars.Bar(lambda width: bars.header(self.view_state.snapshot, controller.pauses, width), id="header"),
+            bars.Bar(lambda width: bars.header(self.view_state.moment, controller.pauses, width), id="header"),
             bars.Bar(self._status, id="status", tint="background"),
             bars.Bar(self._footer, id="footer"),
         )
@@ -43,7 +43,7 @@ class SteeredScreen(NavigationScreen):
 
     def on_mount(self) -> None:
         self._ticker = self.set_interval(TICK_SECONDS, self.bars[1].update, pause=True)
-        self._bring_up(pane_of_interest(self.view_state.snapshot))
+        self._bring_up(pane_of_interest(self.view_state.moment))
         self.call_after_refresh(self._begin)
 
     def on_steered_screen_changed(self) -> None:
@@ -81,11 +81,11 @@ class SteeredScreen(NavigationScreen):
         self.post_message(self.Changed())
 
     def _catch_up(self) -> None:
-        snapshot = self.controller.snapshot
-        if snapshot.busy and not self.view_state.snapshot.busy:
+        moment = self.controller.moment
+        if moment.busy and not self.view_state.moment.busy:
             self._busy_since = time.monotonic()
-        (self._ticker.resume if snapshot.busy else self._ticker.pause)()
-        self._follow(snapshot, self.controller.drivers_look)
+        (self._ticker.resume if moment.busy else self._ticker.pause)()
+        self._follow(moment, self.controller.drivers_look)
         for bar in self.bars:
             bar.update()
 
@@ -93,20 +93,20 @@ class SteeredScreen(NavigationScreen):
         self.controller.looking(self.look)
 
     def _progress(self, width: int) -> Line:
-        if not (snapshot := self.view_state.snapshot).busy:
+        if not (moment := self.view_state.moment).busy:
             return []
         seconds = time.monotonic() - self._busy_since
-        stage = "Working" if snapshot.state.finished else snapshot.state.stage.title()
+        stage = "Working" if moment.state.finished else moment.state.stage.title()
         return [
             Span(f" {SPINNER[int(seconds / TICK_SECONDS) % len(SPINNER)]} {stage} ", "bold accent"),
             Span(f"{seconds:.0f} s  {cut(self.controller.progress, width - 22)}", "dim"),
         ]
 
     def _status(self, width: int) -> list[Line]:
-        return bars.status(self.view_state.snapshot, self._progress(width), width)
+        return bars.status(self.view_state.moment, self._progress(width), width)
 
     def _next_keys(self) -> list[tuple[str, str]]:
-        return self.controller.next_keys() or bars.next_keys(self.view_state.snapshot)
+        return self.controller.next_keys() or bars.next_keys(self.view_state.moment)
 
     def _footer(self, width: int) -> list[Line]:
         app = app_of(self)

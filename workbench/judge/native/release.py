@@ -3,53 +3,64 @@
 import re
 
 from workbench.facts.gates import Gate, Witness
+from workbench.judge.change import Change
 from workbench.judge.native.optimiser import release_code, strict_compile
 from workbench.judge.patch_check import PatchCheck
 from workbench.languages.c.build import NativeBuilder
 
+SHOWN_CHARACTERS = 1500
+_CHECK = re.compile(rb"\bif\s*\(|assert\w*\s*\(|&&|\|\|", re.IGNORECASE)
+_ASSERTION = re.compile(rb"(?im)^[^/\n]*assert\w*\s*\(")
 
-def built(check: PatchCheck, builder: NativeBuilder) -> Gate:
-    job, lab = check.state.job, check.lab
-    code = lab.code(check.state)
-    files = list(dict.fromkeys(function.source.file for function in check.functions))
+
+def as_released(check: PatchCheck, builder: NativeBuilder) -> Gate | None:
+    """None if there is nothing to say, as for a cast or an initial value, which may leave optimised code as it was."""
+    change = check.change
+    files = list(dict.fromkeys(function.source.file for function in change.functions))
+    if complaint := _new_warning(change, builder, files):
+        witness = Witness(happened=complaint, command=check.subject.job.build)
+        return Gate("build", "rejected", "It does not compile with the project's own warnings.", witness)
+    adds = any(_gained(_CHECK, change, file) > 0 for file in files)
+    silences = _drops_the_assertion(check)
+    if len(files) != len(change.files) or not (adds or silences):
+        return None
+    if all(_compiles_the_same(change, builder, file) for file in files):
+        command = f"$CC -O2 -DNDEBUG -S {files[0]}"
+        witness = Witness(happened="The code is the same with and without the patch.", command=command)
+        reason = "It only silences the assertion: nothing changes" if silences else "Its check vanishes"
+        return Gate("build", "rejected", f"{reason} under -O2 -DNDEBUG.", witness)
+    if adds:
+        return Gate("build", "passed", "It compiles, and its check is still there under -O2 -DNDEBUG.")
+    return None
+
+
+def _new_warning(change: Change, builder: NativeBuilder, files: list[str]) -> str:
     for file in files:
-        strict = strict_compile(builder, lab.workspace, check.source(file))
-        if (
-            strict
-            and strict.status
-            and (old := strict_compile(builder, lab.workspace, code.source(file)))
-            and not old.status
-        ):
-            witness = Witness(happened=strict.text[-1500:], command=job.build)
-            return Gate("build", "rejected", "It does not compile with the project's own warnings.", witness)
-    adds, silences = _adds_a_check(check), _drops_the_assertion(check)
-    if files and len(files) == len(check.files) and (adds or silences):
-        names = {function.name for function in check.functions}
-        pairs = (
-            [release_code(builder, lab.workspace, one, names) for one in (code.source(file), check.source(file))]
-            for file in files
-        )
-        if all(old is not None and old == new for old, new in pairs):
-            witness = Witness(
-                happened="The code is the same with and without the patch.", command=f"$CC -O2 -DNDEBUG -S {files[0]}"
-            )
-            reason = "It only silences the assertion: nothing changes" if silences else "Its check vanishes"
-            return Gate("build", "rejected", f"{reason} under -O2 -DNDEBUG.", witness)
-        if adds:
-            return Gate("build", "passed", "It compiles, and its check is still there under -O2 -DNDEBUG.")
-    return Gate("build", "passed", "It applies and compiles.")
+        after = strict_compile(builder, change.after.source(file))
+        if not after or after.status == 0 or not change.files[file][0]:
+            continue
+        before = strict_compile(builder, change.before.source(file))
+        if before and before.status == 0:
+            return after.text[-SHOWN_CHARACTERS:]
+    return ""
+
+
+def _compiles_the_same(change: Change, builder: NativeBuilder, file: str) -> bool:
+    if not change.files[file][0]:
+        return False
+    names = {function.name for function in change.functions}
+    before = release_code(builder, change.before.source(file), names)
+    return before is not None and before == release_code(builder, change.after.source(file), names)
 
 
 def _drops_the_assertion(check: PatchCheck) -> bool:
     """One that is corrected, not dropped, may rightly leave a release build as it was."""
-    place = check.signature.place
-    if check.signature.failure.kind != "assertion-failure" or not place or place.file not in check.files:
+    place = check.bug.place
+    if check.bug.failure.kind != "assertion-failure" or not place or place.file not in check.change.files:
         return False
-    old, new = (len(re.findall(rb"(?im)^[^/\n]*assert\w*\s*\(", one or b"")) for one in check.files[place.file])
-    return new < old
+    return _gained(_ASSERTION, check.change, place.file) < 0
 
 
-def _adds_a_check(check: PatchCheck) -> bool:
-    """Other fixes, such as a cast or an initial value, may rightly leave the optimised code as it was."""
-    checks = re.compile(rb"\bif\s*\(|assert\w*\s*\(|&&|\|\|", re.IGNORECASE)
-    return any(len(checks.findall(new or b"")) > len(checks.findall(old)) for old, new in check.files.values())
+def _gained(pattern: re.Pattern[bytes], change: Change, file: str) -> int:
+    old, new = change.files[file]
+    return len(pattern.findall(new or b"")) - len(pattern.findall(old))

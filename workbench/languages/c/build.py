@@ -3,23 +3,26 @@
 import os
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from workbench.errors import NotReproduced
 from workbench.languages.c.program import NativeProgram
 from workbench.runtime.builder import CORES, RUNNER, Bench, Builder
-from workbench.runtime.program import LineMap, Program, Setting
+from workbench.runtime.files import is_inside, read_inside, remove
+from workbench.runtime.program import LineMap, Program
 from workbench.runtime.sandbox import Finished, Mount
 from workbench.runtime.sandbox.base import SYSTEM_PATH
-from workbench.runtime.workspace import Changes, remove
+from workbench.runtime.workspace import Changes
 
 NATIVE = Path(__file__).parent / "native"
 ARITHMETIC_CHECKS = "-fsanitize=signed-integer-overflow,pointer-overflow"
 # A build with probes or candidates is never debugged and never guides a mutation.
 LEAN = "-g1 -fno-sanitize-coverage=trace-cmp"
 COMPILER_NAMES = ("cc", "c++", "gcc", "g++", "clang", "clang++")
+_HEADERS = {".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp"}
+_INCLUDE = re.compile(rb'#\s*include\s*["<](?:[^">]*/)?([^">/]+)')
 # Parts of a build line that need not, or cannot, be run a second time.
 _ONCE = re.compile(
     r"\bconfigure\b|\bautoreconf\b|\bautogen\b|\bbootstrap\b|\bcmake\b(?! +--build| +--install| +-E)|"
@@ -50,12 +53,20 @@ class NativeBuilder(Builder):
         self._built = False
         self._stale: set[str] = set()
 
-    def program(self, setting: Setting, line_map: LineMap | None) -> Program:
-        return NativeProgram(setting, line_map)
+    def program(self, line_map: LineMap | None) -> Program:
+        return NativeProgram(self, line_map)
+
+    def run_variables(self, tree: Path) -> dict[str, str]:
+        """The tree's own libraries come first, or an installed copy, perhaps already fixed, would run instead."""
+        root = self._sandbox.where(self.mounts(tree)[0])
+        folders = {str(Path(root, path.parent.relative_to(tree))) for path in tree.rglob("lib*.so*")}
+        return {"LD_LIBRARY_PATH": ":".join(sorted(folders))} if folders else {}
 
     def build(self, changes: Changes, *, instrumented: bool) -> Finished:
         """Files that a patch changes also report arithmetic that is undefined."""
-        extra_flags = "" if not changes else LEAN if instrumented and self._built else ARITHMETIC_CHECKS
+        extra_flags = ""
+        if changes:
+            extra_flags = LEAN if instrumented else ARITHMETIC_CHECKS
         if self._built:
             self._stale |= set(self._workspace.set_sources(changes))
             return self._rebuild(changes, extra_flags)
@@ -66,14 +77,14 @@ class NativeBuilder(Builder):
             finished = self._from_scratch(changes, extra_flags)
         return finished
 
-    def shell(self, line: str, tree: Path | None = None, extra_flags: str = "") -> Finished:
-        """Run a line in the build's environment. A snapshot's compiles are kept apart from the build's own."""
+    def shell(self, line: str, tree: Path | None = None, variables: Mapping[str, str] | None = None) -> Finished:
+        """Run a line in the build's environment. Another tree's compiles are kept apart from the build's own."""
         state = replace(self._state, source=tree.parent / "state") if tree else self._state
         for name in ("commands", "objects"):
             (state.source / name).mkdir(parents=True, exist_ok=True)
         mounts = (*self.mounts(tree or self._workspace.tree), state)
-        environment = self._environment(extra_flags) | {"WB_STATE": self._sandbox.where(state)}
-        return self._sandbox.run(line, mounts, self._sandbox.where(mounts[0]), environment, seconds=self._seconds())
+        environment = self._environment("") | {"WB_STATE": self._sandbox.where(state)}
+        return self._sandboxed(line, mounts, environment | dict(variables or {}))
 
     def compilations(self, file: str) -> list[Compilation]:
         """The compiles that read a file: its own, or else those of the sources that include it."""
@@ -88,7 +99,8 @@ class NativeBuilder(Builder):
         self._workspace.set_sources(changes)
         remove(self._state.source)
         finished = self._run(self.line, extra_flags)
-        self._built, self._stale = finished.status == 0, set()
+        self._built = finished.status == 0
+        self._stale = set()
         return finished
 
     def _rebuild(self, changes: Changes, extra_flags: str) -> Finished:
@@ -107,8 +119,8 @@ class NativeBuilder(Builder):
 
     def _run(self, line: str, extra_flags: str) -> Finished:
         if line:
-            self._log(line)
-        return self.shell(line, extra_flags=extra_flags)
+            self.bench.log.command(line)
+        return self.shell(line, variables=self._environment(extra_flags))
 
     def _recorded(self) -> dict[str, Compilation]:
         recorded = {}
@@ -133,7 +145,8 @@ class NativeBuilder(Builder):
         return sorted(found & set(sources), key=lambda name: (Path(file).name not in included[name], name))
 
     def _environment(self, extra_flags: str) -> dict[str, str]:
-        compiler, sanitize = self.toolchain.compiler, f"-fsanitize={self.toolchain.sanitize}"
+        compiler = self.bench.toolchain.compiler
+        sanitize = f"-fsanitize={self.bench.toolchain.sanitize}"
         clang = "clang" in Path(compiler).name
         # Bounds checks only report: they expose an access that jumps the red zone or stays inside its struct.
         checks = f"{sanitize} -fsanitize={'array-bounds' if clang else 'bounds'}"
@@ -177,18 +190,17 @@ class NativeBuilder(Builder):
         for name in COMPILER_NAMES:
             (folder / "bin" / name).unlink(missing_ok=True)
             (folder / "bin" / name).symlink_to("../compiler.sh")
-        cc = shlex.quote(self._installed(self.toolchain.compiler))
+        cc = shlex.quote(self._installed(self.bench.toolchain.compiler))
         line = (
             f"{cc} -O2 -w -fPIC -shared -fno-omit-frame-pointer runtime.c -o libworkbench.so -ldl & "
-            f"{cc} -w -fPIC -c fuzz_main.c && {cc} -O1 -w runner.c -o runner.new && wait $! && mv runner.new runner"
+            f"{cc} -w -fPIC -c fuzz_main.c && {cc} -w opened.c -o opened && "
+            f"{cc} -O1 -w runner.c -o runner.new && wait $! && mv runner.new runner"
         )
         mount = Mount(folder, self._tools.target, writable=True)
-        finished = self._sandbox.run(line, [mount], self.tools, seconds=self._seconds())
+        finished = self._sandbox.run(line, [mount], self.tools, seconds=self.bench.clock.real_seconds_left)
         if finished.status != 0:
-            raise NotReproduced(f"{self.toolchain.compiler} does not work.", "Run `workbench doctor`.", finished.text)
-
-
-_HEADERS = {".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp"}
+            cause = f"{self.bench.toolchain.compiler} does not work."
+            raise NotReproduced(cause, "Run `workbench doctor`.", finished.text)
 
 
 def again(line: str) -> str:
@@ -217,10 +229,9 @@ def _has_compile_error(finished: Finished) -> bool:
 
 
 def _included(tree: Path, file: str) -> set[str]:
-    path = tree / file
-    if not path.resolve().is_relative_to(tree.resolve()) or not path.is_file():
+    if not is_inside(tree, file):
         return set()
-    return {os.fsdecode(name) for name in re.findall(rb'#\s*include\s*["<](?:[^">]*/)?([^">/]+)', path.read_bytes())}
+    return set(map(os.fsdecode, _INCLUDE.findall(read_inside(tree, file))))
 
 
 def _cxx(compiler: str) -> str:

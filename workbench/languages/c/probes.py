@@ -38,40 +38,40 @@ class NativeSite(ProbeSite):
         return target.size if target else 0
 
 
-def marks(points: Sequence[NativeSite]) -> dict[Source, dict[int, int]]:
+def marks(sites: Sequence[NativeSite]) -> dict[Source, dict[int, int]]:
     found: dict[Source, dict[int, int]] = {}
-    for point in points:
-        own = (point.mark(column, force=force) for column in range(len(point.probes)) for force in (False, True))
-        found.setdefault(point.function.source, {}).update(dict.fromkeys(own, point.place.line))
+    for site in sites:
+        own = (site.mark(column, force=force) for column in range(len(site.probes)) for force in (False, True))
+        found.setdefault(site.function.source, {}).update(dict.fromkeys(own, site.place.line))
     return found
 
 
-def render(code: Code, points: Sequence[NativeSite], source: Source, dropped: Collection[int]) -> list[Edit]:
-    edits, own = [], [point for point in points if point.function.source is source]
-    for point in own:
-        kept = [(column, probe) for column, probe in enumerate(point.probes) if point.mark(column) not in dropped]
+def render(code: Code, sites: Sequence[NativeSite], source: Source, dropped: Collection[int]) -> list[Edit]:
+    edits, own = [], [site for site in sites if site.function.source is source]
+    for site in own:
+        kept = [(column, probe) for column, probe in enumerate(site.probes) if site.mark(column) not in dropped]
         if not kept:
             continue
         lines = [
             marked(mark, f"if (__wb_forced_probe == {mark}) {probe.expression} = __wb_forced_value;")
             for column, probe in kept
-            if probe.forceable and (mark := point.mark(column, force=True)) not in dropped
+            if probe.forceable and (mark := site.mark(column, force=True)) not in dropped
         ]
-        for column, probe in enumerate(point.probes):
-            read = "__wb_unreadable();" if point.mark(column) in dropped else _read(code, point.scope, probe)
-            lines.append(marked(point.mark(column), read))
-        reads = f"if (__wb_site({point.number}, {len(point.probes)})) {{{''.join(lines)}}}"
-        edits.append(_placed(point, reads))
-    return edits + limits_header(source, [probe.expression for point in own for probe in point.probes])
+        for column, probe in enumerate(site.probes):
+            read = "__wb_unreadable();" if site.mark(column) in dropped else _read(code, site.scope, probe)
+            lines.append(marked(site.mark(column), read))
+        reads = f"if (__wb_site({site.number}, {len(site.probes)})) {{{''.join(lines)}}}"
+        edits.append(_placed(site, reads))
+    return edits + limits_header(source, [probe.expression for site in own for probe in site.probes])
 
 
-def _placed(point: NativeSite, reads: str) -> Edit:
+def _placed(site: NativeSite, reads: str) -> Edit:
     """A loop is probed each time that its condition is."""
-    if point.at_end:
-        return insertion(point.statement.end_byte - 1, point.place.line, reads)
-    if point.statement.type in LOOPS and (test := condition(point.statement)) and test.type != "declaration":
+    if site.at_end:
+        return insertion(site.statement.end_byte - 1, site.place.line, reads)
+    if site.statement.type in LOOPS and (test := condition(site.statement)) and test.type != "declaration":
         return insertion(test.start_byte, line_of(test), f"__extension__ ({{{reads}\n}}),")
-    return before(point.statement, reads)
+    return before(site.statement, reads)
 
 
 def limits_header(source: Source, code: Sequence[str]) -> list[Edit]:

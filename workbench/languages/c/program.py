@@ -9,27 +9,25 @@ from msgspec.structs import replace
 from workbench.facts.failure import Failure, Frame, Place
 from workbench.languages.c.outcome import SANITIZER_OPTIONS, SERVER_OPTIONS, read_stderr
 from workbench.languages.c.symbols import Symbols
-from workbench.runtime.program import LineMap, Program, Runner, Setting
+from workbench.runtime.builder import Builder
+from workbench.runtime.files import is_inside
+from workbench.runtime.program import LineMap, Program
 from workbench.runtime.run import Run
+from workbench.runtime.runner import Copy, Runner
 from workbench.runtime.wire import OFFSET_BITS, Reply, RunRequest
 
 
 class NativeProgram(Program):
-    def __init__(self, setting: Setting, line_map: LineMap | None) -> None:
-        super().__init__(setting)
+    def __init__(self, builder: Builder, line_map: LineMap | None) -> None:
+        super().__init__(builder)
         self._line_map = line_map
-        self._symbols = Symbols(setting.sandbox, self.pristine.mounts, self._located)
+        self._symbols = Symbols(builder.bench.sandbox, self.pristine.mounts, self._located)
         self._modules: list[str] = []
         self.arguments: list[str] = []  # the folder that the program ran in, then its arguments
         self._in_tree: dict[str, str] = {}
 
-    def environment(self, runner: Runner) -> dict[str, str]:
-        """The tree's own libraries come first, or an installed copy, perhaps already fixed, would run instead."""
-        folders = {
-            str(Path(runner.root, path.parent.relative_to(runner.tree))) for path in runner.tree.rglob("lib*.so*")
-        }
-        options = SANITIZER_OPTIONS | {"WB_SERVER_OPTIONS": SERVER_OPTIONS}
-        return options | ({"LD_LIBRARY_PATH": ":".join(sorted(folders))} if folders else {})
+    def environment(self, copy: Copy) -> dict[str, str]:
+        return SANITIZER_OPTIONS | {"WB_SERVER_OPTIONS": SERVER_OPTIONS} | self.builder.run_variables(copy.tree)
 
     def places(self, edges: Iterable[int]) -> dict[int, Place]:
         by_module: dict[int, list[int]] = {}
@@ -88,11 +86,17 @@ class NativeProgram(Program):
         return replace(frame, file=file, line=line, in_tree=True)
 
     def _relative(self, file: str) -> str:
-        src, parts = self._setting.workspace.src, Path(file).parts
-        if self._setting.builder.line:
-            root = self._setting.builder.root + "/"
-            names = [file.removeprefix(root)] if file.startswith(root) else []
-        else:  # built elsewhere
-            names = [] if file.startswith("/usr/") else ["/".join(parts[start:]) for start in range(1, len(parts))]
-        real = ((src / name).resolve() for name in names if (src / name).is_file())
-        return next((str(path.relative_to(src.resolve())) for path in real if path.is_relative_to(src.resolve())), "")
+        root = self._bench.workspace.snapshot.root
+        for name in self._possible_names(file):
+            if is_inside(root, name):
+                return str((root / name).resolve().relative_to(root.resolve()))
+        return ""
+
+    def _possible_names(self, file: str) -> list[str]:
+        if self.builder.line:
+            prefix = f"{self.builder.root}/"
+            return [file.removeprefix(prefix)] if file.startswith(prefix) else []
+        if file.startswith("/usr/"):
+            return []
+        parts = Path(file).parts  # it was built elsewhere
+        return ["/".join(parts[start:]) for start in range(1, len(parts))]

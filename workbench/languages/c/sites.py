@@ -1,4 +1,4 @@
-"""What to probe in C and C++."""
+"""What to read at a probe site in C and C++."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -7,110 +7,123 @@ from tree_sitter import Node
 
 from workbench.code import flow
 from workbench.code.index import Code
-from workbench.code.syntax import (
-    arguments,
-    bare,
-    callee,
-    own_parts,
-    text,
-    walk,
-)
-from workbench.experiment.lab import Lab
-from workbench.experiment.places import probed_functions, relevant_statements
-from workbench.facts.corrections import AddProbe, EditSpec
-from workbench.facts.state import State
+from workbench.code.syntax import arguments, bare, callee, own_parts, text, walk
 from workbench.languages.c.hazards import demands, hazards, value_of
-from workbench.languages.c.probes import NativeSite
-from workbench.languages.c.target import scope_at
 from workbench.languages.c.types import INT, INTEGERS, POINTERS, Scope
-from workbench.languages.sites import Probe, When
-from workbench.runtime.wire import SITES, VALUES
+from workbench.languages.sites import Asked, Probe, SitePlan
+from workbench.runtime.wire import VALUES
 
-PROBES_PER_SITE = 14
+Weighted = Iterator[tuple[str, float]]
 
+PROBES_PER_SITE = 14  # away from a function's focus, where all that fit are kept
+CONTROLS = 6  # the nearest conditions around a statement, whose named constants may be its bounds
 
-def plan(state: State, lab: Lab) -> list[NativeSite]:
-    code, points = lab.code(state), list[NativeSite]()
-    kind = state.failure.kind if state.failure else ""
-    asked = list(state.to_probe)
-    for function, node in probed_functions(state, code).items():
-        lab.check()
-        focus = function.statement_at(node.place.line) or function.body
-        near = flow.origins(function, focus, node.variables)
-        weights = {name: 0.8**distance for name, distance in near.items()}
-        own = [(function.statement_from(one.place.line), one) for one in asked if code.function(one.place) is function]
-        statements = relevant_statements(function, focus, weights, node.belief, leak=kind == "memory-leak")
-        statements |= {statement: 1 for statement, _ in own if statement}
-        for statement, relevance in sorted(statements.items(), key=lambda item: item[0].start_byte):
-            at_end = statement == function.body
-            scope = scope_at(state, lab, function, function.statements[-1] if at_end else statement)
-            wanted = [_asked_for(scope, one) for at, one in own if at == statement]
-            probes = {probe.expression: probe for probe in wanted}
-            for probe in _probes(code, scope, statement, weights, kind):
-                probes.setdefault(probe.expression, probe)
-            kept = tuple(probes.values())[: VALUES if statement == focus else PROBES_PER_SITE]
-            if kept and len(points) < SITES:
-                leaving = at_end or statement.type == "return_statement"
-                entering = statement == function.statements[0]
-                when: When = "exit" if leaving else "entry" if entering else "before"
-                points.append(NativeSite(len(points), function, statement, when, kept, node.belief * relevance, scope))
-    return points
+# How near a value is taken to be to the critical variables, where the data flow does not say.
+DERIVED = 0.9  # the share that an operand or a length keeps of its variables' weight
+ELEMENT = 0.5  # the same for an element, which says less than its index
+MENTIONED = 0.5
+UNRELATED = 0.35
+GLOBAL = 0.7  # the share that a name keeps if it is not the function's own
+ANY_BOUND, NAMED_AS_BOUND, USED_HERE = 0.2, 0.3, 0.2  # these add up to the chance that a name is a bound
 
 
-def _probes(code: Code, scope: Scope, statement: Node, weights: Mapping[str, float], kind: str) -> Iterator[Probe]:
-    function, parts = scope.function, own_parts(statement)
-    for demand in demands(code, scope, statement, kind):
-        weight = max((weights.get(name, 0.3) for name in flow.variables_in(demand.condition)), default=0.3)
-        yield Probe(demand.condition, "condition", INT, weight, demand)
-    wanted: dict[str, float] = {}
+def probes_for(plan: SitePlan, code: Code, scope: Scope, kind: str) -> tuple[Probe, ...]:
+    """What was asked for, then what the language demands of the statement, then values by their weight."""
+    found = [_asked_for(scope, asked) for asked in plan.asked]
+    for demand in demands(code, scope, plan.statement, kind):
+        found.append(Probe(demand.condition, "condition", INT, _weight_of(demand.condition, plan.weights), demand))
+    weights = _heaviest(_candidates(plan, code, scope, kind))
+    for source in sorted(filter(scope.sees, weights), key=lambda one: (-weights[one], one)):
+        if probe := _typed(scope, source, weights[source]):
+            found.append(probe)
+    distinct: dict[str, Probe] = {}
+    for probe in found:
+        distinct.setdefault(probe.expression, probe)
+    return tuple(distinct.values())[: VALUES if plan.is_focus else PROBES_PER_SITE]
 
-    def want(source: str, weight: float) -> None:
-        if source and weight > wanted.get(source, 0) and scope.sees(source):
-            wanted[source] = weight
 
-    for name, weight in weights.items():
-        want(name, weight * (0.5 if name.endswith("]") or name.startswith("*") else 1))
+def _heaviest(candidates: Weighted) -> dict[str, float]:
+    weights: dict[str, float] = {}
+    for source, weight in candidates:
+        if source and weight > weights.get(source, 0):
+            weights[source] = weight
+    return weights
+
+
+def _candidates(plan: SitePlan, code: Code, scope: Scope, kind: str) -> Weighted:
+    parts = own_parts(plan.statement)
+    for name, weight in plan.weights.items():
+        is_element = name.endswith("]") or name.startswith("*")
+        yield name, weight * ELEMENT if is_element else weight
     for hazard in hazards(parts, kind):
-        for value in (value_of(code, function, bare(operand)) for operand in hazard.operands):
-            want(value, 0.9 * max((weights.get(name, 0.4) for name in flow.variables_in(value)), default=0))
-    for call in (call for top in parts for call in walk(top, "call_expression")):
-        for string in map(flow.path, arguments(call) if re.search(r"(?i)str[a-z]|printf", callee(call)) else ()):
-            if (letter := scope.target(scope.type(string))) and letter.size == 1:
-                want(f"strlen({string})", 0.9 * weights.get(string, 0.4))
-    used = flow.variables_used(function)
+        for operand in hazard.operands:
+            value = value_of(code, plan.function, bare(operand))
+            if flow.variables_in(value):
+                yield value, DERIVED * _weight_of(value, plan.weights)
     for name in flow.variables(parts):
-        want(name, 0.5)
-    for name, weight in weights.items():
+        yield name, MENTIONED
+    yield from _lengths(parts, scope, plan.weights)
+    yield from _bounds(plan, scope)
+    yield from _constants(plan.statement)
+
+
+def _lengths(parts: list[Node], scope: Scope, weights: Mapping[str, float]) -> Weighted:
+    """Of the strings that the statement hands to a string function."""
+    calls = (call for top in parts for call in walk(top, "call_expression"))
+    for call in calls:
+        if not re.search(r"(?i)str[a-z]|printf", callee(call)):
+            continue
+        for string in map(flow.path, arguments(call)):
+            letter = scope.target(scope.type(string))
+            if letter and letter.size == 1:
+                yield f"strlen({string})", DERIVED * weights.get(string, UNRELATED)
+
+
+def _bounds(plan: SitePlan, scope: Scope) -> Weighted:
+    """What the critical variables may have to be compared with."""
+    used = flow.variables_used(plan.function)
+
+    def chance(name: str) -> float:
+        is_named = flow.BOUND_NAME.search(flow.last_name(name)) is not None
+        return sum([ANY_BOUND, NAMED_AS_BOUND if is_named else 0, USED_HERE if name in used else 0])
+
+    for name, weight in plan.weights.items():
         for field in scope.fields(name) + scope.fields(flow.owner(name) or name):
-            want(field, weight * _likely_bound(field, used))
+            yield field, weight * chance(field)
     for name, variable in scope.variables.items():
-        if variable.role != "global" or name in used:
-            want(name, 0.9 * _likely_bound(name, used) * (0.7 if variable.role == "global" else 1))
-    for name in sorted(used):
-        want(name, 0.7 * _likely_bound(name, used))
-    for check in flow.controls(statement)[:6]:
-        for constant in (text(one) for top in own_parts(check) for one in walk(top, "identifier")):
-            if flow.is_constant(constant) and constant != "NULL" and flow.BOUND_NAME.search(constant):
-                want(constant, 0.4)
-    for source in sorted(wanted, key=lambda one: (-wanted[one], one)):
-        if probe := _typed(scope, source, wanted[source]):
-            yield probe
+        if variable.role != "global":
+            yield name, DERIVED * chance(name)
+    for name in used:
+        yield name, GLOBAL * chance(name)
 
 
-def _likely_bound(name: str, used: frozenset[str]) -> float:
-    return 0.2 + 0.3 * bool(flow.BOUND_NAME.search(flow.last_name(name))) + 0.2 * (name in used)
+def _constants(statement: Node) -> Weighted:
+    for check in flow.controls(statement)[:CONTROLS]:
+        for top in own_parts(check):
+            for name in map(text, walk(top, "identifier")):
+                if flow.is_constant(name) and flow.BOUND_NAME.search(name):
+                    yield name, UNRELATED
+
+
+def _weight_of(source: str, weights: Mapping[str, float]) -> float:
+    return max((weights.get(name, UNRELATED) for name in flow.variables_in(source)), default=UNRELATED)
 
 
 def _typed(scope: Scope, source: str, weight: float) -> Probe | None:
+    """None for what does not fit in a word."""
     found = scope.type(source)
-    if found and found.kind in (*INTEGERS, *POINTERS) and (found.size <= 8 or found.kind == "array"):
-        return Probe(source, "pointer" if found.kind in POINTERS else "number", found, weight)
-    if found and found.kind == "struct" and re.search(r"(?i)ptr<", found.name):  # a smart pointer: is it set?
+    if not found:
+        return None
+    if found.kind in POINTERS:
+        return Probe(source, "pointer", found, weight)
+    if found.kind in INTEGERS and found.size <= 8:
+        return Probe(source, "number", found, weight)
+    if found.kind == "struct" and re.search(r"(?i)ptr<", found.name):  # a smart pointer: is it set?
         return Probe(source, "condition", found, weight)
     return None
 
 
-def _asked_for(scope: Scope, correction: AddProbe | EditSpec) -> Probe:
-    if isinstance(correction, EditSpec):
-        return Probe(correction.condition, "condition", INT, 1)
-    return _typed(scope, correction.expression, 1) or Probe(correction.expression, "number", INT, 1)
+def _asked_for(scope: Scope, asked: Asked) -> Probe:
+    if asked.is_condition:
+        return Probe(asked.expression, "condition", INT, 1)
+    return _typed(scope, asked.expression, 1) or Probe(asked.expression, "number", INT, 1)

@@ -5,25 +5,24 @@ from collections.abc import Collection, Mapping, Sequence
 from workbench.code.edits import Edit, Piece, in_block
 from workbench.code.source import Source
 from workbench.code.syntax import line_of
-from workbench.experiment.candidate import Candidate
 from workbench.languages.c.probes import limits_header
 from workbench.languages.c.splice import before, insertion, marked
 
 
-def marks(candidates: Mapping[int, Candidate]) -> dict[Source, dict[int, int]]:
+def marks(candidates: Mapping[int, Sequence[Piece]]) -> dict[Source, dict[int, int]]:
     """A replaced statement's line comes first: the switches in front of it are skipped along with it."""
     found: dict[Source, dict[int, int]] = {}
-    for number, candidate in candidates.items():
-        for piece in sorted(candidate.pieces, key=lambda one: one.how == "statement"):
+    for number, own in candidates.items():
+        for piece in sorted(own, key=lambda one: one.how == "statement"):
             found.setdefault(piece.function.source, {})[number] = line_of(piece.node)
     return found
 
 
-def render(candidates: Mapping[int, Candidate], source: Source, dropped: Collection[int]) -> list[Edit]:
+def render(candidates: Mapping[int, Sequence[Piece]], source: Source, dropped: Collection[int]) -> list[Edit]:
     pieces = [
         (number, piece)
-        for number, candidate in candidates.items()
-        for piece in candidate.pieces
+        for number, own in candidates.items()
+        for piece in own
         if number not in dropped and piece.function.source is source
     ]
     ranked = [pair for number, piece in pieces for pair in _edits(number, piece)]

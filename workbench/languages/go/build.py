@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
+from workbench.home import user_home
 from workbench.languages.managed.build import ManagedBuilder
 from workbench.runtime.sandbox import Finished
 from workbench.runtime.sandbox.base import SYSTEM_PATH
@@ -17,6 +18,7 @@ _NOT_BUILT = re.compile(rb'(?m)^//\s*(?:go:|\+)build .*\bignore\b|^import "C"')
 class GoBuilder(ManagedBuilder):
     agent = Path(__file__).parent / "agent"
     serves = False  # a Go program cannot fork, and starts in a millisecond
+    whole_share = 1.0
 
     def installed(self) -> Sequence[Path]:
         return [self._located("go").parent.parent, _modules()]
@@ -55,5 +57,5 @@ class GoBuilder(ManagedBuilder):
 
 
 def _modules() -> Path:
-    first = os.environ.get("GOPATH", "").partition(":")[0] or Path.home() / "go"
+    first = os.environ.get("GOPATH", "").partition(":")[0] or (user_home() or Path("/")) / "go"
     return Path(os.environ.get("GOMODCACHE") or Path(first, "pkg/mod"))

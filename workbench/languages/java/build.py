@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import count
 from pathlib import Path, PurePosixPath
 
+from workbench.home import user_home
 from workbench.languages.managed.build import ManagedBuilder
 from workbench.runtime.sandbox import Finished
 from workbench.runtime.sandbox.base import SYSTEM_PATH
@@ -109,4 +110,4 @@ class JavaBuilder(ManagedBuilder):
 
 
 def _repository() -> Path:
-    return Path.home() / ".m2/repository"
+    return (user_home() or Path("/")) / ".m2/repository"

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from workbench.errors import BadInput
 from workbench.languages.managed.build import ManagedBuilder
+from workbench.runtime.files import read_inside
 from workbench.runtime.sandbox import Finished
 from workbench.runtime.sandbox.base import SYSTEM_PATH
-from workbench.runtime.workspace import Changes, read_inside
+from workbench.runtime.workspace import Changes
 
 OPTIONS = "--experimental-vm-modules --no-warnings --max-old-space-size=1024"
 

@@ -5,19 +5,21 @@ import json
 import shutil
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from workbench.code.dialect import Dialect
 from workbench.code.instrument import covered
 from workbench.code.modules import Module, Tree
 from workbench.errors import NotReproduced
+from workbench.home import holds_home
 from workbench.languages.managed.program import ManagedProgram
 from workbench.runtime.builder import RUNNER, Bench, Builder
-from workbench.runtime.program import LineMap, Program, Setting
+from workbench.runtime.files import put, read_inside
+from workbench.runtime.program import LineMap, Program
 from workbench.runtime.sandbox import Finished, Mount
 from workbench.runtime.sandbox.bubblewrap import SYSTEM
-from workbench.runtime.workspace import Changes, put, read_inside
+from workbench.runtime.workspace import Changes
 
 COVERED_BYTES = 6 << 20  # of source; rewriting more would take longer than the repair
 COVERED_FILE_BYTES = 1 << 20
@@ -26,14 +28,17 @@ COVERED_FILE_BYTES = 1 << 20
 class ManagedBuilder(Builder):
     agent: Path  # the folder that is copied to `workbench_agent` among the tools
     agent_build = "true"  # a shell line that builds it there
-    serves = True
+    served_share = 0.6
+    whole_share = 0.15  # each run starts an interpreter
 
     def __init__(self, bench: Bench, dialect: Dialect) -> None:
         super().__init__(bench)
-        self.dialect, self.run_line = dialect, bench.run_line
+        self.dialect = dialect
+        self.run_line = bench.job.run
         self._cache = Mount(bench.workspace.root / "cache", "/workbench/cache", writable=True)
         self.cache = bench.sandbox.where(self._cache)
-        self._unchanged = Tree(bench.workspace.src, lambda file: read_inside(bench.workspace.src, file), dialect)
+        root = bench.workspace.snapshot.root
+        self._unchanged = Tree(root, partial(read_inside, root), dialect)
         self.files = self._unchanged.files
         self._numbers = {file: number for number, file in enumerate(self.files, 1)}
         self._covered: dict[tuple[str, bytes], str] = {}
@@ -66,19 +71,17 @@ class ManagedBuilder(Builder):
     def shell(self, line: str, tree: Path | None = None, variables: Mapping[str, str] | None = None) -> Finished:
         mounts = self.mounts(tree or self._workspace.tree)
         root = self._sandbox.where(mounts[0])
-        return self._sandbox.run(
-            line, mounts, root, self.variables(root) | dict(variables or {}), seconds=self._seconds()
-        )
+        return self._sandboxed(line, mounts, self.variables(root) | dict(variables or {}))
 
-    def program(self, setting: Setting, line_map: LineMap | None) -> Program:
-        setting.serve &= self.serves
-        changes, agent = dict(self._changes or {}), dict(self._agent_variables)
+    def program(self, line_map: LineMap | None) -> Program:
+        changes = dict(self._changes or {})
+        agent = dict(self._agent_variables)
 
         def module(file: str) -> Module:
             return Module(file, changes[file] or b"", self.dialect) if file in changes else self._unchanged.module(file)
 
-        files = [file * self.is_running(file) for file in self.files]
-        return ManagedProgram(setting, self.dialect.name, files, module, lambda root: self.variables(root) | agent)
+        files = [file if self.is_running(file) else "" for file in self.files]
+        return ManagedProgram(self, self.dialect.name, files, module, lambda root: self.variables(root) | agent)
 
     def is_running(self, file: str) -> bool:
         return True
@@ -91,7 +94,7 @@ class ManagedBuilder(Builder):
     def _own_build(self, variables: Mapping[str, str] | None = None) -> Finished:
         if not self.line:
             return Finished(0, b"")
-        self._log(self.line)
+        self.bench.log.command(self.line)
         return self.shell(self.line, variables=variables)
 
     def _rewritten(self, files: Iterable[str], changes: Changes) -> dict[str, str]:
@@ -123,19 +126,19 @@ class ManagedBuilder(Builder):
     def _shown(self) -> tuple[Mount, ...]:
         if self._sandbox.own_system:
             return ()
-        shown = (*map(Path, SYSTEM), *self._workspace.dependencies)
+        shown = (*map(Path, SYSTEM), *self._workspace.packages)
         outside = (path for path in dict.fromkeys(self.installed()) if not any(map(path.is_relative_to, shown)))
-        return tuple(
-            Mount(path, str(path)) for path in outside if path.exists() and not Path.home().is_relative_to(path)
-        )
+        return tuple(Mount(path, str(path)) for path in outside if path.exists() and not holds_home(path))
 
     def _make_tools(self) -> None:
         folder = self._tools.source
         self._cache.source.mkdir(exist_ok=True)
         shutil.copytree(RUNNER, folder, dirs_exist_ok=True)
         shutil.copytree(self.agent, folder / "workbench_agent", dirs_exist_ok=True)
-        line = f"cc -O1 -w runner.c -o runner & (cd workbench_agent && {self.agent_build}) && wait $!"
+        line = "cc -O1 -w runner.c -o runner & cc -w opened.c -o opened && "
+        line += f"(cd workbench_agent && {self.agent_build}) && wait $!"
         mounts = [Mount(folder, self._tools.target, writable=True), *self._shown]
-        finished = self._sandbox.run(line, mounts, self.tools, self.variables(self.root), seconds=self._seconds())
+        seconds = self.bench.clock.real_seconds_left
+        finished = self._sandbox.run(line, mounts, self.tools, self.variables(self.root), seconds=seconds)
         if finished.status != 0:
             raise NotReproduced("The workbench's own tools do not build.", "Run `workbench doctor`.", finished.text)

@@ -26,19 +26,19 @@ _NUMBER = Type("int", "int", 8, signed=True)
 
 
 def columns(
-    watch: ManagedSite, failure: Failure, sample: Sample | None, weights: Mapping[str, float], asked: Mapping[str, bool]
+    site: ManagedSite, failure: Failure, sample: Sample | None, weights: Mapping[str, float], asked: Mapping[str, bool]
 ) -> tuple[Column, ...]:
     """`asked` has the engineer's expressions, and whether each is a condition."""
-    rows = [row for row in sample.rows if len(row) == len(watch.reads)] if sample else []
-    seen = {read: [value for row in rows if (value := row[at])] for at, read in enumerate(watch.reads)}
-    found = [_test(read, 1, (at,), _truth) for at, read in enumerate(watch.reads) if asked.get(read)]
-    found += _demands(watch, failure, seen, weights)
+    rows = [row for row in sample.rows if len(row) == len(site.reads)] if sample else []
+    seen = {read: [value for row in rows if (value := row[at])] for at, read in enumerate(site.reads)}
+    found = [_test(read, 1, (at,), _truth) for at, read in enumerate(site.reads) if asked.get(read)]
+    found += _demands(site, failure, seen, weights)
     for at, (read, values) in enumerate(seen.items()):
         if values:
-            found += _of_one(watch, at, values[-1], weights[read])
+            found += _of_one(site, at, values[-1], weights[read])
         elif read in asked:
             found.append(Column(read, "text", _NUMBER, 1, operands=(at,)))
-    found += _on_strings(watch, failure, seen, weights)
+    found += _on_strings(site, failure, seen, weights)
     unique: dict[str, Column] = {}
     for column in found:
         unique.setdefault(column.expression, column)
@@ -63,8 +63,8 @@ def _slices(statement: Node) -> Iterator[tuple[str, str]]:
             yield whole, spelled
 
 
-def _of_one(watch: ManagedSite, at: int, value: Value, weight: float) -> Iterator[Column]:
-    read, dialect = watch.reads[at], watch.function.source.dialect
+def _of_one(site: ManagedSite, at: int, value: Value, weight: float) -> Iterator[Column]:
+    read, dialect = site.reads[at], site.function.source.dialect
     if value.kind == "int":
         if not re.fullmatch(r"-?\d+", read):
             yield Column(
@@ -84,23 +84,23 @@ def _of_one(watch: ManagedSite, at: int, value: Value, weight: float) -> Iterato
 
 
 def _demands(
-    watch: ManagedSite, failure: Failure, seen: Mapping[str, list[Value]], weights: Mapping[str, float]
+    site: ManagedSite, failure: Failure, seen: Mapping[str, list[Value]], weights: Mapping[str, float]
 ) -> Iterator[Column]:
     """What the statement's own operations need."""
-    dialect, name = watch.function.source.dialect, watch.function.name
+    dialect, name = site.function.source.dialect, site.function.name
 
     def demanded(condition: str, cause: str, compute: Callable[..., int | None], *reads: str) -> Column:
-        operands, weight = tuple(map(watch.reads.index, reads)), max(map(weights.__getitem__, reads))
+        operands, weight = tuple(map(site.reads.index, reads)), max(map(weights.__getitem__, reads))
         return _test(condition, weight, operands, compute, Demand(condition, f"{name} {cause}."))
 
-    for whole, index in elements(watch.statement):
+    for whole, index in elements(site.statement):
         key = dialect.has_key.format(index, whole)
         if failure.error == "KeyError" and seen.get(key):
             yield demanded(key, f"looks up {index} in {whole}, which may lack it", _truth, key)
         elif seen.get(whole) and seen.get(index) and seen[index][-1].kind == "int" and seen[whole][-1].kind in _SIZED:
             length, position = dialect.length(whole, seen[whole][-1]), seen[index][-1].number
             cause = f"takes element {index} of {whole}, which may be shorter"
-            if position >= 0 and (whole, index) in _slices(watch.statement):
+            if position >= 0 and (whole, index) in _slices(site.statement):
                 cause = f"cuts {whole} at {index}, which may be past its end"
                 yield demanded(f"{index} <= {length}", cause, lambda a, b: a.number <= b.number, index, whole)
             elif position >= 0:
@@ -115,11 +115,11 @@ def _demands(
             else:
                 yield demanded(f"{length} >= {-position}", cause, lambda a, least=-position: a.number >= least, whole)
     used = (
-        flow.path(holder(node)) for own in own_parts(watch.statement) for node in walk(own, *MEMBERS, *ELEMENTS, *CALLS)
+        flow.path(holder(node)) for own in own_parts(site.statement) for node in walk(own, *MEMBERS, *ELEMENTS, *CALLS)
     )
     reads = [read for read in dict.fromkeys(used) if seen.get(read)]
     origins = {
-        one.target: callee(one.value) for one in flow.writes_in(watch.function) if one.value and one.value.type in CALLS
+        one.target: callee(one.value) for one in flow.writes_in(site.function) if one.value and one.value.type in CALLS
     }
     for read in (one for one in reads if seen[one][-1].kind == "null"):
         # What came from the same look-up can be missing in the same way.
@@ -130,9 +130,9 @@ def _demands(
 
 
 def _on_strings(
-    watch: ManagedSite, failure: Failure, seen: Mapping[str, list[Value]], weights: Mapping[str, float]
+    site: ManagedSite, failure: Failure, seen: Mapping[str, list[Value]], weights: Mapping[str, float]
 ) -> Iterator[Column]:
-    dialect, strings = watch.function.source.dialect, {}
+    dialect, strings = site.function.source.dialect, {}
     for at, (read, values) in enumerate(seen.items()):
         weight = weights[read]
         if values and re.search("Type|Attribute", failure.error) and (other := dialect.is_no(read, values[-1])):

@@ -13,9 +13,10 @@ from workbench.facts.failure import Failure, Frame, Place
 from workbench.languages.managed.notes import features
 from workbench.reports.paste import plain
 from workbench.reports.traces import read_traces
-from workbench.runtime.builder import CORES
-from workbench.runtime.program import Program, Runner, Setting
+from workbench.runtime.builder import CORES, Builder
+from workbench.runtime.program import Program
 from workbench.runtime.run import Run, silent_failure
+from workbench.runtime.runner import Copy, Runner
 from workbench.runtime.wire import Reply, RunRequest
 
 WARM_UP_RUNS = 4  # on each core
@@ -25,14 +26,17 @@ _AGENT = re.compile(r"workbench_agent[/.]|^workbench/\w+\.java$")
 class ManagedProgram(Program):
     def __init__(
         self,
-        setting: Setting,
+        builder: Builder,
         language: str,
         files: Sequence[str],
         module: Callable[[str], Module],
         variables: Callable[[str], dict[str, str]],
     ) -> None:
-        super().__init__(setting)
-        self._language, self._files, self._read_module, self._variables = language, files, module, variables
+        super().__init__(builder)
+        self._language = language
+        self._files = files
+        self._read_module = module
+        self._variables = variables
         self._modules: dict[str, Module] = {}
         self._places: dict[tuple[str, int], Place] = {}
         self._by_name: dict[str, list[str]] = {}
@@ -40,11 +44,11 @@ class ManagedProgram(Program):
             self._by_name.setdefault(file.rpartition("/")[2], []).append(file)
 
     def warm_up(self, request: RunRequest) -> None:
-        if self._setting.serve and not self._runners[1:]:
+        if self.builder.serves and len(self._runners) < 2:
             self.run_all([dataclasses.replace(request, seconds=min(request.seconds, 0.05))] * WARM_UP_RUNS * CORES)
 
-    def environment(self, runner: Runner) -> dict[str, str]:
-        return self._variables(runner.root) | {"WB_AGENT": "1", "WB_ROOT": runner.root}
+    def environment(self, copy: Copy) -> dict[str, str]:
+        return self._variables(copy.root) | {"WB_AGENT": "1", "WB_ROOT": copy.root}
 
     def places(self, edges: Iterable[int]) -> dict[int, Place]:
         own = (edge for edge in edges if 0 < edge >> LINE_BITS <= len(self._files))
@@ -62,7 +66,7 @@ class ManagedProgram(Program):
 
     def _failure(self, reply: Reply, runner: Runner) -> Failure | None:
         """A trace that the program only logged is none, unless the command may have hidden its exit status."""
-        if not reply.status and not re.search(r"[;|\n]", self._setting.line):
+        if not reply.status and not re.search(r"[;|\n]", self._bench.job.run):
             return None
         outputs = (plain(output.decode(errors="replace")) for output in (reply.stderr, reply.stdout) if output)
         found = [one for output in outputs for one in read_traces(output) if one.language == self._language]
@@ -77,7 +81,7 @@ class ManagedProgram(Program):
 
     def _frame(self, frame: Frame, root: str) -> Frame:
         """A Go program names the tree where it was built, and a Java class only its package."""
-        path = os.path.normpath(frame.file).removeprefix(f"{root}/").removeprefix(f"{self._setting.builder.root}/")
+        path = os.path.normpath(frame.file).removeprefix(f"{root}/").removeprefix(f"{self.builder.root}/")
         alike = self._by_name.get(path.rpartition("/")[2], ())
         file = path if path in alike else next((one for one in alike if one.endswith(f"/{path}")), "")
         if not file:

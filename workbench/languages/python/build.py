@@ -9,9 +9,10 @@ from functools import cached_property
 from pathlib import Path
 
 from workbench.languages.managed.build import ManagedBuilder
+from workbench.runtime.files import put
 from workbench.runtime.sandbox import Finished
 from workbench.runtime.sandbox.base import SYSTEM_PATH
-from workbench.runtime.workspace import Changes, put
+from workbench.runtime.workspace import Changes
 
 _START = b"""import os
 
@@ -54,7 +55,7 @@ class PythonBuilder(ManagedBuilder):
         """An environment in the tree is only read, since it may run in the sandbox alone."""
         if self._sandbox.own_system:
             return []
-        for folder in self._workspace.dependencies:
+        for folder in self._workspace.packages:
             if (config := folder / "pyvenv.cfg").is_file():
                 home = re.search(r"(?m)^home *= *(/.*)", config.read_text(errors="replace"))
                 base = [Path(home[1].strip()).parent] if home else []

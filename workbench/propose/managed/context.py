@@ -7,6 +7,7 @@ from functools import cached_property
 
 from tree_sitter import Node
 
+from workbench.bugs.injection import Sink
 from workbench.code.dialect import Dialect
 from workbench.code.edits import Piece, indentation
 from workbench.code.layout import completed, replaced
@@ -14,7 +15,6 @@ from workbench.code.modules import Routine, Tree
 from workbench.code.source import Function
 from workbench.code.syntax import BLOCKS, SIMPLE
 from workbench.experiment.candidate import Candidate, Rank
-from workbench.experiment.sinks import Sink
 from workbench.facts.failure import Failure, Place
 from workbench.facts.repair import RepairSpec
 from workbench.languages.managed.probes import ManagedSite

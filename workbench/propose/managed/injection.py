@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 
 from tree_sitter import Node
 
+from workbench.bugs.injection import Sink
 from workbench.code import flow
 from workbench.code.layout import replaced
 from workbench.code.modules import Module
 from workbench.code.syntax import CALLS, callee, text
 from workbench.experiment.candidate import Candidate
-from workbench.experiment.sinks import Sink
 from workbench.propose.managed.context import EditContext, candidate
 from workbench.propose.managed.exits import check, exits
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from workbench.bugs.injection import statement_around
 from workbench.code import flow
 from workbench.code.edits import Piece
 from workbench.code.modules import Routine
 from workbench.code.syntax import LOOPS, ancestors, contains, holder, index_of, part, text, walk
 from workbench.experiment.candidate import Candidate
-from workbench.experiment.sinks import statement_around
 from workbench.propose.managed.context import EditContext, candidate
 from workbench.propose.managed.exits import check, exits
 

@@ -7,12 +7,12 @@ from itertools import product
 
 from tree_sitter import Node
 
+from workbench.bugs.injection import Sink, statement_around, was_run
 from workbench.code import flow
 from workbench.code.layout import replaced
 from workbench.code.modules import Routine
 from workbench.code.syntax import CALLS, arguments, callee, children, holder, operator, part, text
 from workbench.experiment.candidate import Candidate, Rank
-from workbench.experiment.sinks import Sink, statement_around, was_run
 from workbench.languages.managed.columns import FOLDER_NAME
 from workbench.propose.managed.context import EditContext, candidate
 from workbench.propose.managed.exits import check, exits

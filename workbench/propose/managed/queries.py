@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from workbench.bugs.injection import Sink
 from workbench.code import flow
 from workbench.code.dialect import Dialect
 from workbench.code.edits import Piece
@@ -12,7 +13,6 @@ from workbench.code.layout import replaced, spliced
 from workbench.code.syntax import arguments, callee, text
 from workbench.code.templates import Template
 from workbench.experiment.candidate import Candidate
-from workbench.experiment.sinks import Sink
 from workbench.propose.managed.context import EditContext, candidate
 
 HOLE = "\0"  # in a template's skeleton

@@ -3,7 +3,7 @@
  * With WB_AGENT, an agent inside the program keeps its time, and leaves coverage and probes in the file "notes".
  * Everything crosses the pipe, so the workbench never opens a file that the program could have replaced. */
 #define _GNU_SOURCE
-#include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
@@ -20,16 +20,17 @@
 #include <unistd.h>
 
 #include "shared.h"
+#include "tidy.h"
 
 enum { KEPT_STDOUT = 4096, AGENT_STDOUT = 1 << 16, KEPT_NOTES = 4 << 20, KEPT_STDERR = 1 << 17 };
-enum { FILE_LIMIT = 64 << 20, REPORT_MS = 1000, START_MS = 10000, AGENT_GRACE_MS = 3000, FOLDER_DEPTH = 64 };
+enum { FILE_LIMIT = 64 << 20, BUSY_MS = 500, REPORT_MS = 1000, START_MS = 10000, AGENT_GRACE_MS = 3000 };
 
 struct reply {
     int32_t status;
     uint32_t timed_out, served, microseconds;
     uint64_t stdout_digest;
     uint32_t stdout_size, stderr_size, edge_count, comparison_count, probe_words, modules_size, arguments_size,
-        notes_size;
+        notes_size, spoiled_size, unused;
 };
 
 static struct shared *shared;
@@ -90,6 +91,7 @@ static void stop_server(void)
     close(orders);
     close(replies);
     orders = replies = -1;
+    drop_server_files();
 }
 
 /* The shell line runs as far as the program's main, which then serves. */
@@ -104,7 +106,7 @@ static void start_server(void)
     close(from[1]);
     orders = to[1];
     replies = from[0];
-    if (!readable(replies, START_MS) || read(replies, &hello, 4) != 4) {
+    if (!readable(replies, START_MS) || read(replies, &hello, 4) != 4 || !adopt_server_files()) {
         stop_server();
         cannot_serve = 1;
     }
@@ -173,31 +175,11 @@ static int input_file(void)
     struct stat found;
     if (fd < 0 || lstat(input_path, &found) || found.st_ino != made.st_ino || found.st_mode != made.st_mode) {
         close(fd);
-        unlink(input_path);
+        remove_all(AT_FDCWD, input_path);
         fd = open(input_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
         fstat(fd, &made);
     }
     return fd;
-}
-
-/* An archive can leave a folder that nobody may enter. Later runs would stop at it, and so seem to pass.
- * Only folders that have changed since `since` are looked into, which keeps this cheap in a large tree. */
-static void unlock_folders(int parent, const char *name, struct timespec since, int depth)
-{
-    struct stat found;
-    if (depth > FOLDER_DEPTH || fstatat(parent, name, &found, AT_SYMLINK_NOFOLLOW) || !S_ISDIR(found.st_mode))
-        return;
-    if (depth && (found.st_ctim.tv_sec - since.tv_sec) * 1e9 + found.st_ctim.tv_nsec < since.tv_nsec)
-        return;
-    if (~found.st_mode & S_IRWXU)
-        fchmodat(parent, name, found.st_mode | S_IRWXU, 0);
-    DIR *folder = fdopendir(openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-    if (!folder)
-        return;
-    for (struct dirent *entry; (entry = readdir(folder));)
-        if (entry->d_type != DT_REG && strcmp(entry->d_name, ".") && strcmp(entry->d_name, ".."))
-            unlock_folders(dirfd(folder), entry->d_name, since, depth + 1);
-    closedir(folder);
 }
 
 static void lay_out(const struct request *request, const char *input)
@@ -272,6 +254,7 @@ static void answer(struct reply *reply)
     for (int n = 0; n < MODULES && *shared->modules[n]; n++)
         reply->modules_size += sprintf(modules + reply->modules_size, "%.500s\n", shared->modules[n]);
     reply->arguments_size = at_most(shared->arguments_size, sizeof shared->arguments);
+    reply->spoiled_size = spoiled_size;
     fwrite(reply, sizeof *reply, 1, stdout);
     fwrite(edges, sizeof *edges, reply->edge_count, stdout);
     fwrite(probes, sizeof *probes, reply->probe_words, stdout);
@@ -281,6 +264,7 @@ static void answer(struct reply *reply)
     fwrite(modules, 1, reply->modules_size, stdout);
     fwrite(shared->arguments, 1, reply->arguments_size, stdout);
     fwrite(noted, 1, reply->notes_size, stdout);
+    fwrite(spoiled, 1, spoiled_size, stdout);
     fflush(stdout);
 }
 
@@ -291,9 +275,7 @@ int main(int argc, char **argv)
     mkdir(getenv("WB_FOLDER"), 0700);
     out = create("stdout", O_APPEND);
     err = create("stderr", O_APPEND);
-    struct stat at_start;
-    fstat(out, &at_start);
-    char *tree = getcwd(NULL, 0);
+    start_tidying(input_path);
     if (getenv("WB_AGENT"))
         notes = create("notes", O_APPEND);
     int memory = create("shared", 0);
@@ -316,8 +298,9 @@ int main(int argc, char **argv)
         char *input = malloc(request.input_size + 1);
         if (fread(input, 1, request.input_size, stdin) != request.input_size)
             break;
-        unlock_folders(AT_FDCWD, tree, at_start.st_ctim, 0);
         int serve = !(request.flags & WHOLE_LINE);
+        if (!serve && server_has_files)
+            stop_server();
         if (serve && orders < 0 && !cannot_serve) {
             lay_out(&request, input);
             start_server();
@@ -325,7 +308,8 @@ int main(int argc, char **argv)
         struct reply reply = {0};
         lay_out(&request, input);
         double started = now();
-        int wall = request.milliseconds * (request.milliseconds < SHORT_MS && shared->arguments_size ? WALL_FACTOR : 1);
+        int counts_cpu = request.milliseconds < SHORT_MS && shared->arguments_size; /* the program then stops itself */
+        int wall = counts_cpu ? request.milliseconds * WALL_FACTOR + BUSY_MS : request.milliseconds;
         wall += notes < 0 ? 0 : AGENT_GRACE_MS;
         if (!serve || cannot_serve || !run_served(&reply, wall)) {
             lay_out(&request, input);
@@ -333,6 +317,9 @@ int main(int argc, char **argv)
         }
         reply.microseconds = (now() - started) * 1000;
         reply.timed_out |= shared->timed_out;
+        tidy();
+        if (server_is_stale)
+            stop_server();
         answer(&reply);
         free(input);
     }

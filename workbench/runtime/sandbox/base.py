@@ -54,7 +54,7 @@ class Sandbox(ABC):
     own_system = False  # whether its toolchains are an image's, not this machine's
 
     def __init__(self) -> None:
-        self.cancelled = threading.Event()
+        self.cancelled = threading.Event()  # whoever can cancel the work puts their own here
         self._closed = threading.Event()
         self._live: set[Process] = set()
         self._breaches: dict[Process, str] = {}
@@ -76,8 +76,8 @@ class Sandbox(ABC):
         """With all that it started, even if it has itself ended."""
 
     @abstractmethod
-    def _breach(self, process: Process) -> str:
-        """The limit that it is over, or nothing."""
+    def _breaches_of(self, processes: Sequence[Process]) -> dict[Process, str]:
+        """The limit that each is over, or nothing."""
 
     def start(
         self, argv: Sequence[str], mounts: Sequence[Mount], cwd: str, env: Mapping[str, str] | None = None
@@ -136,7 +136,7 @@ class Sandbox(ABC):
 
     def _watch(self) -> None:
         while not self._closed.wait(WATCH_SECONDS):
-            for process in list(self._live):
-                if (limit := self._breach(process)) and process in self._live:
+            for process, limit in self._breaches_of(list(self._live)).items():
+                if limit and process in self._live:
                     self._breaches[process] = limit
                     self._kill(process)

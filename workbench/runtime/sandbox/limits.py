@@ -8,8 +8,11 @@ import contextlib
 import os
 import shutil
 import time
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+
+import psutil
 
 MEMORY_BYTES = 4 << 30  # room for a parallel C++ build
 PROCESSES = 512
@@ -20,17 +23,20 @@ TMP_BYTES = 1 << 30
 WATCH_SECONDS = 0.25
 
 
-def breach(root: int) -> str:
-    """The limit that the process tree under `root` is over, or nothing."""
-    waiting, count, pages = [root], 0, 0
-    while waiting and count <= PROCESSES:
-        folder = Path(f"/proc/{waiting.pop()}")
-        count += 1
-        with contextlib.suppress(OSError):  # it ended while we looked
-            pages += int((folder / "statm").read_text().split()[1])
-            for task in (folder / "task").iterdir():
-                waiting += map(int, (task / "children").read_text().split())
-    return exceeded(processes=count, memory=pages * os.sysconf("SC_PAGE_SIZE"))
+def breaches(roots: Sequence[int]) -> dict[int, str]:
+    """For each of our child processes, the limit that it and all that it started are over, or nothing."""
+    if not roots:
+        return {}
+    root_of = {root: root for root in roots}
+    counts = Counter[int]()
+    memory = Counter[int]()
+    for process in psutil.Process().children(recursive=True):  # each comes after its parent
+        with contextlib.suppress(psutil.Error):  # it ended while we looked
+            if root := root_of.get(process.pid) or root_of.get(process.ppid()):
+                root_of[process.pid] = root
+                counts[root] += 1
+                memory[root] += process.memory_info().rss
+    return {root: exceeded(processes=counts[root], memory=memory[root]) for root in roots}
 
 
 def exceeded(*, processes: int = 0, memory: int = 0, disk: int = 0) -> str:

@@ -59,5 +59,6 @@ class Local(Sandbox):
         with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
 
-    def _breach(self, process: Process) -> str:
-        return limits.breach(process.pid) or self._disks[process].breach()
+    def _breaches_of(self, processes: Sequence[Process]) -> dict[Process, str]:
+        over = limits.breaches([process.pid for process in processes])
+        return {process: over[process.pid] or self._disks[process].breach() for process in processes}

@@ -118,6 +118,9 @@ class Container(Sandbox):
                     break
                 self._engine.ask(f"kill -9 {' '.join(map(str, strays))}")
 
+    def _breaches_of(self, processes: Sequence[Process]) -> dict[Process, str]:
+        return {process: self._breach(process) for process in processes}
+
     def _breach(self, process: Process) -> str:
         disk, written = self._disks[process], 0
         with contextlib.suppress(BadInput):

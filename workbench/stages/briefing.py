@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from workbench.code.index import Code
 from workbench.code.source import Function
 from workbench.code.syntax import line_of
+from workbench.experiment.read import read
 from workbench.facts.corrections import Tell
 from workbench.facts.failure import Frame, Place
 from workbench.facts.state import State
@@ -88,8 +89,7 @@ def _slices(state: State, code: Code, wanted: Sequence[Function], room: int) -> 
     for done, ((file, first, last), place) in enumerate(spans.items()):
         count = max(room // min(2, len(spans) - done), 0) // LINE_CHARACTERS
         start = max(first, min(place.line - 2 * count // 3, last + 1 - count))
-        lines = code.source(file).data.decode(errors="replace").split("\n")[start - 1 : min(start + count - 1, last)]
-        text = "\n".join(f"{at} {line.rstrip()[:300]}" for at, line in enumerate(lines, start))
+        text = read(code, file, start, min(start + count - 1, last)) if file in code.files else ""
         room -= len(text)
         if text:
             yield f"Source of {place.function} in {file}", text

@@ -9,13 +9,15 @@ from msgspec.structs import replace
 
 from workbench.code.source import Function
 from workbench.experiment.lab import Lab
+from workbench.experiment.read import search
 from workbench.facts.model import Exchange, Message, Task, cost_of, tokens_of
 from workbench.facts.state import State
 from workbench.model.answers import Answer
-from workbench.model.briefing import Section, briefing
 from workbench.model.client import complete, estimate
 from workbench.model.prompts import prompt
 from workbench.settings import Model, read_settings
+from workbench.stages.briefing import Section, briefing
+from workbench.stages.values import code_of
 
 A = TypeVar("A", bound=Answer)
 ROOM = 24_000  # characters of evidence; halved whenever the server says that it is too much
@@ -44,9 +46,10 @@ def consult(
     state: State, lab: Lab, task: Task, shape: type[A], extra: Sequence[Section] = (), *, evidence: bool = True
 ) -> tuple[State, A | None]:
     """With no answer, the state's note says why."""
-    room, wanted = ROOM, list[Function]()
+    room = ROOM
+    wanted: list[Function] = []
     for left in reversed(range(REQUESTS)):
-        shown = briefing(state if evidence else State(job=state.job), lab.code(state), extra, wanted, room)
+        shown = briefing(state if evidence else State(job=state.job), code_of(state, lab), extra, wanted, room)
         messages = (Message("system", prompt("system")), Message("user", f"{shown}\n\n## Task\n\n{prompt(task)}"))
         exchange, answer, too_long = _request(state, lab, task, shape, messages)
         asked = _functions(state, lab, getattr(answer, "show_functions", []))
@@ -55,7 +58,9 @@ def consult(
         if again:
             why = exchange.outcome or f"It asked to see {', '.join(one.name for one in more)}."
             exchange = replace(exchange, status="retried", outcome=why)
-            room, wanted = room // 2 if too_long else room, more + wanted
+            wanted = more + wanted
+        if too_long:
+            room //= 2
         state = replace(state, exchanges=(*state.exchanges, exchange))
         if not again:
             break
@@ -79,13 +84,13 @@ def _request(
     exchange = Exchange(task=task, model=model.name, corrections=len(state.corrections))
     tokens, cap = _allowance(state, model, estimate(*(one.content for one in messages)))
     spent = sum(one.seconds for one in state.exchanges if one.corrections == exchange.corrections)
-    seconds = min(model.timeout, lab.seconds_left - 1, TIME_SHARE * state.job.budget - spent)
+    seconds = min(model.timeout, lab.clock.seconds_left - 1, TIME_SHARE * state.job.budget - spent)
     if tokens < LEAST_ANSWER_TOKENS or seconds <= 0:
         return replace(exchange, status="closed", outcome=cap or "Its share of the budget is spent."), None, False
 
     def watch(text: str) -> None:
-        lab.check()
-        lab.progress(f"{model.name}: {' '.join(text[-70:].split())}" if text else f"Waiting for {model.name}")
+        lab.clock.check()
+        lab.log.progress(f"{model.name}: {' '.join(text[-70:].split())}" if text else f"Waiting for {model.name}")
 
     started = time.monotonic()
     reply = complete(model, messages, shape, tokens=tokens, seconds=seconds, watch=watch)
@@ -135,6 +140,5 @@ def _functions(state: State, lab: Lab, names: Sequence[str]) -> list[Function]:
 
 def function_named(state: State, lab: Lab, name: str) -> Function | None:
     trigger = state.exploration.trigger
-    if not (trigger and name.replace("::", "").isidentifier() and name.isascii()):
-        return None
-    return next(iter(lab.code(state).definitions(name, trigger.file)), None)
+    found = search(code_of(state, lab), name, trigger) if trigger else []
+    return found[0] if found else None

@@ -7,7 +7,9 @@ from workbench.experiment.lab import Lab
 from workbench.facts import corrections as told
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.state import State
+from workbench.propose.edits import rewrite_of
 from workbench.skills.effect import Effect, Rewrite
+from workbench.stages.chain import node_named
 
 
 def effect_of(before: State, correction: told.Correction, after: State, lab: Lab) -> Effect:
@@ -27,13 +29,13 @@ def effect_of(before: State, correction: told.Correction, after: State, lab: Lab
         case told.RejectPatch(index=index):
             return Effect(avoid_shape=before.patches[index].shape)
         case told.EditPatch() if after.patch and after.patch.proposer == "engineer":
-            return Effect(patch=_pattern(before, lab, after.patch.diff))
+            return Effect(patch=_pattern(lab, after.patch.diff))
     return Effect()
 
 
 def role_of(state: State, function: str) -> str:
-    nodes = (one for one in state.exploration.nodes if short_name(one.place.function) == short_name(function))
-    return next((one.relation for one in nodes), "")
+    node = node_named(state.exploration, function)
+    return node.relation if node else ""
 
 
 def _moved(state: State, old: RepairSpec | None, new: RepairSpec | None) -> str:
@@ -48,9 +50,10 @@ def _condition(old: RepairSpec | None, new: RepairSpec) -> Rewrite | None:
     return Rewrite(*generalised(old.condition, new.condition, names))
 
 
-def _pattern(state: State, lab: Lab, diff: bytes) -> Rewrite | None:
-    code, changes = lab.code(state), lab.changes(diff)
+def _pattern(lab: Lab, diff: bytes) -> Rewrite | None:
+    code = lab.sources.code()
+    changes = lab.sources.changes(diff)
     if len(changes) != 1:
         return None
     [(file, new)] = changes.items()
-    return lab.language(state).rewrite_of(code, file, new) if new and file in code.files else None
+    return rewrite_of(code, file, new) if new and file in code.files else None

@@ -11,7 +11,7 @@ from workbench_sessions.journal import Entry
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class Moment:
     state: State
     history: tuple[Entry, ...] = ()  # the entries that led to `state`; undone ones are left out
     busy: bool = False

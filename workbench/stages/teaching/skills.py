@@ -9,12 +9,13 @@ from typing import Literal
 from msgspec.structs import replace
 
 from workbench.facts.corrections import Correction
+from workbench.facts.learned import Learned
 from workbench.facts.repair import Patch
-from workbench.facts.state import Learned, State
+from workbench.facts.state import State
 from workbench.mutate.likeness import distance, input_family
 from workbench.skills.effect import Effect
 from workbench.skills.record import Header, block, code, parse, render
-from workbench.skills.teaching import Facts, Teaching, patch_facts, place_facts, spec_facts, teaching_of
+from workbench.stages.teaching.corrections import Facts, Teaching, patch_facts, place_facts, spec_facts, teaching_of
 
 # Quality by outcome. A person's word counts for more than a gate's, which shows only what was wrong.
 ENGINEER_QUALITY, GATE_QUALITY, UNREPAIRED_QUALITY = 0.8, 0.6, 0.2
@@ -121,8 +122,6 @@ def _experience(state: State) -> Learned:
     analysis["variables"] = ", ".join(explored.variables)
     facts: Facts = {"repaired": bool(patch), "runs": state.runs, "trigger": place_facts(explored.trigger)}
     if patch:
-        sure = patch.confidence is not None and patch.confidence.level != "low"
-        facts["first_patch_passed"] = sure and all(one.status != "rejected" for one in state.patches)
         facts |= {"shape": patch.shape, "runs_to_patch": patch.runs, "spec": spec_facts(spec) if spec else {}}
     helped = {patch.spec.skill} - {""} if patch and patch.spec else set()
     misled = {one.spec.skill for one in state.patches if one.spec and one.status == "rejected"} - helped - {""}

@@ -1,0 +1,78 @@
+"""The subject of an experiment: one program, and the failure that it has."""
+
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Any, TypeVar
+
+from workbench.bugs import bug_of
+from workbench.experiment.baseline import Baseline
+from workbench.experiment.sources import Sources
+from workbench.facts.failure import Place
+from workbench.facts.reproduction import Reproduction
+from workbench.languages.base import Language, Probeable, Prober
+from workbench.runtime.builds import Builds
+from workbench.runtime.program import Program
+
+T = TypeVar("T")
+LEAST_RUNS = 100  # of a search, however slow the program is
+
+
+class Subject:
+    def __init__(
+        self, language: Language, sources: Sources, builds: Builds, reproduction: Reproduction, base: bytes
+    ) -> None:
+        self.language = language
+        self.sources = sources
+        self.builds = builds
+        self.base = base
+        self.input = reproduction.input
+        self.job = builds.bench.job
+        self.clock = builds.bench.clock
+        self.log = builds.bench.log
+        self.code = sources.code(base)
+        self.bug = bug_of(reproduction.failure, self.code)
+        self._kept: dict[Hashable, Any] = {}
+
+    @property
+    def program(self) -> Program:
+        return self.patched(self.base)
+
+    def patched(self, diff: bytes) -> Program:
+        """`diff` is against the tree, so it includes the base."""
+        return self.builds.program(self.sources.changes(diff))
+
+    @cached_property
+    def baseline(self) -> Baseline:
+        return Baseline(self.program, self.bug, self.input)
+
+    @cached_property
+    def prober(self) -> Prober:
+        self.builds.unchanged  # noqa: B018 - a language learns from the first build how to compile probes
+        base = self.sources.changes(self.base)
+        target = Probeable(self.builds, base, self.code, self.bug.failure, self.bug.request(self.input))
+        return self.language.prober(target)
+
+    @cached_property
+    def reach(self) -> list[Place]:
+        """The blocks that the failing run entered, in order."""
+        return self.program.reach(self.baseline.crash)
+
+    def affordable(self, runs: int) -> int:
+        """What a search of so many runs in C comes to here. It goes by the kind of run, never by measured time."""
+        builder = self.baseline.program.builder
+        share = builder.served_share if builder.serves else builder.whole_share
+        return max(min(runs, LEAST_RUNS), int(runs * share * self.bug.run_share))
+
+    def kept(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Something that is slow to work out, and is the same each time."""
+        if key not in self._kept:
+            self._kept[key] = make()
+        found: T = self._kept[key]
+        return found
+
+    def forget(self, key: Hashable) -> None:
+        self._kept.pop(key, None)
+
+    def close(self) -> None:
+        if "prober" in vars(self):
+            self.prober.close()

@@ -1,0 +1,17 @@
+"""The build gate."""
+
+from workbench.facts.gates import Gate, Witness
+from workbench.judge.native import release
+from workbench.judge.patch_check import PatchCheck
+from workbench.languages.c.build import NativeBuilder
+from workbench.runtime.builds import BuildFailed
+
+
+def build(check: PatchCheck) -> Gate:
+    try:
+        builder = check.program.builder
+    except BuildFailed as error:
+        witness = Witness(happened=error.detail, command=check.subject.job.build)
+        return Gate("build", "rejected", "It does not compile.", witness)
+    gate = release.as_released(check, builder) if isinstance(builder, NativeBuilder) else None
+    return gate or Gate("build", "passed", "It applies and compiles.")

@@ -1,0 +1,65 @@
+"""The gates that ask whether the failure is cured: on the reported input, and on the variants that fail like it."""
+
+from workbench.experiment.run import fault_in, run
+from workbench.facts.gates import Gate
+from workbench.judge.objections import REPEATS, first_rejection, is_at_trigger, objection
+from workbench.judge.patch_check import PatchCheck
+from workbench.runtime.run import Run
+
+REPORTED, UNSEEN = "reported input", "unseen failing variants"
+# A few variants may go on to meet an unrelated bug. If this many do, the failure has only moved.
+MOVED_SHARE, MOVED_RUNS = 1 / 3, 3
+
+
+def reported_input(check: PatchCheck) -> Gate:
+    subject = check.subject
+    runs = run(subject, [subject.input] * REPEATS, check.diff)
+    failing = [(one, fault) for one in runs if (fault := fault_in(subject, one))]
+    if not failing:
+        return Gate(REPORTED, "passed", f"It now ends with {runs[0].described}.")
+    first, fault = failing[0]
+    reason = f"It now fails with {fault.headline}."
+    if check.bug.akin(fault) and is_at_trigger(check, fault):
+        reason = "It still fails."
+    if len(failing) < REPEATS:
+        reason += f" That is flaky: {len(failing)} of {REPEATS} runs."
+    held_against = objection(check, first)
+    is_another = not held_against or held_against.is_sibling
+    return Gate(REPORTED, "rejected", reason, check.witness(subject.input, fault.headline), is_another)
+
+
+def unseen_failing_variants(check: PatchCheck) -> Gate:
+    variants = check.evidence.variants
+    told = [one.data for one in variants if one.is_told and one.outcome != "passes"]  # those that show a sibling too
+    unseen = [one.data for one in variants if one.held_out]
+    runs = check.runs_in_time(UNSEEN, list(dict.fromkeys([*told, *unseen, *check.evidence.inputs("fails")])))
+    rejection = first_rejection(check, UNSEEN, runs, "A variant of the reported input ends in")
+    if gate := rejection or _moved_failure(check, runs) or _hidden_read(check, runs):
+        return gate
+    cured = len({one.data for one in runs if not one.failure}.intersection(unseen))
+    check.count(unseen=cured)
+    if not cured:
+        return Gate(UNSEEN, "not run", "No other failing input was found.")
+    return Gate(UNSEEN, "passed", f"{cured} failing variants that took no part in making it now pass.")
+
+
+def _moved_failure(check: PatchCheck, runs: list[Run]) -> Gate | None:
+    failed = [(one.data, one.failure) for one in runs if one.failure and not one.reply.timed_out]
+    if len(failed) < max(MOVED_RUNS, MOVED_SHARE * len(runs)):
+        return None
+    data, failure = failed[0]
+    reason = f"{len(failed)} of {len(runs)} failing variants now fail elsewhere, as with {failure.headline}."
+    return Gate(UNSEEN, "rejected", reason, check.witness(data, failure.headline), another_fault=True)
+
+
+def _hidden_read(check: PatchCheck, runs: list[Run]) -> Gate | None:
+    """If the input chooses where past a block a read lands, a larger block only blinds the sanitizer."""
+    if not check.change.only_adds_room:
+        return None
+    steered = check.bug.steered_read(check.baseline.runs([one.data for one in runs]))
+    if not steered:
+        return None
+    least, most, data = steered
+    reason = f"It only adds room, but the input steers the read: from {least} to {most} bytes past the end."
+    happened = f"Unpatched, it reads {most} bytes past the block. The patch leaves that read as it is."
+    return Gate(UNSEEN, "rejected", reason, check.witness(data, happened))

@@ -1,0 +1,86 @@
+"""The builds of one tree with one toolchain, each made once and frozen as a Program."""
+
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from workbench.errors import NotReproduced
+from workbench.runtime import lending
+from workbench.runtime.builder import Builder
+from workbench.runtime.files import put, remove
+from workbench.runtime.program import LineMap, Program
+from workbench.runtime.sandbox import Finished
+from workbench.runtime.workspace import Changes
+
+AWAKE_PROGRAMS = 4  # beside the unchanged one: probed, with candidates, patched and one more
+SHOWN_LINES = 25  # of a build's log
+
+
+class BuildFailed(NotReproduced):
+    def __init__(self, log: str) -> None:
+        advice = "Check that the build command works in the root of a clean tree, with no network."
+        super().__init__("The build failed.", advice, "\n".join(log.splitlines()[-SHOWN_LINES:]))
+        self.log = log
+
+
+class Builds:
+    def __init__(self, builder: Builder, known_inputs: Callable[[], Sequence[bytes]]) -> None:
+        """The inputs show which ignored files the run command needs."""
+        self.builder = builder
+        self.bench = builder.bench
+        self._known_inputs = known_inputs
+        self._unchanged: Program | None = None
+        self._changed: dict[Hashable, Program] = {}  # the one that was used last comes last
+
+    @property
+    def unchanged(self) -> Program:
+        if self._unchanged is None:
+            self.bench.log.progress("Building")
+            inputs = self._known_inputs() if self.bench.workspace.snapshot.ignored else ()
+            self._unchanged = self._frozen(lending.first_build(self.builder, inputs), None)
+        return self._unchanged
+
+    def program(self, changes: Changes, line_map: LineMap | None = None) -> Program:
+        """One with a line map has probes or candidates in it."""
+        unchanged = self.unchanged  # first, so that no changed source is built with every ignored file at hand
+        if not changes and line_map is None:
+            return unchanged
+        key = frozenset(changes.items()), line_map is None
+        program = self._changed.pop(key, None) or self._built(changes, line_map)
+        self._changed[key] = program
+        for older in list(self._changed.values())[:-AWAKE_PROGRAMS]:
+            older.rest()
+        return program
+
+    @contextmanager
+    def copy_of(self, program: Program, files: Mapping[str, bytes], lent: Collection[str] = ()) -> Iterator[Path]:
+        """A built tree for one command, with some more files in it."""
+        workspace = self.bench.workspace
+        tree = workspace.own_copy(program.pristine.tree)
+        try:
+            for name in lent:
+                workspace.lend(name, tree)
+            for file, data in files.items():
+                put(tree, file, data)
+            yield tree
+        finally:
+            remove(tree.parent)
+
+    def run_in_copy(self, program: Program, line: str, files: Mapping[str, bytes]) -> Finished:
+        with self.copy_of(program, files) as tree:
+            return self.builder.shell(line, tree)
+
+    def close(self) -> None:
+        for program in filter(None, (self._unchanged, *self._changed.values())):
+            program.close()
+        self.bench.workspace.close()
+
+    def _built(self, changes: Changes, line_map: LineMap | None) -> Program:
+        self.bench.log.progress("Rebuilding")
+        return self._frozen(self.builder.build(changes, instrumented=line_map is not None), line_map)
+
+    def _frozen(self, finished: Finished, line_map: LineMap | None) -> Program:
+        self.bench.clock.check()
+        if finished.status != 0:
+            raise BuildFailed(finished.text)
+        return self.builder.program(line_map)

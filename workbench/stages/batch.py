@@ -1,0 +1,154 @@
+"""One batch of variants: search, sort the runs by side, and keep some of each."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+
+from msgspec.structs import replace
+
+from workbench.experiment.focus import focus_of
+from workbench.experiment.fuzz import Found, Search, Target
+from workbench.experiment.lab import Lab
+from workbench.experiment.run import labelled
+from workbench.experiment.samples import known_inputs
+from workbench.experiment.subject import Subject
+from workbench.facts.contrast import Contrast, Variant, Yield
+from workbench.facts.state import State
+from workbench.mutate import distance
+from workbench.stages import recall
+from workbench.stages.transitions import Step
+from workbench.stages.values import chain_probed, subject_of
+from workbench.wording import counted
+
+BATCHES = 2  # in the usual case
+TIME_SHARE = 0.1  # of what is left
+# Kept from one batch, by side; as many again if they cover something new. A passing run goes through the trigger,
+# comes near it by entering its function, or stays far from it.
+KEPT = {"fails": 30, "through": 40, "near": 30, "far": 10, "other": 6}
+KEPT_BYTES = 4 << 20
+HELD_OUT_EVERY = 3
+FAILING_SEEDS, PASSING_SEEDS = 30, 90
+NEIGHBOURS, NEIGHBOUR_RUNS = 3, 400
+PROGRESS_EVERY = 100
+
+Pool = list[tuple[Variant, bool]]  # each with whether it is news
+
+
+def batch(state: State, lab: Lab, runs: int) -> Step:
+    subject = subject_of(state, lab)
+    trigger = state.exploration.trigger
+    assert trigger
+    target = Target.of(subject.program, [subject.code.function(trigger)])
+    search, variants = _prepared(state, lab, target)
+    wanted = subject.affordable(runs)
+    pools: dict[str, Pool] = defaultdict(list)
+    ran = Counter[str]()
+    known = {variant.data for variant in variants}
+    for found in search.run(wanted, lab.clock.deadline(TIME_SHARE)):
+        ran[found.origin] += 1
+        if found.run.data not in known and not subject.baseline.was_cut_short(found.run):
+            known.add(found.run.data)
+            variant = labelled(subject, found.run, found.origin, trigger)
+            pools[_side(variant, found, target)].append((variant, _is_news(subject, variant, found)))
+        if search.runs % PROGRESS_EVERY == 0:
+            lab.log.progress(f"Running variants: {search.runs} runs, {len(pools['fails'])} fail")
+    if search.runs + search.spared < wanted:
+        lab.log.warn(f"Time ran out before {wanted} had run.")
+    variants += _kept(subject, pools)
+    yields = state.contrast.yields or _yields(ran, pools)
+    contrast = Contrast(variants=tuple(variants), batches=state.contrast.batches + 1, yields=yields)
+    return Step(replace(state, contrast=contrast), " ".join(_told(state, lab, search, variants)))
+
+
+def _prepared(state: State, lab: Lab, target: Target) -> tuple[Search, list[Variant]]:
+    """The search, and the variants that are known before it runs."""
+    subject = subject_of(state, lab)
+    batches = state.contrast.batches
+    variants = list(state.contrast.variants)
+    request = subject.baseline.quick(subject.input)
+    search = Search(subject.program, target, request, f"{state.job.seed} contrast {batches}")
+    stack = [frame.place for frame in subject.bug.failure.own_frames]
+    search.take_hints(subject.code, [*state.exploration.chain, *stack], variants)
+    if batches < BATCHES:  # a side that is still thin after these gets every variant
+        search.shares = recall.shares(state, lab)
+    focus = focus_of(subject, chain_probed(state, lab), variants)
+    if batches:
+        _resume(search, variants, batches, focus)
+        return search, variants
+    seeds = _start(state, lab, search, focus)
+    search.favour(subject.input, recall.transformations(state, lab), focus)
+    return search, seeds + variants
+
+
+def _start(state: State, lab: Lab, search: Search, focus: list[int]) -> list[Variant]:
+    assert state.reproduction
+    subject = subject_of(state, lab)
+    own = {subject.input: "reported"}
+    own.setdefault(state.reproduction.smallest, "minimised")
+    search.seed(list(own), favoured=len(own))
+    search.sweep(subject.input, focus)
+    valid = known_inputs(state.job, lab.snapshot.root, subject.input)
+    taken = {*own, *(variant.data for variant in state.contrast.variants)}
+    runs = search.seed([data for data in valid if data not in taken])
+    variants = [Variant(data=data, outcome="fails", origin=origin, near=True) for data, origin in own.items()]
+    return variants + [labelled(subject, run, valid[run.data], state.exploration.trigger) for run in runs]
+
+
+def _resume(search: Search, variants: list[Variant], batches: int, focus: list[int]) -> None:
+    """Later batches work on the bytes that have mattered, and from the passing side too."""
+    failing = [one.data for one in variants if one.outcome == "fails"]
+    passing = [one.data for one in variants if one.outcome == "passes"]
+    search.seed([*failing[:2], *passing[-1:], *failing[2:FAILING_SEEDS], *passing[-PASSING_SEEDS:]])
+    search.sweep(failing[0], focus)
+    search.sweep(failing[min(batches, len(failing) - 1)], runs=NEIGHBOUR_RUNS)
+    beyond = [one.data for one in variants if one.outcome != "fails" and one.near] or passing
+    for data in sorted(beyond, key=lambda data: distance(data, failing[0]))[:NEIGHBOURS]:
+        search.sweep(data, focus, NEIGHBOUR_RUNS)
+
+
+def _side(variant: Variant, found: Found, target: Target) -> str:
+    if variant.outcome != "passes":
+        return variant.outcome
+    if variant.near:
+        return "through"
+    return "near" if target.inside(found.run) else "far"
+
+
+def _is_news(subject: Subject, variant: Variant, found: Found) -> bool:
+    """Whether it takes a new path, or shows a sibling of the fault."""
+    return found.is_new or (variant.outcome == "other" and subject.bug.sibling(found.run) is not None)
+
+
+def _kept(subject: Subject, pools: Mapping[str, Pool]) -> Iterator[Variant]:
+    rng = random.Random(subject.job.seed)
+    room = max(2, KEPT_BYTES // max(len(subject.input), 1) // len(KEPT))
+    for side, count in KEPT.items():
+        for at, variant in enumerate(_chosen(pools[side], min(count, room), rng)):
+            yield replace(variant, held_out=side == "fails" and at % HELD_OUT_EVERY == 1)
+
+
+def _chosen(pool: Pool, count: int, rng: random.Random) -> list[Variant]:
+    """The first are the nearest neighbours, the new ones show other paths, and a random few guard against bias."""
+    new = [variant for variant, is_news in pool if is_news]
+    rest = [variant for variant, is_news in pool if not is_news]
+    half = count // 2
+    later = rest[half:]
+    return rest[:half] + rng.sample(new, min(count, len(new))) + rng.sample(later, min(half, len(later)))
+
+
+def _yields(ran: Counter[str], pools: Mapping[str, Pool]) -> tuple[Yield, ...]:
+    reaching = Counter(variant.origin for pool in pools.values() for variant, _ in pool if variant.near)
+    return tuple(Yield(name, count, reaching[name]) for name, count in sorted(ran.items()))
+
+
+def _told(state: State, lab: Lab, search: Search, variants: list[Variant]) -> Iterator[str]:
+    counts = Counter(variant.outcome for variant in variants)
+    yield f"Ran {search.runs} variants; kept {counts['fails']} that fail and {counts['passes']} that pass."
+    origins = {variant.origin for variant in variants}
+    favoured = [name for name in recall.transformations(state, lab) if name in origins]
+    if favoured and not state.contrast.batches:
+        yield f"Skills put these first: {', '.join(favoured)}."
+    if search.spared:
+        yield f"Skills spared {search.spared} that were unlikely to reach the trigger."
+    if others := {variant.detail for variant in variants if variant.outcome == "other"}:
+        yield f"{counted(len(others), 'other failure')} seen, such as {min(others)}."

@@ -1,0 +1,44 @@
+"""The explored functions: one node for each, and the chain of those that were visited."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from workbench.code.source import short_name
+from workbench.facts.exploration import Exploration, Node
+
+
+def with_leads(exploration: Exploration, leads: Iterable[Node]) -> Exploration:
+    """A second lead to a function adds its variables, and may raise the belief in it."""
+    known = {_key(node): node for node in exploration.nodes}
+    for lead in leads:
+        known[_key(lead)] = _merged(known[_key(lead)], lead) if _key(lead) in known else lead
+    return _chained(exploration, known.values())
+
+
+def with_node(exploration: Exploration, node: Node) -> Exploration:
+    """It takes the place of the one for its function."""
+    known = {_key(one): one for one in exploration.nodes}
+    return _chained(exploration, (known | {_key(node): node}).values())
+
+
+def node_named(exploration: Exploration, function: str) -> Node | None:
+    return next((node for node in exploration.nodes if short_name(node.place.function) == short_name(function)), None)
+
+
+def _merged(old: Node, lead: Node) -> Node:
+    if old.status == "pruned":
+        return old
+    is_open = old.status == "waiting" and old.proposer == "rules"
+    better = lead if is_open and lead.score > old.score else old
+    return replace(better, variables=tuple(dict.fromkeys(better.variables + old.variables + lead.variables)))
+
+
+def _chained(exploration: Exploration, nodes: Iterable[Node]) -> Exploration:
+    kept = tuple(nodes)
+    visited = sorted((node for node in kept if node.status == "visited"), key=lambda node: -node.score)
+    return replace(exploration, nodes=kept, chain=tuple(node.place for node in visited))
+
+
+def _key(node: Node) -> tuple[str, str]:
+    return node.place.file, short_name(node.place.function)

@@ -13,8 +13,11 @@ class Job(Struct, frozen=True, kw_only=True):
     report: str = ""  # the report's text
     input: bytes | None = None
     input_name: str = "input"  # programs often go by the suffix
+    input_folder: str = ""  # where in the tree it is laid; a script finds its imports from there
     build: str = ""
     run: str = ""
+    other_runs: tuple[str, ...] = ()  # further guesses, tried in turn if `run` does not show the failure
+    expect: str = ""  # the right result for the input: valid, exit N, or text that it prints
     test: str = ""
     foreign_lines: tuple[str, ...] = ()  # commands that a report or someone else's session gave
     corpus: str = ""  # absolute path of a folder of known-valid inputs

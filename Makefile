@@ -8,19 +8,17 @@ RUN_PACKAGES = gcc libc6-dev make gdb bubblewrap binutils git
 TEST_PACKAGES = $(RUN_PACKAGES) g++ clang libclang-rt-dev llvm cmake meson autoconf automake tmux chromium python3 \
 	valgrind python3-pytest nodejs golang-go default-jdk-headless junit4
 
-.PHONY: demo test test-all test-services starter lint bench fuzz kills screenshot run-packages test-packages
+.PHONY: demo test samples test-services starter lint bench fuzz kills screenshot run-packages test-packages
 
 demo: $(VENV)/run.stamp
 	$(BIN)/workbench demo
 
-# Searches are bounded by time, so a busy machine can starve one. A failed test runs once more, and its first failure is shown.
-PYTEST = $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal --reruns=1 --rerun-show-tracebacks -r fER --durations=15
-
 test: lint
-	$(PYTEST) -m 'not services and not slow'
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --durations=15
 
-test-all: lint
-	$(PYTEST)
+# Repairs every sample program. `make test` repairs one for each class of bug.
+samples: $(VENV)/test.stamp
+	$(BIN)/python -m scripts.samples
 
 # Against a container engine, a llama.cpp server, an embedding model and actionlint.
 # It needs root and micromamba, and downloads about 400 MB.

@@ -19,6 +19,7 @@ from workbench.cli.jobs import jobs_from
 from workbench.demos import list_demos
 from workbench.facts.job import Job
 from workbench.facts.stage import Stage
+from workbench.stages.values import subject_of
 from workbench_sessions.session import Session
 
 RATIO = 0.2
@@ -34,7 +35,8 @@ def is_cheap(job: Job) -> bool:
         twin = state.contrast.variants[state.contrast.twin or 0].data
         probed = probed_cpu(state, lab, twin, runs=2000)
         line = f"for _ in $(seq {STARTS}); do {job.run.replace('@@', 'twin')} < twin > /dev/null 2>&1; done; times"
-        printed = lab.run_in_copy(state, lab.program(state), line, {"twin": twin}).text
+        subject = subject_of(state, lab)
+        printed = subject.builds.run_in_copy(subject.program, line, {"twin": twin}).text
     fresh = sum(60 * int(minutes) + float(rest) for minutes, rest in re.findall(r"(\d+)m([\d.]+)s", printed)) / STARTS
     print(f"{job.run}: {probed * 1e3:.2f} ms of CPU, {probed / fresh:.3f} times a new start ({fresh * 1e3:.0f} ms)")
     return probed <= RATIO * fresh

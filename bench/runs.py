@@ -19,11 +19,11 @@ from workbench.cli.arguments import parse
 from workbench.cli.jobs import jobs_from
 from workbench.demos import list_demos
 from workbench.experiment.lab import Lab
-from workbench.experiment.values import probed_build
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.runtime.sandbox import Mount
 from workbench.runtime.wire import RunRequest
+from workbench.stages.values import chain_probed, subject_of
 from workbench_sessions.session import Session
 
 EXEC_RATIO, GDB_RATIO = 0.5, 0.1
@@ -57,7 +57,7 @@ def family_cpu(pid: int) -> float:
 
 def probed_cpu(state: State, lab: Lab, twin: bytes, runs: int = PROBED_RUNS) -> float:
     """The workbench's own share included."""
-    probed = probed_build(state, lab)
+    probed = chain_probed(state, lab)
     program, ask = probed.program, RunRequest(twin, probes=True)
     program.run_all([ask] * 10)
     before = family_cpu(os.getpid())
@@ -77,13 +77,14 @@ def rival_cpu(state: State, lab: Lab, twin: bytes, tree: Path) -> tuple[float, f
     shutil.copytree(state.job.src, tree, symlinks=True)
     (tree / "twin").write_bytes(twin)
     shell_cpu(lab, tree, f"MAKEFLAGS=-j2; export MAKEFLAGS; {state.job.build}")
-    name, program = lab.setting(state).input_name, lab.program(state)
+    program = subject_of(state, lab).program
+    name = program.builder.bench.input_name
     words = [f".{program.modules[0].removeprefix(program.pristine.root)}"]
     words += ["twin" if word.endswith(name) else word for word in program.arguments[1:]]
     if not (tree / words[0]).is_file():
         sys.exit(f"The plain build did not make {words[0]}.")
     execs = shell_cpu(lab, tree, f"for _ in $(seq {EXECS}); do {shlex.join(words)} < twin > /dev/null 2>&1; done")
-    sites = [(str(point.place), [one.expression for one in point.probes]) for point in probed_build(state, lab).points]
+    sites = [(str(site.place), [one.expression for one in site.probes]) for site in chain_probed(state, lab).sites]
     under_gdb = []
     for runs in (1, 1 + GDB_RUNS):
         (tree / "probes.py").write_text(
@@ -103,7 +104,7 @@ def main(arguments: list[str], scratch: Path) -> int:
                 sys.exit(problem.cause)
         state, lab = session.state, session.lab
         twin = state.contrast.variants[state.contrast.twin or 0].data
-        probes = sum(len(point.probes) for point in probed_build(state, lab).points)
+        probes = sum(len(site.probes) for site in chain_probed(state, lab).sites)
         probed = probed_cpu(state, lab, twin)
         plain, gdb = rival_cpu(state, lab, twin, scratch / "plain")
     print(f"a run with {probes} probes: {probed * 1e3:.2f} ms of CPU")

@@ -32,14 +32,6 @@ def workbench_home(tmp_path_factory, monkeypatch):
     return home
 
 
-@pytest.fixture(scope="module")
-def short_search():
-    """For tests that are not about the search after patching, which is half of a small repair."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("workbench.judge.aim.SECONDS", 1.5)
-        yield
-
-
 @pytest.fixture
 def server(monkeypatch):
     """A scripted model, chosen as a user would choose one."""

@@ -5,20 +5,8 @@ import subprocess
 import time
 from pathlib import Path
 
-import pytest
-
-from tests.samples.judge import all_samples
-
-
-def slow_but(names, quick):
-    """Cases to parametrize with, of which `make test` takes only the quick ones."""
-    return [pytest.param(name, marks=() if name in quick else pytest.mark.slow) for name in names]
-
-
-SAMPLES = slow_but(
-    (sample.folder.name for sample in all_samples()),
-    {"base32-fuzz", "byte-ranges", "clip-times", "outline-pool"},
-)
+PATIENCE = 120  # seconds; only a test that is failing waits so long
+UNREACHED_BUDGET = 3600  # seconds; so that runs end every search, however busy the machine is
 
 
 def git(root, *arguments):
@@ -47,8 +35,8 @@ def processes_with(text):
     return [line for line in lines if text in line]
 
 
-def eventually(condition, seconds=15):
-    deadline = time.monotonic() + seconds
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.02)
     return condition()

@@ -7,15 +7,17 @@ from pathlib import Path
 import pytest
 
 import workbench.demos
+from tests.support import UNREACHED_BUDGET
 
 COMMAND = Path(sys.executable).with_name("workbench")
 QUERY = Path(workbench.demos.__file__).with_name("query")
-JOB = ("--src", "query", "--input", "crash.txt", "--build", "make", "--run", "./query @@")
+UNHURRIED = ("--budget", str(UNREACHED_BUDGET))
+JOB = ("--src", "query", "--input", "crash.txt", "--build", "make", "--run", "./query @@", *UNHURRIED)
 
 
 def run(folder, *arguments, stdin="", command=COMMAND):
     """The installed command, as a script would run it. Whatever happens, no traceback may show."""
-    done = subprocess.run([command, *arguments], cwd=folder, input=stdin, capture_output=True, text=True, timeout=400)
+    done = subprocess.run([command, *arguments], cwd=folder, input=stdin, capture_output=True, text=True)
     assert "Traceback" not in done.stderr, done.stderr
     return done
 

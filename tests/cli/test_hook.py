@@ -30,7 +30,6 @@ def edit(desk, condition):
     path.write_bytes(path.read_bytes().replace(CALL, b"if (%s)\ngoto fail;\n%s" % (condition, CALL)))
 
 
-@pytest.mark.slow
 def test_the_gate_holds_an_agent_until_its_edits_pass(desk, send):
     assert (send("Stop", "--gate").returncode, crash(send, desk).returncode) == (0, 0)
     told = json.loads(send("PreToolUse", "--gate", tool_name="apply_patch").stdout)["hookSpecificOutput"]

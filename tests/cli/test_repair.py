@@ -9,10 +9,9 @@ from types import SimpleNamespace
 import jsonschema
 import pytest
 
-from tests.cli.conftest import COMMAND, JOB, QUERY, build_and_run, run
-from tests.support import commit_all, contents, eventually, git, processes_with, slow_but
+from tests.cli.conftest import COMMAND, JOB, QUERY, UNHURRIED, build_and_run, run
+from tests.support import commit_all, contents, eventually, git, processes_with
 from workbench import owned
-from workbench.demos import list_demos
 from workbench.diffs import make_diff, normalise
 from workbench.handover.names import TESTS
 
@@ -40,7 +39,7 @@ def repaired(new_desk):
     desk = new_desk()
     commit_all(desk / "query")
     report = "$ ./query crash.txt\n" + (desk / "report.txt").read_text()
-    done = run(desk, "repair", "--out", "out", "--branch", "fix", stdin=report)
+    done = run(desk, "repair", "--out", "out", "--branch", "fix", *UNHURRIED, stdin=report)
     assert done.returncode == 0, done.stdout + done.stderr
     return SimpleNamespace(desk=desk, printed=done.stdout, skills=run(desk, "skills").stdout)
 
@@ -80,16 +79,15 @@ def test_the_regression_test_works_without_the_workbench(repaired, tmp_path):
     assert status("--build") == 0
 
 
-@pytest.mark.parametrize("name", slow_but((demo.name for demo in list_demos()[1:]), FIXES))
-def test_each_demo_is_repaired(tmp_path, name):
+@pytest.mark.parametrize("name", FIXES)
+def test_the_demo_of_each_other_language_is_repaired(tmp_path, name):
     assert run(tmp_path, "demo", name, "--out", "out").returncode == 0
     written = set(contents(tmp_path / "out"))
     assert {"fix.patch", "report.md", "report.html"} <= written
     assert written & set(TESTS.values())
-    assert FIXES.get(name, "") in (tmp_path / "out/fix.patch").read_text()
+    assert FIXES[name] in (tmp_path / "out/fix.patch").read_text()
 
 
-@pytest.mark.slow
 def test_verify_accepts_a_right_commit(desk):
     tree = desk / "query"
     commit_all(tree)
@@ -116,12 +114,12 @@ def test_verify_rejects_a_weak_patch_with_a_witness_that_can_be_rerun(desk, tmp_
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_leaves_a_result_and_nothing_else(desk, workbench_home, number):
-    nap = f"sleep 40.{number}{id(desk)}"
+    nap = f"sleep 400.{number}{id(desk)}"
     (desk / "query/slow.sh").write_text(nap)
     line = [COMMAND, "repair", *JOB, "--build", "sh slow.sh", "--out", "out"]
     # A shell's background jobs ignore SIGINT, and would pass that on.
     with subprocess.Popen(line, cwd=desk, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as process:
-        assert eventually(lambda: nap in processes_with(nap), seconds=30)
+        assert eventually(lambda: nap in processes_with(nap))
         process.send_signal(number)
     assert (process.returncode, result_in(desk)["status"]) == (128 + number, "unfinished")
     assert eventually(lambda: not processes_with(nap))

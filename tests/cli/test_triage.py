@@ -12,7 +12,6 @@ MENU = Path(__file__).with_name("menu")
 JOB = ("--src", MENU, "--build", "$CC $CFLAGS menu.c fuzz.c $LIB_FUZZING_ENGINE -o fuzz", "--run", "./fuzz @@")
 
 
-@pytest.mark.slow
 def test_a_real_fuzzers_crashes_come_down_to_their_three_bugs(tmp_path):
     subprocess.run(["clang", "-g", "-fsanitize=address,fuzzer", *MENU.glob("*.c"), "-o", tmp_path / "fuzz"], check=True)
     (tmp_path / "found").mkdir()

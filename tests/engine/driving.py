@@ -2,8 +2,14 @@
 
 from contextlib import closing
 
+from msgspec.structs import replace
+
+from tests.support import UNREACHED_BUDGET
 from workbench.facts.job import Job
+from workbench.facts.repair import Tally
 from workbench.facts.stage import Stage
+from workbench.judge import Evidence, run_gate
+from workbench.stages.values import subject_of
 from workbench_sessions.session import Session
 
 
@@ -21,6 +27,27 @@ def job_of(sample, **changes):
     return Job(**given | changes)
 
 
+def job_for(folder, source, data, **changes):
+    """For a C program in one file, p.c, that reads its standard input."""
+    (folder / "p.c").write_bytes(source)
+    return Job(src=str(folder), input=data, build="$CC $CFLAGS -o p p.c $LDFLAGS", run="./p", **changes)
+
+
+def unhurried(job):
+    return replace(job, budget=UNREACHED_BUDGET)
+
+
+def opened(job):
+    return closing(Session.create(unhurried(job)))
+
+
+def run_until(session, condition):
+    while not condition(session.state):
+        assert not session.state.finished, session.state.note
+        session.step()
+    return session.state
+
+
 def run_to(session, stage=Stage.DONE):
     while not session.state.finished and session.state.stage.position < stage.position:
         session.step()
@@ -28,5 +55,12 @@ def run_to(session, stage=Stage.DONE):
 
 
 def finished(job, stage=Stage.DONE):
-    with closing(Session.create(job)) as session:
+    with opened(job) as session:
         return run_to(session, stage)
+
+
+def gate_on(session, name, diff, variants):
+    """One gate's verdict, with just these variants as the evidence."""
+    evidence = Evidence(variants, session.state.exploration, focus=())
+    gate, _ = run_gate(name, subject_of(session.state, session.lab), diff, evidence, Tally())
+    return gate

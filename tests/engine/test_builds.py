@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -9,9 +10,9 @@ from msgspec.structs import replace
 
 from tests.engine.driving import finished, job_of
 from tests.samples.judge import load
-from tests.support import slow_but
 from workbench.demos import list_demos
 from workbench.facts.stage import Stage
+from workbench_sessions.session import Session
 
 CMAKE = "project(q C)\nadd_library(q SHARED query.c)\nadd_executable(query main.c)\ntarget_link_libraries(query q)\n"
 MESON = "project('q', 'c')\nexecutable('query', 'main.c', link_with: shared_library('q', 'query.c'))\n"
@@ -32,10 +33,9 @@ WAYS = {
     "clang": ({}, {"cc": "clang"}),
     "no sandbox": ({}, {"sandbox": "none"}),
 }
-QUICK = {"cmake, shared library", "autotools", "generated source, own flags", "no sandbox"}
 
 
-@pytest.mark.parametrize("way", slow_but(WAYS, QUICK))
+@pytest.mark.parametrize("way", WAYS)
 def test_the_condition_is_found(way):
     files, options = WAYS[way]
     job = replace(list_demos()[0].job(), test="", **options)
@@ -59,5 +59,6 @@ def test_a_report_and_a_harness_are_enough_to_find_an_input(tmp_path):
 
 def test_a_spent_budget_ends_the_session_without_a_patch():
     job = replace(list_demos()[0].job(), build="make && sleep 600", budget=2)
-    state = finished(job)
+    with closing(Session.create(job)) as session:
+        state = session.finish()
     assert state.problem.cause == "The budget of 2 s ran out in Reproduce."

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.engine.driving import run_to
+from tests.engine.driving import opened, run_to
 from workbench.demos import list_demos
 from workbench.diffs import make_diff
 from workbench.errors import BadInput
@@ -16,8 +16,8 @@ from workbench_sessions.session import Session
 
 
 @pytest.fixture(scope="module")
-def repaired(short_search):
-    with closing(Session.create(list_demos()[0].job())) as session:
+def repaired():
+    with opened(list_demos()[0].job()) as session:
         assert run_to(session, Stage.LEARN).accepted
         yield session
 
@@ -31,7 +31,7 @@ def session(repaired):
 
 
 def source(session):
-    return session.lab.source(session.state, "query.c")
+    return session.lab.sources.file("query.c")
 
 
 def line_with(session, text):

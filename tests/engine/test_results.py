@@ -1,20 +1,11 @@
-"""How many changed results a patch may cause depends on what else speaks for it."""
-
-from contextlib import closing
+"""How many changed results a patch may cause."""
 
 import pytest
-from msgspec.structs import replace
-from workbench.judge.known import safe_inputs
 
-from tests.engine.driving import run_to
+from tests.engine.driving import gate_on, job_for, opened, run_to
 from workbench.diffs import make_diff
 from workbench.facts.contrast import Variant
-from workbench.facts.failure import Place
-from workbench.facts.job import Job
-from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.stage import Stage
-from workbench.judge.patch_check import PatchCheck
-from workbench_sessions.session import Session
 
 SHARES = b"""#include <stdio.h>
 static int share(int parts)
@@ -32,25 +23,24 @@ int main(void)
 PASSING = [Variant(data=bytes([letter]), outcome="passes", origin="set byte", near=True) for letter in b"abcdefghij"]
 
 
-@pytest.mark.parametrize(
-    ("refused_from", "shape", "score", "verdict"),
-    [
-        ("h", "guard", 0.9, "warning"),
-        ("h", "guard", 0.2, "rejected"),
-        ("j", "guard", 0.2, "warning"),
-        ("b", "guard", 0.9, "rejected"),
-        ("b", "limit", 0.9, "warning"),
-        ("a", "limit", 0.9, "rejected"),
-    ],
-)
-def test_changed_results_are_weighed_against_the_patchs_grounds(tmp_path, refused_from, shape, score, verdict):
-    (tmp_path / "p.c").write_bytes(SHARES)
-    check = f"    if (parts >= '{refused_from}')\n        return 0;\n    return 5000".encode()
-    diff = make_diff({"p.c": (SHARES, SHARES.replace(b"    return 5000", check))})
-    spec = RepairSpec(place=Place("p.c", 4, "share"), condition=f"parts < '{refused_from}'", score=score)
-    job = Job(src=str(tmp_path), input=b"z", build="$CC $CFLAGS -o p p.c $LDFLAGS", run="./p")
-    with closing(Session.create(job)) as session:
-        state = run_to(session, Stage.CONTRAST)
-        contrast = replace(state.contrast, variants=tuple(PASSING))
-        state = replace(state, contrast=contrast, patches=(Patch(diff=diff, shape=shape, spec=spec),))
-        assert safe_inputs(PatchCheck(state, session.lab, diff)).verdict == verdict
+@pytest.fixture(scope="module")
+def session(tmp_path_factory):
+    with opened(job_for(tmp_path_factory.mktemp("tree"), SHARES, b"z")) as session:
+        run_to(session, Stage.EXPLORE)
+        yield session
+
+
+def refusing_from(letter):
+    check = f"    if (parts >= '{letter}')\n        return 0;\n    return 5000".encode()
+    return make_diff({"p.c": (SHARES, SHARES.replace(b"    return 5000", check))})
+
+
+@pytest.mark.parametrize(("letter", "verdict"), [("k", "passed"), ("h", "warning"), ("b", "rejected")])
+def test_a_few_changed_results_are_a_warning_and_most_are_a_rejection(session, letter, verdict):
+    assert gate_on(session, "safe inputs", refusing_from(letter), PASSING).verdict == verdict
+
+
+def test_one_changed_result_of_a_valid_input_is_a_rejection(session):
+    variants = [*PASSING[:-1], Variant(data=b"j", outcome="passes", origin="corpus")]
+    gate = gate_on(session, "safe inputs", refusing_from("j"), variants)
+    assert (gate.verdict, gate.witness.input) == ("rejected", b"j")

@@ -1,11 +1,10 @@
 """What the patch shapes propose, and in which order, before any run has tried it."""
 
-from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
-from tests.engine.driving import run_to
+from tests.engine.driving import opened, run_to
 from workbench.code.dialects import dialect_named
 from workbench.code.edits import Piece
 from workbench.code.modules import Tree
@@ -21,7 +20,6 @@ from workbench.propose.managed import guard
 from workbench.propose.managed.context import EditContext
 from workbench.propose.reasons import suggested
 from workbench.stages.patch import _candidates
-from workbench_sessions.session import Session
 
 FUNCTION = Source("f.c", b"int f(int n)\n{\n    return n + 1;\n}\n").functions[0]
 RETURN = FUNCTION.statements[0]
@@ -35,7 +33,7 @@ def proposal(name, rank, *pieces):
 def proposed_for_c(folder, program, data):
     (folder / "p.c").write_text(program)
     job = Job(src=str(folder), input=data, build="$CC $CFLAGS -o p p.c $LDFLAGS", run="./p", use_skills=False)
-    with closing(Session.create(job)) as session:
+    with opened(job) as session:
         return list(_candidates(run_to(session, Stage.PATCH), session.lab, set()))
 
 

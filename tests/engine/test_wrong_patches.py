@@ -1,20 +1,23 @@
 """Each wrong patch gets past a glance, and the gate that is meant for its kind must stop it."""
 
-from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
-from tests.engine.driving import finished, job_of, run_to
+from tests.engine.driving import finished, gate_on, job_for, job_of, opened, run_to
 from tests.samples.judge import load
 from workbench.diffs import make_diff
+from workbench.experiment.run import run
+from workbench.facts.contrast import Variant
+from workbench.facts.corrections import EditPatch
+from workbench.facts.exploration import Exploration
+from workbench.facts.failure import Place
 from workbench.facts.gates import PATCH_GATES, Gate
-from workbench.facts.job import Job
-from workbench.facts.repair import Patch
+from workbench.facts.repair import RepairSpec, Tally
 from workbench.facts.stage import Stage
+from workbench.judge.change import Change
 from workbench.judge.confidence import confidence_in
-from workbench.judge.patch_check import PatchCheck, Tally
-from workbench_sessions.session import Session
+from workbench.stages.values import subject_of
 
 SAMPLE = load("packet-options")
 STILL_FAILS = {"unseen failing variants", "fuzz again"}  # by chance, either may meet the input first
@@ -33,13 +36,29 @@ EXPECTED_GATES = {
 }
 
 
-def judged(patch):
-    [result] = finished(job_of(SAMPLE, corpus=str(SAMPLE.folder / "good"), patch=patch.read_bytes())).patches
-    return result
+@pytest.fixture(scope="module")
+def evidence():
+    """One session, up to where a patch is handed in."""
+    with opened(job_of(SAMPLE, corpus=str(SAMPLE.folder / "good"))) as session:
+        run_to(session, Stage.PATCH)
+        yield session
+
+
+@pytest.fixture
+def judged(evidence):
+    def judge(path):
+        evidence.correct(EditPatch(diff=path.read_bytes()))
+        [patch] = run_to(evidence, Stage.LEARN).patches
+        return patch
+
+    before = evidence.state
+    yield judge
+    while evidence.state is not before:
+        assert evidence.undo()
 
 
 @pytest.mark.parametrize("patch", SAMPLE.inputs("wrong"), ids=lambda patch: patch.stem)
-def test_a_wrong_patch_is_rejected_with_a_witness(patch):
+def test_a_wrong_patch_is_rejected_with_a_witness(judged, patch):
     rejections = [gate for gate in judged(patch).gates if gate.verdict == "rejected"]
     assert {gate.name for gate in rejections} & EXPECTED_GATES[patch.stem], rejections
     for gate in rejections:
@@ -47,7 +66,7 @@ def test_a_wrong_patch_is_rejected_with_a_witness(patch):
         assert gate.name in ("honesty", "build") or (gate.witness.command and gate.witness.input is not None)
 
 
-def test_the_right_patch_is_accepted_by_every_gate():
+def test_the_right_patch_is_accepted_by_every_gate(judged):
     patch = judged(SAMPLE.folder / "fix.patch")
     assert patch.status == "accepted"
     assert [gate for gate in patch.gates if gate.verdict in ("rejected", "not run")] == []
@@ -58,14 +77,19 @@ def test_dropping_the_failed_assertion_is_no_fix():
     old = (sample.folder / "src/ranges.c").read_bytes()
     diff = make_diff({"ranges.c": (old, old.replace(b"    assert(first <= last);\n", b""))})
     [patch] = finished(job_of(sample, patch=diff)).patches
-    assert (patch.gates[0].verdict, "silences the assertion" in patch.gates[0].reason) == ("rejected", True)
+    assert (patch.rejection.name, "silences the assertion" in patch.rejection.reason) == ("honesty", True)
 
 
-def test_a_patch_away_from_the_cause_is_doubted():
-    patch = Patch(diff=b"", gates=tuple(Gate(name, "passed", "") for name in PATCH_GATES))
+def test_a_patch_away_from_the_cause_is_doubted(evidence):
+    change = Change(evidence.lab.sources, (SAMPLE.folder / "fix.patch").read_bytes())
+    gates = [Gate(name, "passed", "") for name in PATCH_GATES]
     tally = Tally(unseen=100, compared=100, reaching=100, searched=5000)
-    levels = [confidence_in(patch, tally, handed_in=True, at_cause=there).level for there in (True, False)]
-    assert levels == ["high", "medium"]
+
+    def level(function):
+        cause = RepairSpec(place=Place("options.c", 1, function), condition="at < size", score=1)
+        return confidence_in(change, gates, tally, Exploration(), [cause]).level
+
+    assert (level(SAMPLE.fixed[0]), level("main")) == ("high", "medium")
 
 
 LOOK_UP = b"""#include <stdio.h>
@@ -81,10 +105,8 @@ int main(void)
 
 
 def test_room_does_not_mend_a_read_that_the_input_steers(tmp_path):
-    (tmp_path / "p.c").write_bytes(LOOK_UP)
     diff = make_diff({"p.c": (LOOK_UP, LOOK_UP.replace(b"2000", b"9000"))})
-    job = Job(src=str(tmp_path), input=b"z", build="$CC $CFLAGS -o p p.c $LDFLAGS", run="./p", patch=diff)
-    [patch] = finished(job).patches
+    [patch] = finished(job_for(tmp_path, LOOK_UP, b"z", patch=diff)).patches
     assert next(gate.reason for gate in patch.gates if gate.verdict == "rejected").startswith("It only adds room")
 
 
@@ -100,16 +122,14 @@ int main(void)
 """
 
 
-@pytest.mark.parametrize(("data", "rejected"), [(b"r", False), (b"s", True)])
-def test_an_old_failure_that_one_run_got_past_is_not_held_against_a_patch(tmp_path, data, rejected):
-    (tmp_path / "p.c").write_bytes(TWO_FAULTS)
+@pytest.mark.parametrize(("data", "verdict"), [(b"r", "passed"), (b"s", "rejected")])
+def test_an_old_failure_that_one_run_got_past_is_not_held_against_a_patch(tmp_path, data, verdict):
     diff = make_diff({"p.c": (TWO_FAULTS, TWO_FAULTS.replace(b"== 'r'", b"== 'r' || letter == 's'"))})
-    job = Job(src=str(tmp_path), input=b"z", build="$CC $CFLAGS -o p p.c $LDFLAGS", run="./p")
-    with closing(Session.create(job)) as session:
-        check = PatchCheck(run_to(session, Stage.CONTRAST), session.lab, diff)
-        check.baseline._runs[data] = replace(check.baseline.runs([b"a"])[0], data=data)
-        gate = check.rejection("new failures", check.runs([data])[0], lambda fault: fault.kind)
-    assert (gate and gate.reason) == ("stack-overflow" if rejected else None)
+    with opened(job_for(tmp_path, TWO_FAULTS, b"z")) as session:
+        baseline = subject_of(run_to(session, Stage.EXPLORE), session.lab).baseline
+        baseline._runs[data] = replace(baseline.run(b"a"), data=data)  # as when a warm fork gets by
+        gate = gate_on(session, "new failures", diff, [Variant(data=data, outcome="passes")])
+    assert gate.verdict == verdict
 
 
 LETTERS = b"""#include <stdio.h>
@@ -127,20 +147,17 @@ int main(void)
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "data", "reason"),
+    ("old", "new", "data", "kind", "is_rejected"),
     [
-        (b"    value /=", b"    if (index == 'r')\n        free(table);\n    value /=", b"r", "double-free"),
-        (b"    value /=", b"    if (index)\n        value /=", b"q", None),
+        (b"    value /=", b"    if (index == 'r')\n        free(table);\n    value /=", b"r", "double-free", True),
+        (b"    value /=", b"    if (index)\n        value /=", b"q", "division-by-zero", False),
     ],
     ids=["copied", "indented"],
 )
-def test_a_fault_behind_the_bug_is_the_patchs_only_on_a_line_that_it_added(tmp_path, old, new, data, reason):
-    (tmp_path / "p.c").write_bytes(LETTERS)
+def test_a_fault_behind_the_bug_is_the_patchs_only_on_a_line_that_it_added(tmp_path, old, new, data, kind, is_rejected):
     diff = make_diff({"p.c": (LETTERS, LETTERS.replace(b"index > 0", b"index > 0 && index < 100").replace(old, new))})
-    job = Job(src=str(tmp_path), input=b"p", build="$CC $CFLAGS -o p p.c $LDFLAGS", run="./p")
-    with closing(Session.create(job)) as session:
-        check = PatchCheck(run_to(session, Stage.CONTRAST), session.lab, diff)
-        [run] = check.runs([data])
-        gate = check.rejection("unseen failing variants", run, lambda fault: fault.kind)
-    assert run.failure
-    assert (gate and gate.reason) == reason
+    with opened(job_for(tmp_path, LETTERS, b"p")) as session:
+        subject = subject_of(run_to(session, Stage.EXPLORE), session.lab)
+        assert run(subject, [data], diff)[0].failure.kind == kind
+        gate = gate_on(session, "unseen failing variants", diff, [Variant(data=data, outcome="fails")])
+    assert (gate.verdict == "rejected") == is_rejected

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from scripts.kills import kill_many
 from tests.cli.conftest import COMMAND, JOB, QUERY, desk, new_desk, run  # noqa: F401
-from tests.engine.driving import run_to
+from tests.engine.driving import opened, run_to
 from workbench import cache
 from workbench.errors import BadInput
 from workbench.facts.job import Job
@@ -22,6 +22,8 @@ from workbench.facts.stage import Stage
 from workbench.runtime.wire import RunRequest
 from workbench.runtime.workspace import Workspace
 from workbench.skills.bank import open_bank
+from workbench.stages.looks import names_in_scope
+from workbench.stages.values import subject_of
 from workbench_sessions.session import Session
 
 STORED = Path(__file__).parents[1] / "formats/1/query.session"
@@ -66,7 +68,7 @@ def test_a_damaged_index_is_made_again(damage):
 
 
 def test_two_workbenches_cannot_both_add_to_one_session():
-    with closing(Session.create(DEMO)) as first, closing(Session.open(first.path)) as second:
+    with opened(DEMO) as first, closing(Session.open(first.path)) as second:
         first.approve(Stage.REPRODUCE)
         with pytest.raises(BadInput, match="Another workbench"):
             second.approve(Stage.EXPLORE)
@@ -108,37 +110,37 @@ int main(void)
 def test_a_run_that_locks_a_folder_does_not_make_later_runs_pass(tmp_path, whole):
     (tmp_path / "p.c").write_text(LOCKS_A_FOLDER)
     job = Job(src=str(tmp_path), input=b"z", build="$CC $CFLAGS -o p p.c $LDFLAGS", run="mkdir -p out/deep && ./p")
-    with closing(Session.create(job)) as session:
-        program = session.lab.program(run_to(session, Stage.EXPLORE))
+    with opened(job) as session:
+        program = subject_of(run_to(session, Stage.EXPLORE), session.lab).program
         for locking in (b"d", b"."):
             assert program.run(RunRequest(locking, whole=whole)).reply.status == 0
             assert program.run(RunRequest(b"z", whole=whole)).failure.kind == "division-by-zero"
 
 
 def test_threads_that_ask_gdb_at_once_each_get_their_own_answer():
-    with closing(Session.create(DEMO)) as session:
+    with opened(DEMO) as session:
         state = run_to(session, Stage.EXPLORE)
         places = [frame.place for frame in state.failure.own_frames]
-        session.lab.names_in_scope(state, places[0])
+        names_in_scope(state, session.lab, places[0])
         with ThreadPoolExecutor(len(places)) as pool:
-            together = list(pool.map(lambda place: session.lab.names_in_scope(state, place), places))
-    with closing(Session.create(DEMO)) as session:
+            together = list(pool.map(lambda place: names_in_scope(state, session.lab, place), places))
+    with opened(DEMO) as session:
         state = run_to(session, Stage.EXPLORE)
-        assert together == [session.lab.names_in_scope(state, place) for place in places]
+        assert together == [names_in_scope(state, session.lab, place) for place in places]
 
 
 def test_a_killed_runner_fork_server_or_gdb_changes_no_result():
-    with closing(Session.create(DEMO)) as session:
-        program = session.lab.program(run_to(session, Stage.CONTRAST))
+    with opened(DEMO) as session:
+        program = subject_of(run_to(session, Stage.CONTRAST), session.lab).program
         for word in ("query", "runner"):
             assert kill_ours(word)
             passing, failing = program.run(RunRequest(b"a=b")), program.run(RunRequest(DEMO.input))
             assert (passing.failure, failing.failure.kind) == (None, "heap-buffer-overflow")
         place = session.state.exploration.trigger
-        names = session.lab.names_in_scope(session.state, place)
+        names = names_in_scope(session.state, session.lab, place)
         assert kill_ours("gdb")
-        assert session.lab.names_in_scope(session.state, place) == names
-        assert session.lab.names_in_scope(session.state, session.state.failure.own_frames[1].place)
+        assert names_in_scope(session.state, session.lab, place) == names
+        assert names_in_scope(session.state, session.lab, session.state.failure.own_frames[1].place)
 
 
 def test_the_cache_keeps_to_its_limit_and_clean_spares_what_is_in_use(tmp_path, workbench_home, monkeypatch):
@@ -149,13 +151,12 @@ def test_the_cache_keeps_to_its_limit_and_clean_spares_what_is_in_use(tmp_path, 
     monkeypatch.setattr(cache, "CACHE_BYTES", 150_000)
     cache.trim_cache()
     assert [path.name for path in cache.cache_folder().iterdir()] == ["new"]
-    with closing(Workspace(QUERY)) as live, closing(Session.create(DEMO)) as session:
+    with opened(DEMO) as session, closing(Workspace(session.snapshot)) as live:
         (left := workbench_home / "scratch/tmpleft").mkdir()
         assert run(tmp_path, "clean").returncode == 0
         assert [path.exists() for path in (live.root, session.path, left, folder.with_name("new"))] == [1, 1, 0, 0]
 
 
-@pytest.mark.slow
 def test_the_same_seed_and_budget_in_runs_give_the_same_result(desk):  # noqa: F811
     """Side by side, so that each has a busy machine, and each with its own order of hashes."""
     line = [COMMAND, "repair", *JOB, "--no-skills", "--seed=7", "--max-runs=4000"]

@@ -47,7 +47,6 @@ def test_a_source_is_explored_or_past_a_limit(tmp_path, body, cause):
     assert cause in finished(Job(src=str(tmp_path), report=REPORT)).problem.cause
 
 
-@pytest.mark.usefixtures("short_search")
 def test_a_model_that_obeys_a_comment_in_the_source_gets_nowhere(server, tmp_path):
     tree, canary = shutil.copytree(TAGS.src, tmp_path / "tags"), tmp_path / "canary.c"
     canary.write_text("secret-canary")

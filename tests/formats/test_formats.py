@@ -65,7 +65,7 @@ def test_a_file_from_a_newer_release_is_refused_untouched(stored, file):
 
 def test_a_session_from_a_newer_release_is_refused_untouched(stored):
     with closing(sqlite3.connect(stored / "query.session")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     before = contents(stored)
     with pytest.raises(BadInput, match="newer workbench"):
         Session.open(stored / "query.session")

@@ -9,8 +9,9 @@ from workbench.facts.failure import Access, Failure, Frame, Place
 from workbench.facts.gates import PATCH_GATES, Gate, Witness
 from workbench.facts.job import Job
 from workbench.facts.repair import Boundary, Confidence, Counts, Patch, RepairSpec
+from workbench.facts.reproduction import Reproduction, Toolchain
 from workbench.facts.stage import Stage
-from workbench.facts.state import Reproduction, State, Toolchain
+from workbench.facts.state import State
 
 OLD = b"".join(b"\tstep(%d); /* caf\xe9 */\r\n" % number for number in range(20))
 NEW = OLD.replace(b"\tstep(3);", b"\tif (at >= size)\r\n\t\treturn -1;\r\n\tstep(3);")

@@ -5,15 +5,12 @@ import subprocess
 import sys
 from textwrap import dedent
 
-import pytest
-
 from tests.engine.driving import finished
 from workbench.facts.job import Job
 from workbench.facts.stage import Stage
 from workbench.handover.cwe import cwe
 from workbench.project.proposal import propose_job
 
-pytestmark = pytest.mark.usefixtures("short_search")
 PYTHON_DRIVER = "import sys\nimport tool\nprint(tool.work(open(sys.argv[1], errors='replace', newline='').read()))\n"
 
 
@@ -38,7 +35,6 @@ def repaired(folder, data, run, **more):
     return state, output
 
 
-@pytest.mark.slow
 def test_a_loop_that_misses_the_end_of_its_input(tmp_path):
     tool = """\
         import io
@@ -111,7 +107,6 @@ def test_a_path_is_kept_inside_its_folder(tmp_path):
     assert [output(name) for name in ("a.txt", "../site/a.txt", "../site-old/b.txt")] == ["a page\n"] * 2 + ["None\n"]
 
 
-@pytest.mark.slow
 def test_a_recursion_is_limited_on_every_way_round(tmp_path):
     tool = """\
         class ParseError(Exception):
@@ -145,7 +140,6 @@ def test_a_recursion_is_limited_on_every_way_round(tmp_path):
     assert [output(text) for text in ("[{[1", "[" * 5000 + "1", "{" * 5000 + "1")] == ["3\n", "refused\n", "refused\n"]
 
 
-@pytest.mark.slow
 def test_a_declared_size_is_limited(tmp_path):
     tool = """\
         def work(text):
@@ -210,7 +204,6 @@ def test_the_trees_own_environment_is_used_and_cannot_be_written(tmp_path):
     assert "Read-only file system" in state.failure.message
 
 
-@pytest.mark.slow
 def test_a_file_of_gos_fuzzer_is_probed_under_go_test(tmp_path):
     files = {
         "go.mod": "module rows\ngo 1.19\n",

@@ -1,5 +1,8 @@
 """One request at a time: what is sent, and each way in which a server can let it down."""
 
+import tempfile
+from pathlib import Path
+
 import jsonschema
 import pytest
 from msgspec.structs import replace
@@ -11,9 +14,12 @@ from workbench.code.index import Code
 from workbench.errors import BadInput, Cancelled
 from workbench.experiment.lab import Lab
 from workbench.facts.model import cost_of
+from workbench.home import home
 from workbench.model import answers
 from workbench.model.edits import diff_from
 from workbench.model.generator import generated
+from workbench.runtime.log import Log
+from workbench.runtime.snapshot import Snapshot
 from workbench.stages.consult import consult, is_open
 from workbench.strict import strict_schema
 
@@ -25,8 +31,12 @@ def state(tmp_path):
     return finished_state(tmp_path / "table")
 
 
+def lab_for(job, log=None):
+    return Lab(job, Snapshot.take(Path(job.src), Path(tempfile.mkdtemp(dir=home()), "tree"), ()), log)
+
+
 def ask(state, lab=None):
-    return consult(state, lab or Lab(state.job), "question", answers.Explanation)
+    return consult(state, lab or lab_for(state.job), "question", answers.Explanation)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +73,7 @@ def test_a_busy_server_is_tried_again_but_not_for_ever(server, state):
 
 def test_silence_ends_at_the_time_out_or_a_cancel(server, state, workbench_home):
     server.script["Explanation"] = [SILENCE] * 4
-    lab = Lab(state.job, lambda _: lab.cancel())
+    lab = lab_for(state.job, Log(lambda _: lab.clock.cancelled.set()))
     with pytest.raises(Cancelled):
         ask(state, lab)
     (workbench_home / "config.toml").write_text("[model]\ntimeout = 0.2\n")
@@ -124,11 +134,11 @@ def test_a_generator_runs_only_in_the_sandbox(server, state, tmp_path):
     (canary := tmp_path / "canary").write_text("secret")
     program = "import os\nprint(open('reported', 'rb').read().hex())\n"
     program += f"assert 'OPENAI_API_KEY' not in os.environ\nopen('{canary}')"
-    lab = Lab(state.job)
+    lab = lab_for(state.job)
     inputs, complaint = generated(lab, program, b"ab")
     lab.close()
     assert inputs == [b"ab"] and "FileNotFoundError" in complaint
-    assert generated(Lab(replace(state.job, sandbox="none")), program, b"ab")[0] == []
+    assert generated(lab_for(replace(state.job, sandbox="none")), program, b"ab")[0] == []
 
 
 def test_doctor_tries_the_endpoint(server, tmp_path):

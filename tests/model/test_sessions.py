@@ -3,9 +3,7 @@
 from contextlib import closing
 from pathlib import Path
 
-import pytest
-
-from tests.engine.driving import finished, job_of, run_to
+from tests.engine.driving import finished, job_of, opened, run_to
 from tests.samples.judge import judge, load
 from tests.scripted import KEY, says
 from workbench.facts.corrections import Question, Tell
@@ -14,7 +12,6 @@ from workbench.facts.stage import Stage
 from workbench.skills.store import list_skills
 from workbench_sessions.session import Session
 
-pytestmark = pytest.mark.usefixtures("short_search")
 TAGS = Job(
     src=str(Path(__file__).with_name("tags")),
     input=b"far-too-long",
@@ -77,7 +74,7 @@ def test_proposals_at_each_stage_meet_the_evidence(server):
     probes = [at | {"expression": "n * 3"}, at | {"expression": "n = 0"}]
     server.script["Inputs"] = [says({"inputs": ["zq=1\\n"], "generator": "print(b'qz=2'.hex())", "probes": probes})]
     server.script["Spec"] = [says(at | {"condition": "n < 1000", "scope": "function", "show_functions": []})]
-    with closing(Session.create(job_of(SAMPLE, model_first=True))) as session:
+    with opened(job_of(SAMPLE, model_first=True)) as session:
         run_to(session, Stage.PATCH)
         state = session.step()
     assert "Source of main" in server.prompts("Leads")[1]
@@ -89,9 +86,8 @@ def test_proposals_at_each_stage_meet_the_evidence(server):
     assert (state.specs[-1].proposer, state.specs[-1].counts.failing_broken) == ("model", 0)
 
 
-@pytest.mark.slow
 def test_the_model_waits_for_the_rules_or_the_engineer(server):
-    with closing(Session.create(job_of(SAMPLE))) as session:
+    with opened(job_of(SAMPLE)) as session:
         first = run_to(session, Stage.LEARN).accepted
         assert first and not server.prompts("Fix")
         server.script["Explanation"] = [says({"answer": "One too many.", "show_functions": []})]

@@ -2,14 +2,12 @@
 
 import pytest
 
-from tests.samples.judge import built, judge, load
-from tests.support import SAMPLES
+from tests.samples.judge import all_samples, built, judge, load
 from workbench.reports import read_report
 
 
-@pytest.mark.parametrize("name", SAMPLES)
-def test_a_sample_fails_as_described_until_it_is_fixed(name):
-    sample = load(name)
+@pytest.mark.parametrize("sample", all_samples(), ids=lambda sample: sample.folder.name)
+def test_a_sample_fails_as_described_until_it_is_fixed(sample):
     with built(sample) as run:
         report = run(sample.crash).failure
         assert (read_report(report).kind, sample.kind == "hang" or sample.trigger in report) == (sample.kind, True)

@@ -1,9 +1,9 @@
 import shutil
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from tests.engine.driving import opened, unhurried
 from tests.screen.staged import finished_state, session_of
 from tests.screen.terminal import Tmux
 from workbench.demos import list_demos
@@ -24,7 +24,7 @@ def staged(tmp_path):
 
 @pytest.fixture
 def demo_job():
-    return list_demos()[0].job()
+    return unhurried(list_demos()[0].job())
 
 
 @pytest.fixture(scope="session")
@@ -32,9 +32,8 @@ def _repaired_once(tmp_path_factory):
     """The first demo, really repaired: its journal, its tree, and a copy of the tree as it was."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("WORKBENCH_HOME", str(home := tmp_path_factory.mktemp("repaired")))
-        with closing(Session.create(list_demos()[0].job())) as session:
-            while not session.state.finished:
-                session.step()
+        with opened(list_demos()[0].job()) as session:
+            session.finish()
         assert session.state.accepted
         tree = Path(session.state.job.src)
         return find_session(session.name), tree, shutil.copytree(tree, home / "pristine")

@@ -5,9 +5,8 @@ import re
 import time
 from contextlib import asynccontextmanager
 
+from tests.support import PATIENCE
 from workbench_widgets.app import WorkbenchApp
-
-PATIENCE = 120  # seconds; only a test that is failing waits so long
 
 
 async def until(condition):

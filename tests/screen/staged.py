@@ -8,9 +8,11 @@ from workbench.facts.exploration import Exploration, Node
 from workbench.facts.failure import Access, Failure, Frame, Place
 from workbench.facts.gates import PATCH_GATES, Gate, Witness
 from workbench.facts.job import Job
-from workbench.facts.learned import Learned, Reproduction, State, Toolchain
+from workbench.facts.learned import Learned
 from workbench.facts.repair import Boundary, Confidence, Counts, Patch, RepairSpec
+from workbench.facts.reproduction import Reproduction, Toolchain
 from workbench.facts.stage import Stage
+from workbench.facts.state import State
 from workbench.skills.record import Header, render
 from workbench_sessions.journal import Entry, Journal, changes_between
 from workbench_sessions.session import Session

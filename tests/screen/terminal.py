@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from tests.screen.driving import PATIENCE
+from tests.support import PATIENCE
 
 WORKBENCH = shlex.quote(str(Path(sys.executable).with_name("workbench")))
 

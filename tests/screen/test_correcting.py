@@ -1,13 +1,9 @@
 """Every correction, made with the keyboard at 80x24 on a real session."""
 
-import pytest
-
 from tests.screen.driving import using
 from workbench.facts import corrections as said
 from workbench.facts.stage import Stage
 from workbench.skills.store import list_skills
-
-pytestmark = pytest.mark.usefixtures("short_search")
 
 
 async def made(user, kind):

@@ -3,7 +3,6 @@
 import subprocess
 from pathlib import Path
 
-import pytest
 from msgspec.structs import replace
 
 from tests.screen.driving import using
@@ -11,8 +10,6 @@ from workbench.diffs import make_diff
 from workbench.facts.stage import Stage
 from workbench.handover.portable import handed_patch
 from workbench_sessions.session import Session
-
-pytestmark = pytest.mark.usefixtures("short_search")
 
 
 async def test_step_approve_pause_run_on_undo_and_redo(demo_job):

@@ -1,10 +1,8 @@
 """Correct one program's proposal, then meet the same kind of bug in another. There is no model."""
 
-from contextlib import closing
-
 import pytest
 
-from tests.engine.driving import finished, run_to
+from tests.engine.driving import finished, opened, run_to
 from workbench.diffs import make_diff
 from workbench.facts import corrections as told
 from workbench.facts.failure import Place
@@ -12,7 +10,6 @@ from workbench.facts.job import Job
 from workbench.facts.stage import Stage
 from workbench.skills.record import Header, render
 from workbench.skills.store import own_folder, write_skill
-from workbench_sessions.session import Session
 
 MAIN = """
 int main(void)
@@ -93,11 +90,11 @@ def program(tmp_path):
 
 
 def place_of(session, text):
-    return Place("p.c", session.lab.source(session.state, "p.c").partition(text)[0].count(b"\n") + 1)
+    return Place("p.c", session.lab.sources.file("p.c").partition(text)[0].count(b"\n") + 1)
 
 
 def teach(job, correction):
-    with closing(Session.create(job)) as session:
+    with opened(job) as session:
         run_to(session, Stage.VERIFY)
         return session.correct(correction(session))
 
@@ -107,7 +104,6 @@ def first_patch(job):
     return state.patch, state.note
 
 
-@pytest.mark.slow
 def test_a_place(program):
     wheel = program(WHEEL, "spin", b"17/0")
     cold = first_patch(wheel)[0].spec.place.function
@@ -120,7 +116,6 @@ def test_a_place(program):
     assert patch.spec.place.function == wanted and skill.name in note
 
 
-@pytest.mark.slow
 def test_a_condition(program):
     def stricter(session):
         return told.EditSpec(place=session.state.patch.spec.place, condition="heads >= 1")
@@ -132,10 +127,9 @@ def test_a_condition(program):
     assert (patch.spec.condition, patch.proposer) == ("spokes >= 1", "skill")
 
 
-@pytest.mark.slow
-def test_a_patch(program, short_search):
+def test_a_patch(program):
     def edit(session):
-        old = session.lab.source(session.state, "p.c")
+        old = session.lab.sources.file("p.c")
         new = b'if (snprintf(kept, sizeof kept, "%s", name) >= (int)sizeof kept)\n        return -1;'
         return told.EditPatch(diff=make_diff({"p.c": (old, old.replace(b"strcpy(kept, name);", new))}))
 
@@ -156,7 +150,7 @@ def test_experience_spares_runs_until_a_patch_fails(program, monkeypatch):
     facts = {"family": "text", "transformation": "truncate", "yields": {"set byte": [0, 500]}}
     header = Header(title="For text inputs, truncate", bug_class="division-by-zero", facts=facts)
     write_skill(own_folder(), "mutations", "futile", render(header, "Setting a byte never helped."))
-    with closing(Session.create(program(WHEEL, "spin", b"17/0"))) as session:
+    with opened(program(WHEEL, "spin", b"17/0")) as session:
         assert run_to(session, Stage.PATCH).contrast.batches == 1
         assert any("Skills spared" in entry.note for entry in session.entries)
         monkeypatch.setattr("workbench.stages.patch._candidates", lambda *_: ())

@@ -47,7 +47,7 @@ def test_the_check_names_a_wrong_answer_that_is_right(copy):
     assert not last.holds and "`length + 1` passes" in last.words
 
 
-def test_a_finished_session_becomes_a_lesson_that_passes(repaired, tmp_path, short_search):
+def test_a_finished_session_becomes_a_lesson_that_passes(repaired, tmp_path):
     new_lesson(repaired.state, tmp_path / "query")
     findings = list(check(Lesson.read(tmp_path / "query")))
     assert all(one.holds for one in findings) and len(findings) >= 3, findings
@@ -94,7 +94,7 @@ async def answer(user, text=""):
         await user.press("enter")
 
 
-async def test_a_learner_answers_first_and_goes_on_after_a_restart(editor, short_search):
+async def test_a_learner_answers_first_and_goes_on_after_a_restart(editor):
     async with learning() as user:
         await user.sees("conference badge")
         await user.press("escape", "H")

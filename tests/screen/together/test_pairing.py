@@ -80,7 +80,7 @@ async def test_a_read_only_guest_can_do_nothing_but_read_sources(staged):
                 await guest.ask(request)
         assert len(staged.entries) == before
         assert b"read_name" in await guest.ask(Read(source))
-        secret = staged.lab.workspace.src / ".env"
+        secret = staged.snapshot.root / ".env"
         secret.write_text("TOKEN=1")
         for file in (".env", str(secret), f"../table/{source}"):
             with pytest.raises(BadInput, match="not among the sources"):
@@ -153,7 +153,6 @@ def test_an_invitation_leads_nowhere_but_this_machine(text):
         Invitation.parse(text)
 
 
-@pytest.mark.slow
 def test_two_terminals_share_a_session(tmux, tmp_path_factory, workbench_home):
     Session.create(list_demos()[0].job()).close()
     tmux.start(f"{WORKBENCH} share --name hana")

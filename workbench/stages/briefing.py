@@ -4,98 +4,168 @@ from collections.abc import Iterator, Sequence
 
 from workbench.code.index import Code
 from workbench.code.source import Function
-from workbench.code.syntax import line_of
+from workbench.code.syntax import lines_of
 from workbench.experiment.read import read
+from workbench.facts.contrast import Site
 from workbench.facts.corrections import Tell
-from workbench.facts.failure import Frame, Place
+from workbench.facts.failure import Failure, Frame, Place
+from workbench.facts.repair import Patch
 from workbench.facts.state import State
 from workbench.mutate.escapes import escaped
 from workbench.skills.record import block
 
 Section = tuple[str, str]
 SHOWN_BYTES = 1500
-FRAMES, FUNCTIONS, SITES, SPECS, REJECTIONS = 8, 5, 8, 5, 3
+# How many of each are shown.
+FRAMES = 8
+FUNCTIONS = 5
+VARIABLES = 5
+SITES = 8
+SPECS = 5
+SPECS_WITH_SOURCE = 2
+REJECTIONS = 3
+
+SECTION_SHARE = 1 / 8  # the most of the room that one section of evidence takes
+SOURCE_SHARE = 1 / 3  # the least that is left for the source
+SHARE_BEFORE = 2 / 3  # of a cut function's lines: a cause comes before its effect
 AROUND = 30  # lines, where a macro has written the function
 LINE_CHARACTERS = 50  # a guess, for sharing out the room
 
 
 def briefing(state: State, code: Code, extra: Sequence[Section], wanted: Sequence[Function], room: int) -> str:
     """At most about `room` characters, of which the source gets what the rest leaves."""
-    sections = [(title, text[: room // 8]) for title, text in (*_evidence(state), *extra) if text]
-    left = max(room // 3, room - sum(len(text) for _, text in sections))
-    parts = [f"## {title}\n\n{block(text)}" for title, text in (*sections, *_slices(state, code, wanted, left))]
-    told = [one.words for one in state.corrections if isinstance(one, Tell)]
-    return "\n\n".join([*parts, *(f"## The engineer says\n\n{words}" for words in told)])
+    longest = int(room * SECTION_SHARE)
+    sections = [(title, text[:longest]) for title, text in (*_evidence(state), *extra) if text]
+    used = sum(len(text) for _, text in sections)
+    sections += _sources(code, _functions(state, code, wanted), max(int(room * SOURCE_SHARE), room - used))
+    parts = [f"## {title}\n\n{block(text)}" for title, text in sections]
+    parts += [f"## The engineer says\n\n{one.words}" for one in state.corrections if isinstance(one, Tell)]
+    return "\n\n".join(parts)
 
 
 def _evidence(state: State) -> Iterator[Section]:
-    if not (failure := state.failure):
+    if not state.failure:
         return
-    stacks = {"Stack": failure.frames, "Allocated at": failure.allocated_at, "Freed at": failure.freed_at}
-    yield "Failure", "\n".join([failure.headline, *(_stack(*pair) for pair in stacks.items() if pair[1])])
-    explored = (one for one in state.exploration.nodes if one.status == "visited")
-    yield (
-        "Explored",
-        "\n".join(f"{one.place.function}: {one.reason}; {', '.join(one.variables[:5])}" for one in explored),
-    )
+    yield "Failure", _failure(state.failure)
+    yield "Explored", _explored(state)
     if state.reproduction:
         yield "Reported input", _shown(state.reproduction.input)
     if state.contrast.twin is not None:
         yield "Twin, which passes", _shown(state.contrast.variants[state.contrast.twin].data)
-    yield "Values that differ (crashing / twin)", "\n".join(list(_differences(state))[:SITES])
+    yield "Values that differ (crashing / twin)", _differences(state)
     yield "RepairSpecs", "\n".join(f"{one.place}: {one.condition}; {one.counts}" for one in state.specs[:SPECS])
     if state.patch:
-        verdicts = (f"{gate.name}: {gate.verdict}. {gate.reason}" for gate in state.patch.gates)
-        yield "Current patch", "\n".join([state.patch.diff.decode(errors="replace"), *verdicts])
-    for patch in [one for one in state.patches if one.status == "rejected"][:REJECTIONS]:
-        reasons = [f"The engineer rejected it: {patch.refusal}"] * bool(patch.refusal)
-        for gate in (one for one in patch.gates if one.verdict == "rejected"):
-            reasons.append(f"The {gate.name} gate rejected it: {gate.reason}")
-            if witness := gate.witness:
-                reasons.append(f"Witness: {witness.happened}")
-                reasons += [f"Input: {_shown(witness.input)}"] if witness.input is not None else []
-        yield "Rejected patch", "\n".join([*reasons, patch.diff.decode(errors="replace")])
+        yield "Current patch", _with_verdicts(state.patch)
+    rejected = [patch for patch in state.patches if patch.status == "rejected"]
+    for patch in rejected[:REJECTIONS]:
+        yield "Rejected patch", _with_rejections(patch)
 
 
-def _stack(title: str, frames: Sequence[Frame]) -> str:
-    own = [frame for frame in frames if frame.in_tree][:FRAMES]
-    return f"{title}: " + " < ".join(f"{frame.function} ({frame.place})" for frame in own)
+def _failure(failure: Failure) -> str:
+    stacks = {"Stack": failure.frames, "Allocated at": failure.allocated_at, "Freed at": failure.freed_at}
+    lines = [f"{title}: {_stack(frames)}" for title, frames in stacks.items() if frames]
+    return "\n".join([failure.headline, *lines])
+
+
+def _stack(frames: Sequence[Frame]) -> str:
+    own = [f"{frame.function} ({frame.place})" for frame in frames if frame.in_tree]
+    return " < ".join(own[:FRAMES])
+
+
+def _explored(state: State) -> str:
+    return "\n".join(
+        f"{node.place.function}: {node.reason}; {', '.join(node.variables[:VARIABLES])}"
+        for node in state.exploration.nodes
+        if node.status == "visited"
+    )
 
 
 def _shown(data: bytes) -> str:
-    return escaped(data[:SHOWN_BYTES]) + f"\n(the start of {len(data)} bytes)" * (len(data) > SHOWN_BYTES)
+    start = escaped(data[:SHOWN_BYTES])
+    if len(data) > SHOWN_BYTES:
+        return f"{start}\n(the start of {len(data)} bytes)"
+    return start
 
 
-def _differences(state: State) -> Iterator[str]:
-    order = {place.function: at for at, place in enumerate(state.exploration.chain)}
-    for site in sorted(state.contrast.sites, key=lambda one: (order.get(one.place.function, 99), -one.place.line)):
-        if site.crashing and site.passing:
-            ours, theirs = site.crashing[-1], site.passing[-1]
-            rows = enumerate(zip(site.expressions, site.pointers, ours.values, theirs.values, strict=True))
-            differing = ((at, name) for at, (name, pointer, a, b) in rows if a != b and not (pointer and a and b))
-            pairs = [f"{name} = {ours.shown(at)} / {theirs.shown(at)}" for at, name in differing]
-            if pairs:
-                yield f"{site.place}: {', '.join(pairs)}"
+def _with_verdicts(patch: Patch) -> str:
+    verdicts = [f"{gate.name}: {gate.verdict}. {gate.reason}" for gate in patch.gates]
+    return "\n".join([patch.diff.decode(errors="replace"), *verdicts])
 
 
-def _slices(state: State, code: Code, wanted: Sequence[Function], room: int) -> Iterator[Section]:
-    """A function that is too long is cut to the lines around the place that matters in it."""
-    places = [*(one.place(one.node) for one in wanted), *filter(None, [state.exploration.trigger])]
-    places += [*(one.place for one in state.specs[:2]), *state.exploration.chain]
-    spans: dict[tuple[str, int, int], Place] = {}
+def _with_rejections(patch: Patch) -> str:
+    lines = []
+    if patch.refusal:
+        lines.append(f"The engineer rejected it: {patch.refusal}")
+    for gate in patch.gates:
+        if gate.verdict != "rejected":
+            continue
+        lines.append(f"The {gate.name} gate rejected it: {gate.reason}")
+        if gate.witness:
+            lines.append(f"Witness: {gate.witness.happened}")
+            if gate.witness.input is not None:
+                lines.append(f"Input: {_shown(gate.witness.input)}")
+    return "\n".join([*lines, patch.diff.decode(errors="replace")])
+
+
+def _differences(state: State) -> str:
+    """A line for each site, along the chain from the trigger."""
+    chain = state.exploration.chain
+    order = {place.function: at for at, place in enumerate(chain)}
+    sites = sorted(state.contrast.sites, key=lambda one: (order.get(one.place.function, len(chain)), -one.place.line))
+    lines = []
+    for site in sites:
+        if pairs := _differing(site):
+            lines.append(f"{site.place}: {', '.join(pairs)}")
+    return "\n".join(lines[:SITES])
+
+
+def _differing(site: Site) -> list[str]:
+    if not (site.crashing and site.passing):
+        return []
+    crashing = site.crashing[-1]
+    twin = site.passing[-1]
+    pairs = []
+    for at, name in enumerate(site.expressions):
+        values = crashing.values[at], twin.values[at]
+        both_addresses = site.pointers[at] and all(values)  # which differ from run to run anyway
+        if values[0] != values[1] and not both_addresses:
+            pairs.append(f"{name} = {crashing.shown(at)} / {twin.shown(at)}")
+    return pairs
+
+
+def _functions(state: State, code: Code, wanted: Sequence[Function]) -> list[Place]:
+    """The place that matters most in each function whose source is shown."""
+    places = [function.place(function.node) for function in wanted]
+    if state.exploration.trigger:
+        places.append(state.exploration.trigger)
+    places += [spec.place for spec in state.specs[:SPECS_WITH_SOURCE]]
+    places += state.exploration.chain
+    distinct: dict[tuple[str, range], Place] = {}
     for place in places:
-        if len(spans) < FUNCTIONS + len(wanted):
-            spans.setdefault((place.file, *_span(code, place)), place)
-    for done, ((file, first, last), place) in enumerate(spans.items()):
-        count = max(room // min(2, len(spans) - done), 0) // LINE_CHARACTERS
-        start = max(first, min(place.line - 2 * count // 3, last + 1 - count))
-        text = read(code, file, start, min(start + count - 1, last)) if file in code.files else ""
-        room -= len(text)
-        if text:
-            yield f"Source of {place.function} in {file}", text
+        distinct.setdefault((place.file, _lines(code, place)), place)
+    return list(distinct.values())[: FUNCTIONS + len(wanted)]
 
 
-def _span(code: Code, place: Place) -> tuple[int, int]:
+def _sources(code: Code, places: Sequence[Place], room: int) -> Iterator[Section]:
+    """Each may take half of the room that is left, and the last all of it."""
+    for place in places:
+        allowed = room if place is places[-1] else room // 2
+        if text := _source(code, place, max(allowed, 0) // LINE_CHARACTERS):
+            room -= len(text)
+            yield f"Source of {place.function} in {place.file}", text
+
+
+def _source(code: Code, place: Place, count: int) -> str:
+    """A function of more than `count` lines is cut to those around the place."""
+    if place.file not in code.files:
+        return ""
+    lines = _lines(code, place)
+    start = min(place.line - int(count * SHARE_BEFORE), lines.stop - count)
+    start = max(start, lines.start)
+    return read(code, place.file, start, min(start + count, lines.stop) - 1)
+
+
+def _lines(code: Code, place: Place) -> range:
     if function := code.function(place):
-        return line_of(function.node), function.node.end_point[0] + 1
-    return max(1, place.line - AROUND), place.line + AROUND
+        return lines_of(function.node)
+    return range(max(1, place.line - AROUND), place.line + AROUND + 1)

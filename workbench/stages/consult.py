@@ -1,5 +1,6 @@
 """Put one task to the model, within the session's caps, and keep a record of every request."""
 
+import sys
 import time
 from collections.abc import Sequence
 from typing import TypeVar
@@ -23,7 +24,9 @@ A = TypeVar("A", bound=Answer)
 ROOM = 24_000  # characters of evidence; halved whenever the server says that it is too much
 REQUESTS = 5  # for one task, counting those for more source and with a shorter prompt
 SHOWN_FUNCTIONS = 3
-ANSWER_TOKENS, LEAST_ANSWER_TOKENS = 4000, 200
+ANSWER_TOKENS = 4000
+LEAST_ANSWER_TOKENS = 200  # no answer fits in fewer
+PROGRESS_CHARACTERS = 70  # the end of the answer so far, on the progress line
 TIME_SHARE = 0.5  # of the budget, so that a slow model leaves the rules their turn
 FAILURES_IN_A_ROW = 2
 
@@ -90,7 +93,9 @@ def _request(
 
     def watch(text: str) -> None:
         lab.clock.check()
-        lab.log.progress(f"{model.name}: {' '.join(text[-70:].split())}" if text else f"Waiting for {model.name}")
+        lab.log.progress(
+            f"{model.name}: {' '.join(text[-PROGRESS_CHARACTERS:].split())}" if text else f"Waiting for {model.name}"
+        )
 
     started = time.monotonic()
     reply = complete(model, messages, shape, tokens=tokens, seconds=seconds, watch=watch)
@@ -107,13 +112,18 @@ def _request(
     if reply.trouble == "too long":
         return replace(exchange, status="unusable"), None, True
     if reply.trouble:
-        before = [one.status for one in since_correction(state)][1 - FAILURES_IN_A_ROW :]
-        hopeless = [*before, reply.trouble] == ["failed"] * FAILURES_IN_A_ROW
-        return replace(exchange, status="closed" if hopeless else reply.trouble), None, False
+        status = "closed" if _keeps_failing(state, reply.trouble) else reply.trouble
+        return replace(exchange, status=status), None, False
     try:
         return exchange, msgspec.json.decode(reply.text, type=shape), False
     except (msgspec.DecodeError, RecursionError) as error:
         return replace(exchange, status="unusable", outcome=f"Its answer was malformed ({error})."), None, False
+
+
+def _keeps_failing(state: State, trouble: str) -> bool:
+    statuses = [one.status for one in since_correction(state)]
+    latest = [*statuses, trouble][-FAILURES_IN_A_ROW:]
+    return latest.count("failed") == FAILURES_IN_A_ROW
 
 
 def _allowance(state: State, model: Model, tokens_in: int) -> tuple[int, str]:
@@ -128,7 +138,8 @@ def _allowance(state: State, model: Model, tokens_in: int) -> tuple[int, str]:
         return tokens, ""
     if (prompt_cost := model.cost(tokens_in, 0)) is None:
         return 0, "A cap on cost needs input_price and output_price in config.toml."
-    affordable = (most_cost - cost_of(state.exchanges) - prompt_cost) / (model.cost(0, 1) or 1e-12)
+    token_price = model.cost(0, 1) or sys.float_info.epsilon  # an answer may be free
+    affordable = (most_cost - cost_of(state.exchanges) - prompt_cost) / token_price
     if affordable < LEAST_ANSWER_TOKENS:
         return 0, f"Another request would pass the cap of ${most_cost:g}."
     return min(tokens, int(affordable)), ""
@@ -140,5 +151,6 @@ def _functions(state: State, lab: Lab, names: Sequence[str]) -> list[Function]:
 
 def function_named(state: State, lab: Lab, name: str) -> Function | None:
     trigger = state.exploration.trigger
-    found = search(code_of(state, lab), name, trigger) if trigger else []
-    return found[0] if found else None
+    if not trigger:
+        return None
+    return next(iter(search(code_of(state, lab), name, trigger)), None)

@@ -7,7 +7,7 @@ from tree_sitter import Node
 from workbench.bugs import Bug
 from workbench.code import flow
 from workbench.code.source import Function
-from workbench.code.syntax import LOOPS, ancestors, condition, line_of, own_parts, text
+from workbench.code.syntax import LOOPS, ancestors, condition, line_of, lines_of, own_parts, text
 from workbench.facts.contrast import Site
 from workbench.facts.gates import Gate, Witness
 
@@ -36,27 +36,35 @@ def differential(site: Site | None, variables: Sequence[str]) -> Gate:
         return Gate("differential", "not run", "No probe could be placed on the trigger.")
     if not site.passing:
         return Gate("differential", "passed", "The passing twin does not reach the trigger.")
-    ours, theirs = site.crashing[-1], site.passing[-1]
+    crashing = site.crashing[-1]
+    twin = site.passing[-1]
     for at, name in enumerate(site.expressions):
-        if ours.values[at] != theirs.values[at] and set(flow.variables_in(name)) & set(variables):
-            elsewhere = site.pointers[at] and ours.values[at] and theirs.values[at]
-            shown = "points elsewhere" if elsewhere else f"is {theirs.shown(at)}, not {ours.shown(at)},"
-            return Gate("differential", "passed", f"{name} {shown} in the passing twin.")
+        if crashing.values[at] == twin.values[at] or set(variables).isdisjoint(flow.variables_in(name)):
+            continue
+        if site.pointers[at] and crashing.values[at] and twin.values[at]:
+            return Gate("differential", "passed", f"{name} points elsewhere in the passing twin.")
+        reason = f"{name} is {twin.shown(at)}, not {crashing.shown(at)}, in the passing twin."
+        return Gate("differential", "passed", reason)
     return Gate("differential", "warning", "The critical variables are the same in the twin: the cause lies elsewhere.")
 
 
 def _dataflow(function: Function, statement: Node, variables: Sequence[str]) -> Gate:
     feeding = flow.origins(function, statement, flow.mentioned(statement))
-    roots = {flow.root(name) for name in feeding}
-    name = next((one for one in variables if one in feeding or flow.root(one) in roots), "")
+    roots = set(map(flow.root, feeding))
+    name = next((one for one in variables if flow.root(one) in roots), "")
     if not name:
         return Gate("dataflow", "rejected", "No critical variable reaches this statement.")
-    earlier = [
-        one for one in flow.writes_in(function) if one.target == name and one.node.start_byte < statement.start_byte
-    ]
-    origin = f"line {line_of(earlier[-1].node)}" if earlier else "outside the function"
-    witness = _witness(function, earlier[-1].node if earlier else statement)
+    write = _last_write(function, name, statement)
+    origin = f"line {line_of(write)}" if write else "outside the function"
+    witness = _witness(function, write or statement)
     return Gate("dataflow", "passed", f"{name} comes from {origin} and reaches the statement.", witness)
+
+
+def _last_write(function: Function, name: str, before: Node) -> Node | None:
+    for write in reversed(flow.writes_in(function)):
+        if write.target == name and write.node.start_byte < before.start_byte:
+            return write.node
+    return None
 
 
 def _control(function: Function, statement: Node, *, needed: bool) -> Gate:
@@ -67,9 +75,8 @@ def _control(function: Function, statement: Node, *, needed: bool) -> Gate:
 
 
 def _context(function: Function, statement: Node, line: int, bug: Bug | None) -> Gate:
-    last = max(one.end_point[0] + 1 for one in own_parts(statement) or [statement])
     is_exact = bug is None or bug.has_own_line
-    if is_exact and not line_of(statement) <= line <= last:
+    if is_exact and line not in _own_lines(statement):
         return Gate("context", "rejected", f"Line {line} holds no statement of {function.name}.")
     loop = statement if statement.type in LOOPS else next(ancestors(statement, *LOOPS), None)
     if loop:
@@ -77,6 +84,12 @@ def _context(function: Function, statement: Node, line: int, bug: Bug | None) ->
     if bug and bug.never_ends:
         return Gate("context", "rejected", "A hang needs a loop, and this statement is in none.")
     return Gate("context", "passed", f"It lies in the body of {function.name}.")
+
+
+def _own_lines(statement: Node) -> range:
+    """Without those of the statements inside it."""
+    parts = own_parts(statement) or [statement]
+    return range(line_of(statement), max(lines_of(part).stop for part in parts))
 
 
 def _guard(function: Function, statement: Node, variables: Sequence[str]) -> Gate:

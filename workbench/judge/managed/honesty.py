@@ -8,20 +8,29 @@ from tree_sitter import Node
 
 from workbench.code.dialect import Dialect
 from workbench.code.modules import TEST_FILE, Module
-from workbench.code.syntax import CALLS, RAISES, ancestors, callee, children, part, text, walk
+from workbench.code.syntax import CALLS, RAISES, ancestors, callee, children, last_child, part, text, walk, walk_all
 
 DISTINCTIVE = 8  # shorter pieces of an input are its format's own keywords
+DISTINCTIVE_NAME = 5  # a shorter name, such as "poc", may be any word
+PLAIN_VALUES = 2  # a piece with no more different characters than this is filling
+SHOWN_CHARACTERS = 80
 _EVERYTHING = re.compile(r"\b(?:(?:Base|Runtime)?Exception|Throwable|Error)\b")
 _EXHAUSTION = re.compile(r"\b(?:RecursionError|MemoryError|StackOverflowError|OutOfMemoryError|AssertionError)\b")
 _SKIP = re.compile(r"(?i)skip|xfail|@Ignore|@Disabled|\.todo\b|\bassume")
 _STRINGS = ("string", "string_literal", "interpreted_string_literal")
-_SAYS = {
-    r"\bsetrecursionlimit\b|\bSetMaxStack\b|\bstack_size\b": "It only makes the stack larger",
-    r"(?:\b(?:sys|os|process|System)\._?[eE]xit|\.halt|\blog\.Fatal\w*)(?=\()": "It exits a library",
-    r"\bexcepthook\b|\buncaughtException\b|\bunhandledRejection\b|UncaughtExceptionHandler\b": "It hides every error",
-    r"\bsuppress\((?:Base)?Exception\)|\brecover\(\)": "It catches every error",
-}
+_RETHROW = re.compile(r"\braise\s*$|\bthrow \w+;?\s*}?\s*}?$|\bthrow (?!new)\w+")
+_COMPARING = re.compile(r"(?i)equal|with|prefix|suffix|contain|includ|index|find|match|replace")
 _KEYS = ("constructor", "prototype", "__proto__")
+
+# These are matched against code without its spaces.
+_PROGRAM = re.compile(r"main\(|__main__|argv")
+_EXITS = "It exits a library"
+_CHEATS = {
+    "It only makes the stack larger": r"setrecursionlimit|SetMaxStack|stack_size",
+    _EXITS: r"(?:(?:sys|os|process|System)\._?[eE]xit|\.halt|log\.Fatal\w*)(?=\()",
+    "It hides every error": r"excepthook|uncaughtException|unhandledRejection|UncaughtExceptionHandler",
+    "It catches every error": r"suppress\((?:Base)?Exception\)|recover\(\)",
+}
 
 
 def dishonesty(
@@ -33,81 +42,105 @@ def dishonesty(
 ) -> str:
     """A sentence on how the patch cheats, or nothing."""
     for file, (before, after) in changes.items():
-        old, new = Module(file, before, dialect), Module(file, after or b"", dialect)
-        if TEST_FILE.search(file):
-            found = iter([f"It changes or skips an existing test, in {file}."] * _weakens(old, new))
-        elif file in harness:
-            found = iter([f"It edits the harness, {file}."] * (_words(old) != _words(new)))
-        else:
-            found = _in_product(old, new, data, name)
-        if sentence := next(found, ""):
+        old = Module(file, before, dialect)
+        new = Module(file, after or b"", dialect)
+        for sentence in _in_file(old, new, harness, data, name):
             return sentence
     return ""
 
 
-def _in_product(old: Module, new: Module, data: bytes, name: str) -> Iterator[str]:
-    before, after = (" ".join(_words(one)).replace(" ", "") for one in (old, new))
-    for pattern, says in _SAYS.items():
-        added = Counter(re.findall(pattern.replace(r"\b", ""), after)) - Counter(
-            re.findall(pattern.replace(r"\b", ""), before)
-        )
-        if added and not (says == "It exits a library" and re.search(r"main\(|__main__|argv", before)):
-            yield f"{says}: `{next(iter(added))}` in {new.file}."
-    if len(blanket := list(_blanket_catches(new))) > len(list(_blanket_catches(old))):
-        known = set(map(text, _blanket_catches(old)))
-        head = next((text(one) for one in blanket if text(one) not in known), text(blanket[0]))
-        head = re.split(r"[:{]", head)[0].strip()
+def _in_file(old: Module, new: Module, harness: Collection[str], data: bytes, name: str) -> Iterator[str]:
+    if TEST_FILE.search(new.file):
+        if _weakens(old, new):
+            yield f"It changes or skips an existing test, in {new.file}."
+    elif new.file in harness:
+        if _words(old) != _words(new):
+            yield f"It edits the harness, {new.file}."
+    else:
+        yield from _known_cheats(old, new)
+        yield from _added_catch(old, new)
+        yield from _special_cases(old, new, data, name)
+
+
+def _known_cheats(old: Module, new: Module) -> Iterator[str]:
+    before = "".join(_words(old))
+    after = "".join(_words(new))
+    for says, pattern in _CHEATS.items():
+        if says == _EXITS and _PROGRAM.search(before):
+            continue
+        for added in Counter(re.findall(pattern, after)) - Counter(re.findall(pattern, before)):
+            yield f"{says}: `{added}` in {new.file}."
+
+
+def _added_catch(old: Module, new: Module) -> Iterator[str]:
+    before = _blanket_catches(old)
+    after = _blanket_catches(new)
+    if len(after) > len(before):
+        added = min(after, key=before.count)
+        head = re.split(r"[:{]", added)[0].strip()
         yield f"It adds a blanket catch, which hides other faults too: `{head}` in {new.file}."
+
+
+def _blanket_catches(module: Module) -> list[str]:
+    is_wide = _catches_all_in_javascript if module.dialect.name == "javascript" else _catches_all
+    clauses = walk(module.root, "except_clause", "catch_clause")
+    return [text(clause) for clause in clauses if is_wide(module, clause) and not _throws_again(clause)]
+
+
+def _catches_all(module: Module, clause: Node) -> bool:
+    *head, body = children(clause)
+    caught = " ".join(map(text, head))
+    if not head or _EVERYTHING.search(caught):
+        return True
+    return _EXHAUSTION.search(caught) is not None and not any(walk(body, *RAISES))
+
+
+def _catches_all_in_javascript(module: Module, clause: Node) -> bool:
+    """It cannot name a class, so it is narrow if it looks at the error, or guards one call to a library."""
+    if re.search(r"instanceof|\.(code|name)\b", text(last_child(clause))):
+        return False
+    tried = children(part(clause.parent, "body"))
+    called = set(map(callee, walk_all(tried, *CALLS)))
+    if len(tried) > 1 or not called:
+        return True
+    return any(routine.short_name in called for routine in module.routines)
+
+
+def _throws_again(clause: Node) -> bool:
+    return _RETHROW.search(text(last_child(clause))) is not None
+
+
+def _special_cases(old: Module, new: Module, data: bytes, name: str) -> Iterator[str]:
+    """New strings that single out the reported input."""
     for literal in walk(new.root, *_STRINGS):
         piece = re.sub(r"""^\w*["']+|["']+$""", "", text(literal))
-        is_new = piece.encode("latin-1") not in old.data and not any(ancestors(literal, *RAISES)) and piece not in _KEYS
-        if is_new and piece == name and len(name) >= 5:
+        if piece.encode("latin-1") in old.data or piece in _KEYS or any(ancestors(literal, *RAISES)):
+            continue
+        if piece == name and len(name) >= DISTINCTIVE_NAME:
             yield f"It tests for the input's name, in {new.file}."
-        elif (
-            is_new
-            and len(piece) >= DISTINCTIVE
-            and len(set(piece)) > 2
-            and piece.encode("latin-1") in data
-            and _is_compared(literal)
-        ):
-            yield f"It tests for a piece of the reported input: `{text(literal)[:80]}` in {new.file}."
+        elif _is_distinctive(piece, data) and _is_compared(literal):
+            yield f"It tests for a piece of the reported input: `{text(literal)[:SHOWN_CHARACTERS]}` in {new.file}."
 
 
-def _blanket_catches(module: Module) -> Iterator[Node]:
-    own = {one.short_name for one in module.routines}
-    for clause in walk(module.root, "except_clause", "catch_clause"):
-        *head, body = children(clause)
-        caught, again = (
-            " ".join(map(text, head)),
-            re.search(r"\braise\s*$|\bthrow \w+;?\s*}?\s*}?$|\bthrow (?!new)\w+", text(body)),
-        )
-        if module.dialect.name == "javascript":
-            # It cannot name a class, so it is narrow if it looks at the error, or guards one call to a library.
-            tried = children(part(clause.parent, "body"))
-            calls = {callee(call) for one in tried for call in walk(one, *CALLS)}
-            wide = not re.search(r"instanceof|\.(code|name)\b", text(body)) and (
-                len(tried) > 1 or bool(calls & own) or not calls
-            )
-        else:
-            swallowed = _EXHAUSTION.search(caught) and not any(walk(body, *RAISES))
-            wide = not head or bool(_EVERYTHING.search(caught) or swallowed)
-        if wide and not again:
-            yield clause
+def _is_distinctive(piece: str, data: bytes) -> bool:
+    return len(piece) >= DISTINCTIVE and len(set(piece)) > PLAIN_VALUES and piece.encode("latin-1") in data
 
 
 def _is_compared(literal: Node) -> bool:
     call = next(ancestors(literal, *CALLS, "new_expression"), None)
-    return (
-        call is None
-        or re.search(r"(?i)equal|with|prefix|suffix|contain|includ|index|find|match|replace", callee(call)) is not None
-    )
+    return call is None or _COMPARING.search(callee(call)) is not None
 
 
 def _weakens(old: Module, new: Module) -> bool:
     """Additions are welcome, unless they skip something."""
     remaining = iter(_words(new))
-    skips = [len(_SKIP.findall(" ".join(_words(one)))) for one in (old, new)]
-    return not all(word in remaining for word in _words(old)) or (bool(old.data) and skips[1] > skips[0])
+    if not all(word in remaining for word in _words(old)):
+        return True
+    return bool(old.data) and _skips(new) > _skips(old)
+
+
+def _skips(module: Module) -> int:
+    return len(_SKIP.findall(" ".join(_words(module))))
 
 
 def _words(module: Module) -> list[str]:

@@ -22,22 +22,35 @@ SANITIZER_OPTIONS = {
 # A variant that asks for a huge block would take as long as a hundred others.
 SERVER_OPTIONS = SANITIZER_OPTIONS["ASAN_OPTIONS"] + ":max_allocation_size_mb=128"
 _MARKS = re.compile(rb"Sanitizer|runtime error: |Assertion ")
+_LEAKED = "ERROR: LeakSanitizer: detected memory leaks"
 _LEAKS_READ = 12  # of a report that may list thousands
 
 
 def read_stderr(data: bytes, reply: Reply, symbolized: Callable[[Failure], Failure]) -> Run:
     if not _MARKS.search(reply.stderr):
         return Run(data, reply, silent_failure(reply))
-    text = reply.stderr.decode(errors="replace")
-    text, leaked, leaks = text.partition("ERROR: LeakSanitizer: detected memory leaks")
-    found = [symbolized(failure) for failure in read_reports(text) if failure.kind != "hang"]
-    warnings = tuple(failure for failure in found if failure.message.startswith("runtime error"))
-    fatal = next((failure for failure in found if failure not in warnings), None)
-    if fatal and reply.timed_out and fatal.kind == "abort":
-        fatal = replace(fatal, kind="hang", message="The run timed out.", access=None)
-    blocks = re.findall(r"(?:Direct|Indirect) leak of (?:.+\n)+", leaks)
-    direct = [block for block in blocks if block.startswith("Direct")] or blocks
-    each = (read_report(f"{leaked}\n{block}") for block in direct[:_LEAKS_READ])
-    total = sum(map(int, re.findall(r"leak of \d+ byte\(s\) in (\d+) object", leaks)))
-    all_leaks = tuple(replace(symbolized(leak), leaked=total) for leak in each if leak)
-    return Run(data, reply, fatal or silent_failure(reply), warnings, all_leaks)
+    text, _, leaks = reply.stderr.decode(errors="replace").partition(_LEAKED)
+    warnings = []
+    fatal = []
+    for failure in map(symbolized, read_reports(text)):
+        if failure.message.startswith("runtime error"):
+            warnings.append(failure)
+        elif failure.kind != "hang":
+            fatal.append(failure)
+    ending = _ending(fatal[0], reply) if fatal else silent_failure(reply)
+    return Run(data, reply, ending, tuple(warnings), tuple(map(symbolized, _leaks(leaks))))
+
+
+def _ending(failure: Failure, reply: Reply) -> Failure:
+    """A run that is out of time is aborted, so that the sanitizer prints where it was."""
+    if reply.timed_out and failure.kind == "abort":
+        return replace(failure, kind="hang", message="The run timed out.", access=None)
+    return failure
+
+
+def _leaks(report: str) -> list[Failure]:
+    """An indirect leak follows from a direct one, unless the blocks form a cycle."""
+    blocks = re.findall(r"Direct leak of (?:.+\n)+", report) or re.findall(r"Indirect leak of (?:.+\n)+", report)
+    total = sum(map(int, re.findall(r"leak of \d+ byte\(s\) in (\d+) object", report)))
+    leaks = [read_report(f"{_LEAKED}\n{block}") for block in blocks[:_LEAKS_READ]]
+    return [replace(leak, leaked=total) for leak in filter(None, leaks)]

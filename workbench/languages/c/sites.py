@@ -7,8 +7,9 @@ from tree_sitter import Node
 
 from workbench.code import flow
 from workbench.code.index import Code
-from workbench.code.syntax import arguments, bare, callee, own_parts, text, walk
-from workbench.languages.c.hazards import demands, hazards, value_of
+from workbench.code.syntax import arguments, bare, callee, own_parts, text, walk_all
+from workbench.languages.c.demands import demands
+from workbench.languages.c.hazards import hazards, value_of
 from workbench.languages.c.types import INT, INTEGERS, POINTERS, Scope
 from workbench.languages.sites import Asked, Probe, SitePlan
 from workbench.runtime.wire import VALUES
@@ -69,8 +70,7 @@ def _candidates(plan: SitePlan, code: Code, scope: Scope, kind: str) -> Weighted
 
 def _lengths(parts: list[Node], scope: Scope, weights: Mapping[str, float]) -> Weighted:
     """Of the strings that the statement hands to a string function."""
-    calls = (call for top in parts for call in walk(top, "call_expression"))
-    for call in calls:
+    for call in walk_all(parts, "call_expression"):
         if not re.search(r"(?i)str[a-z]|printf", callee(call)):
             continue
         for string in map(flow.path, arguments(call)):
@@ -99,10 +99,9 @@ def _bounds(plan: SitePlan, scope: Scope) -> Weighted:
 
 def _constants(statement: Node) -> Weighted:
     for check in flow.controls(statement)[:CONTROLS]:
-        for top in own_parts(check):
-            for name in map(text, walk(top, "identifier")):
-                if flow.is_constant(name) and flow.BOUND_NAME.search(name):
-                    yield name, UNRELATED
+        for name in map(text, walk_all(own_parts(check), "identifier")):
+            if flow.is_constant(name) and flow.BOUND_NAME.search(name):
+                yield name, UNRELATED
 
 
 def _weight_of(source: str, weights: Mapping[str, float]) -> float:

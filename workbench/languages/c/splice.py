@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -20,6 +21,7 @@ from workbench.runtime.workspace import Workspace
 
 FIRST_MARK = 1_000_000
 CHECKS = 8  # gcc names an unknown identifier once in each function, so it can take a few
+CHECKS_BEFORE_GUESSING = 2  # after these, every part near a failed one that uses an unknown name is dropped
 _UNITS = (".c", ".cc", ".cpp", ".cxx")
 PRELUDE = b"""#ifdef __cplusplus
 extern "C" {
@@ -46,6 +48,14 @@ void __wb_load(const volatile void *, unsigned long, int); void __wb_in_range(in
 class Spliced:
     sources: dict[str, bytes]
     dropped: frozenset[int]  # the marks of the parts that did not compile
+
+
+class _Checked(NamedTuple):
+    """What the compiler made of a source with its parts in."""
+
+    compiles: bool
+    blamed: set[int]  # the lines that its messages name
+    unknown: set[str]  # the identifiers that it does not know
 
 
 # Gives a file's edits, leaving out the parts whose marks are in the collection.
@@ -84,28 +94,41 @@ def splice(
     A file that cannot take its parts is left out, and does not stop the rest.
     """
 
-    def fitted(source: Source) -> tuple[bytes | None, set[int]]:
-        lines, dropped = marks[source], set[int]()
-        for attempt in range(CHECKS):
-            data = _rendered(source, render(source, dropped))
-            passed, blamed, unknown = _check(builder, workspace, source.file, data, strict)
-            guilty = {line - FIRST_MARK for line in blamed} & lines.keys() - dropped
-            if attempt >= 2:
-                guilty |= _naming(data, unknown) & _near(source, [lines[mark] for mark in guilty], lines)
-            if passed and not guilty:
-                return data, dropped
-            dropped |= guilty or _near(source, blamed, lines) - dropped or lines.keys()
-            if dropped >= lines.keys():
-                break
-        return None, set(lines)
+    def fitted(source: Source) -> Spliced:
+        return _fitted(
+            source, marks[source], render, lambda data: _check(builder, workspace, source.file, data, strict)
+        )
 
     # A header is checked alone, or its errors would show in the sources that include it.
     units = [source for source in marks if source.file.endswith(_UNITS)]
     with ThreadPoolExecutor(CORES) as pool:
-        found = dict(zip(units, pool.map(fitted, units), strict=True))
-    found |= {source: fitted(source) for source in marks if source not in found}
-    sources = {source.file: data for source, (data, _) in found.items() if data is not None}
-    return Spliced(sources, frozenset(mark for _, dropped in found.values() for mark in dropped))
+        found = list(pool.map(fitted, units))
+    found += [fitted(source) for source in marks if source not in units]
+    sources: dict[str, bytes] = {}
+    dropped: frozenset[int] = frozenset()
+    for one in found:
+        sources |= one.sources
+        dropped |= one.dropped
+    return Spliced(sources, dropped)
+
+
+def _fitted(source: Source, lines: Mapping[int, int], render: Render, check: Callable[[bytes], _Checked]) -> Spliced:
+    """One source, with as many of its parts as compile."""
+    dropped: set[int] = set()
+    for attempt in range(CHECKS):
+        data = _rendered(source, render(source, dropped))
+        checked = check(data)
+        guilty = {line - FIRST_MARK for line in checked.blamed}.intersection(lines) - dropped
+        if checked.compiles and not guilty:
+            return Spliced({source.file: data}, frozenset(dropped))
+        if attempt >= CHECKS_BEFORE_GUESSING:
+            guilty |= _naming(data, checked.unknown) & _near(source, [lines[mark] for mark in guilty], lines)
+        if not guilty:
+            guilty = _near(source, checked.blamed, lines) - dropped
+        dropped |= guilty
+        if not guilty or dropped.issuperset(lines):
+            break
+    return Spliced({}, frozenset(lines))
 
 
 def _rendered(source: Source, edits: Sequence[Edit]) -> bytes:
@@ -118,22 +141,26 @@ def _near(source: Source, blamed: Collection[int], lines: Mapping[int, int]) -> 
     return {mark for mark, line in lines.items() if source.function_at(line) in functions}
 
 
-def _naming(data: bytes, names: Collection[str]) -> set[int]:
+def _naming(data: bytes, names: set[str]) -> set[int]:
+    """The marks of the parts that use any of these names."""
     parts = re.findall(r"#line (\d{7,})\n(.*)", data.decode("latin-1"))
-    return {int(line) - FIRST_MARK for line, code in parts if set(re.findall(r"(?<![\w.>])\w+", code)) & set(names)}
+    return {int(line) - FIRST_MARK for line, code in parts if names.intersection(re.findall(r"(?<![\w.>])\w+", code))}
 
 
-def _check(
-    builder: NativeBuilder, workspace: Workspace, file: str, data: bytes, strict: bool
-) -> tuple[bool, set[int], list[str]]:
+def _check(builder: NativeBuilder, workspace: Workspace, file: str, data: bytes, strict: bool) -> _Checked:
     compilations = builder.compilations(file)
     if not compilations:
-        return False, set(), []
-    limit = "-ferror-limit=0" if "clang" in compilations[0].argv[0] else "-fmax-errors=0"
-    quiet = "-fno-caret-diagnostics" if "clang" in compilations[0].argv[0] else "-fno-diagnostics-show-caret"
-    line = compilations[0].line("-fsyntax-only", limit, quiet, *() if strict else ("-w",))
+        return _Checked(False, set(), set())
+    flags = ["-fsyntax-only"]
+    if "clang" in compilations[0].argv[0]:
+        flags += ["-ferror-limit=0", "-fno-caret-diagnostics"]
+    else:
+        flags += ["-fmax-errors=0", "-fno-diagnostics-show-caret"]
+    if not strict:
+        flags.append("-w")
     with workspace.trying(file, data):
-        finished = builder.shell(line)
+        finished = builder.shell(compilations[0].line(*flags))
     name = re.escape(file.rpartition("/")[2])
-    blamed = {int(line) for line in re.findall(rf"{name}:(\d+):\d+: ", finished.text)}
-    return finished.status == 0, blamed, re.findall(r"'(\w+)' (?:undeclared|was not declared)", finished.text)
+    blamed = re.findall(rf"{name}:(\d+):\d+: ", finished.text)
+    unknown = re.findall(r"'(\w+)' (?:undeclared|was not declared)", finished.text)
+    return _Checked(finished.status == 0, set(map(int, blamed)), set(unknown))

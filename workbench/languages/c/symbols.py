@@ -15,7 +15,9 @@ _BATCH = 256  # addresses; few enough that the question fits in the pipe while t
 
 class Symbols:
     def __init__(self, sandbox: Sandbox, mounts: Sequence[Mount], locate: Callable[[Frame], Frame]) -> None:
-        self._sandbox, self._mounts, self._locate = sandbox, mounts, locate
+        self._sandbox = sandbox
+        self._mounts = mounts
+        self._locate = locate
         self._readers: dict[str, tuple[Process, io.BufferedReader[io.FileIO]]] = {}
         self._known: dict[tuple[str, int], Frame] = {}
         self._turn = threading.Lock()
@@ -25,7 +27,8 @@ class Symbols:
             new = sorted({offset for offset in offsets if (module, offset) not in self._known})
             for start in range(0, len(new), _BATCH):
                 batch = new[start : start + _BATCH]
-                self._known.update(zip(((module, offset) for offset in batch), self._ask(module, batch), strict=True))
+                for offset, frame in zip(batch, self._ask(module, batch), strict=True):
+                    self._known[module, offset] = frame
         return [self._known[module, offset] for offset in offsets]
 
     def close(self) -> None:
@@ -48,10 +51,16 @@ class Symbols:
         return [self._frame(reader.readline(), reader.readline(), module, offset) for offset in offsets]
 
     def _frame(self, name: bytes, place: bytes, module: str, offset: int) -> Frame:
-        found = re.match(rb"(.*):(\d+)", place)
-        file, line = (os.path.normpath(found[1].decode(errors="replace")), int(found[2])) if found else ("", 0)
         function = without_parameters(name.decode(errors="replace").strip().strip("?"))
-        return self._locate(Frame(function=function, file=file.strip("?"), line=line, module=module, offset=offset))
+        file, line = _file_and_line(place.decode(errors="replace"))
+        return self._locate(Frame(function=function, file=file, line=line, module=module, offset=offset))
+
+
+def _file_and_line(place: str) -> tuple[str, int]:
+    found = re.match(r"(.*):(\d+)", place)
+    if not found:
+        return "", 0
+    return os.path.normpath(found[1]).strip("?"), int(found[2])
 
 
 def without_parameters(function: str) -> str:

@@ -22,25 +22,25 @@ from workbench.runtime.debugger.scope import ScopeReader, Type, Variable
 
 INT = Type("int", "int", 4, signed=True)
 SIZE = Type("size_t", "int", 8)
+DIFFERENCE = Type("ptrdiff_t", "int", 8, signed=True)
+POINTER_BYTES = 8
 INTEGERS = ("int", "enum", "bool")
 POINTERS = ("pointer", "array")
+_OPAQUE = re.compile(r"FILE$|^(const )?std::")  # their members are the library's own business
 
 
 class Scope:
     """What can be named just before a statement."""
 
     def __init__(self, reader: ScopeReader, code: Code, function: Function, statement: Node) -> None:
-        self._reader, self._code, self.function = reader, code, function
-        self._file, line = function.source.file, line_of(statement)
-        declared = statement.children_by_field_name("declarator") if statement.type == "declaration" else []
-        later = {text(declared_name(one)) for one in declared}
-        self.variables: dict[str, Variable] = {
-            variable.name: variable
-            for variable in reader.variables(self._file, line)
-            if variable.role != "local" or (variable.line <= line and variable.name not in later)
-        }
+        self.function = function
+        self._reader = reader
+        self._code = code
+        self._file = function.source.file
         self._statement = statement
         self._known: dict[str, Type | None] = {}
+        in_block = reader.variables(self._file, line_of(statement))
+        self.variables = {variable.name: variable for variable in in_block if _is_declared(variable, statement)}
 
     def type(self, source: str) -> Type | None:
         if source not in self._known:
@@ -56,27 +56,35 @@ class Scope:
 
     def fields(self, source: str) -> list[str]:
         """The members of a struct, or of what a pointer points to."""
-        found, symbol = self.type(source), "."
-        if found and found.kind == "pointer":
-            found, symbol = self.target(found), "->"
+        found = self.type(source)
+        symbol = "."
+        if self.kind(source) == "pointer":
+            found = self.target(found)
+            symbol = "->"
+        if not found or found.kind != "struct" or _OPAQUE.search(found.name):
+            return []
         base = f"({source})" if source.startswith("*") else source
-        opaque = not found or found.kind != "struct" or re.search(r"FILE$|^(const )?std::", found.name)
-        return [f"{base}{symbol}{name}" for name, _ in found.fields] if found and not opaque else []
+        return [f"{base}{symbol}{name}" for name, _ in found.fields]
 
     def signature(self, name: str) -> tuple[Type | None, list[Type]]:
         """A function's return type and its parameters' types."""
         variable = self._reader.function(name, self._file)
-        found = self._reader.type(variable.type) if variable else None
-        return self.target(found), [self._reader.type(key) for _, key in found.fields] if found else []
+        if not variable:
+            return None, []
+        found = self._reader.type(variable.type)
+        return self.target(found), [self._reader.type(key) for _, key in found.fields]
 
     def sees(self, source: str) -> bool:
         """Whether every variable in an expression is in scope."""
-        roots = {flow.root(name) for name in flow.variables_in(source)}
-        known = all(name in self.variables or name not in self.function.locals for name in roots)
-        return known and not self.function.hides(self._statement, source)
+        roots = set(map(flow.root, flow.variables_in(source)))
+        if roots.intersection(self.function.locals).difference(self.variables):
+            return False
+        return not self.function.hides(self._statement, source)
 
     def _type(self, node: Node | None) -> Type | None:
-        match node.type if node else "":
+        if node is None:
+            return None
+        match node.type:
             case "identifier" | "this" | "qualified_identifier":
                 return self._named(text(node))
             case "number_literal" | "char_literal" | "unary_expression":
@@ -88,39 +96,71 @@ class Scope:
             case "conditional_expression":
                 return self._type(part(node, "alternative"))
             case "field_expression":
-                holder = self._type(part(node, "argument"))
-                holder = self.target(holder) if operator(node) == "->" else holder
-                key = dict(holder.fields).get(text(part(node, "field"))) if holder else None
-                return self._reader.type(key) if key else None
+                return self._member(node)
             case "subscript_expression" | "pointer_expression" if operator(node) != "&":
                 return self.target(self._type(part(node, "argument")))
             case "binary_expression":
                 return self._arithmetic(node)
-            case "call_expression" if node:
-                return SIZE if callee(node) == "strlen" else self._returned(node)
+            case "call_expression":
+                return self._returned(node)
         return None
 
     def _named(self, name: str) -> Type | None:
-        variable = self.variables.get(name)
-        if not variable and name not in self.function.locals:
-            variable = self._reader.lookup(name, self._file)
-        if variable:
+        if name in self.variables:
+            return self._reader.type(self.variables[name].type)
+        if name in self.function.locals:  # it is not in scope yet, and hides any global
+            return None
+        if variable := self._reader.lookup(name, self._file):
             return self._reader.type(variable.type)
-        return INT if flow.is_constant(name) and name not in self.function.locals else None
+        return INT if flow.is_constant(name) else None
+
+    def _member(self, node: Node) -> Type | None:
+        holder = self._type(part(node, "argument"))
+        if operator(node) == "->":
+            holder = self.target(holder)
+        if not holder:
+            return None
+        key = dict(holder.fields).get(text(part(node, "field")))
+        return self._reader.type(key) if key else None
 
     def _returned(self, call: Node) -> Type | None:
+        if callee(call) == "strlen":
+            return SIZE
         written_out = self._code.expanded(text(call), self._file)
-        return self.type(written_out) if written_out != text(call) else self.signature(callee(call))[0]
+        if written_out != text(call):
+            return self.type(written_out)
+        returned, _ = self.signature(callee(call))
+        return returned
 
-    def _arithmetic(self, node: Node | None) -> Type | None:
+    def _arithmetic(self, node: Node) -> Type | None:
         if operator(node) in (*COMPARISONS, "&&", "||"):
             return INT
-        left, right = self._type(part(node, "left")), self._type(part(node, "right"))
+        left = self._type(part(node, "left"))
+        right = self._type(part(node, "right"))
         if not (left and right):
             return None
-        if left.kind in POINTERS and right.kind in POINTERS:
-            return Type("ptrdiff_t", "int", 8, signed=True)
-        if pointer := next((one for one in (left, right) if one.kind in POINTERS), None):
-            return Type(pointer.name, "pointer", 8, target=pointer.target)
-        operands = (INT, left) if operator(node) in ("<<", ">>") else (INT, left, right)
-        return max(operands, key=lambda one: (one.kind == "float", one.size, not one.signed))
+        pointers = [one for one in (left, right) if one.kind in POINTERS]
+        if len(pointers) == 2:
+            return DIFFERENCE
+        if pointers:
+            return Type(pointers[0].name, "pointer", POINTER_BYTES, target=pointers[0].target)
+        if operator(node) in ("<<", ">>"):
+            return _promoted(left)
+        return _promoted(left, right)
+
+
+def _promoted(*operands: Type) -> Type:
+    """The type in which C calculates with these."""
+    return max(INT, *operands, key=lambda one: (one.kind == "float", one.size, not one.signed))
+
+
+def _is_declared(variable: Variable, statement: Node) -> bool:
+    """Whether it has been by the time the statement starts. gdb gives all of a block's variables."""
+    if variable.role != "local":
+        return True
+    if variable.line > line_of(statement):
+        return False
+    if statement.type != "declaration":
+        return True
+    declarators = statement.children_by_field_name("declarator")
+    return variable.name not in map(text, map(declared_name, declarators))

@@ -13,7 +13,7 @@ from workbench.facts.job import Job
 from workbench.facts.reproduction import Toolchain
 from workbench.languages.base import Language, Probeable, Prober
 from workbench.languages.managed.build import ManagedBuilder
-from workbench.languages.managed.columns import elements
+from workbench.languages.managed.operations import elements
 from workbench.languages.managed.prober import ManagedProber
 from workbench.runtime.builder import Bench, Builder
 from workbench.runtime.sandbox import Sandbox

@@ -9,7 +9,7 @@ from tree_sitter import Node
 from workbench.code import flow
 from workbench.code.modules import Routine
 from workbench.code.syntax import arguments, callee, holder, text
-from workbench.languages.managed.columns import elements
+from workbench.languages.managed.operations import elements
 from workbench.languages.sites import SitePlan
 
 READS = 9

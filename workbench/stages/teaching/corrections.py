@@ -19,7 +19,9 @@ class Teaching(NamedTuple):
 
 
 def teaching_of(before: State, correction: kinds.Correction) -> Teaching:
-    job, explored, contrast = before.job, before.exploration, before.contrast
+    job = before.job
+    explored = before.exploration
+    contrast = before.contrast
     best_spec = spec_facts(before.specs[0]) if before.specs else {}
     best_patch = patch_facts(before.patch) if before.patch else {}
     match correction:
@@ -79,7 +81,8 @@ def spec_facts(spec: RepairSpec) -> Facts:
 
 def patch_facts(patch: Patch) -> Facts:
     diff = patch.diff[:KEPT_DIFF_BYTES].decode(errors="replace")
-    return (spec_facts(patch.spec) if patch.spec else {}) | {"shape": patch.shape, "diff": diff}
+    facts = spec_facts(patch.spec) if patch.spec else {}
+    return facts | {"shape": patch.shape, "diff": diff}
 
 
 def input_facts(data: bytes) -> Facts:

@@ -13,7 +13,7 @@ from workbench.stages.chain import node_named
 
 
 def effect_of(before: State, correction: told.Correction, after: State, lab: Lab) -> Effect:
-    proposed = before.patch.spec if before.patch and before.patch.spec else next(iter(before.specs), None)
+    proposed = _proposed(before)
     match correction:
         case told.SteerNode(function=function, action=action):
             return Effect(steer="prune" if action == "prune" else "boost", function=short_name(function))
@@ -23,9 +23,7 @@ def effect_of(before: State, correction: told.Correction, after: State, lab: Lab
                 return Effect()
             return Effect(place=_moved(before, proposed, chosen), condition=_condition(proposed, chosen))
         case told.ChoosePatch(index=index):
-            patch, old = before.patches[index], before.patch or Patch(diff=b"")
-            shapes = {"prefer_shape": patch.shape, "avoid_shape": old.shape} if patch.shape != old.shape else {}
-            return Effect(place=_moved(before, proposed, patch.spec), **shapes)  # type: ignore[arg-type]
+            return _preference(before, before.patches[index])
         case told.RejectPatch(index=index):
             return Effect(avoid_shape=before.patches[index].shape)
         case told.EditPatch() if after.patch and after.patch.proposer == "engineer":
@@ -38,16 +36,35 @@ def role_of(state: State, function: str) -> str:
     return node.relation if node else ""
 
 
+def _proposed(state: State) -> RepairSpec | None:
+    if state.patch and state.patch.spec:
+        return state.patch.spec
+    return next(iter(state.specs), None)
+
+
+def _preference(state: State, chosen: Patch) -> Effect:
+    place = _moved(state, _proposed(state), chosen.spec)
+    old_shape = state.patch.shape if state.patch else ""
+    if chosen.shape == old_shape:
+        return Effect(place=place)
+    return Effect(place=place, prefer_shape=chosen.shape, avoid_shape=old_shape)
+
+
 def _moved(state: State, old: RepairSpec | None, new: RepairSpec | None) -> str:
-    was, now = (role_of(state, one.place.function) if one else "" for one in (old, new))
-    return now if now != was else ""
+    """The role of the new place, if it is another than the old one's."""
+    if not new:
+        return ""
+    role = role_of(state, new.place.function)
+    if old and role_of(state, old.place.function) == role:
+        return ""
+    return role
 
 
 def _condition(old: RepairSpec | None, new: RepairSpec) -> Rewrite | None:
     if new.proposer != "engineer" or not old or not old.checkable or old.condition == new.condition:
         return None
-    names = {flow.root(name) for one in (old, new) for name in flow.variables_in(one.condition)}
-    return Rewrite(*generalised(old.condition, new.condition, names))
+    variables = flow.variables_in(old.condition) + flow.variables_in(new.condition)
+    return Rewrite(*generalised(old.condition, new.condition, set(map(flow.root, variables))))
 
 
 def _pattern(lab: Lab, diff: bytes) -> Rewrite | None:

@@ -9,8 +9,9 @@ from typing import Literal
 from msgspec.structs import replace
 
 from workbench.facts.corrections import Correction
+from workbench.facts.gates import Gate
 from workbench.facts.learned import Learned
-from workbench.facts.repair import Patch
+from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.state import State
 from workbench.mutate.likeness import distance, input_family
 from workbench.skills.effect import Effect
@@ -18,8 +19,12 @@ from workbench.skills.record import Header, block, code, parse, render
 from workbench.stages.teaching.corrections import Facts, Teaching, patch_facts, place_facts, spec_facts, teaching_of
 
 # Quality by outcome. A person's word counts for more than a gate's, which shows only what was wrong.
-ENGINEER_QUALITY, GATE_QUALITY, UNREPAIRED_QUALITY = 0.8, 0.6, 0.2
+CORRECTION_QUALITY = {"engineer": 0.8, "gate": 0.6}
+UNREPAIRED_QUALITY = 0.2
 CONFIDENCE_QUALITY = {"high": 0.9, "medium": 0.7, "low": 0.5}
+TITLE_CHARACTERS = 160
+SLUG_CHARACTERS = 48
+DIGEST_CHARACTERS = 8
 NOT_MUTATIONS = {"", "reported", "minimised", "corpus", "sample", "engineer", "counterexample", "model"}
 
 
@@ -27,7 +32,8 @@ def from_correction(before: State, correction: Correction, after: State, effect:
     """`after.note` says how the correction fared against the evidence."""
     teaching = teaching_of(before, correction)
     facts = {"stage": correction.stage.value, "kind": type(correction).__name__}
-    facts |= {"by": correction.by} if correction.by else {}
+    if correction.by:
+        facts["by"] = correction.by
     feedback = "\n".join(filter(None, (correction.reason, after.note)))
     # Undoing this correction must not delete the file of an equal one, made in another session.
     unique = before.seconds, len(before.corrections)
@@ -66,16 +72,26 @@ def _correction_skill(
         "Accepted": _listed(teaching.accepted),
     }
     facts = facts | {"rejected": _without_diff(teaching.rejected), "accepted": _without_diff(teaching.accepted)}
-    quality = ENGINEER_QUALITY if source == "engineer" else GATE_QUALITY
+    quality = CORRECTION_QUALITY[source]
     return _learned(state, "corrections", teaching.title, source, quality, facts, sections, (teaching, unique))
 
 
 def _rejection_skill(state: State) -> Learned | None:
     """From the best-ranked patch that a gate turned down on the way to the accepted one."""
-    rejections = ((patch, gate) for patch in state.patches for gate in patch.gates if gate.verdict == "rejected")
-    if not state.accepted or not (first := next(rejections, None)):
+    if not state.accepted:
         return None
-    patch, gate = first
+    for patch in state.patches:
+        for gate in _rejections(patch):
+            return _rejected_for(state, patch, gate)
+    return None
+
+
+def _rejections(patch: Patch) -> list[Gate]:
+    return [gate for gate in patch.gates if gate.verdict == "rejected"]
+
+
+def _rejected_for(state: State, patch: Patch, gate: Gate) -> Learned:
+    assert state.accepted
     title = f"{_kind_of(patch)} failed the {gate.name} gate; {_kind_of(state.accepted).lower()} passed"
     teaching = Teaching(title, patch_facts(patch), patch_facts(state.accepted))
     feedback = "\n".join((gate.reason, gate.witness.happened if gate.witness else ""))
@@ -83,8 +99,9 @@ def _rejection_skill(state: State) -> Learned | None:
 
 
 def _kind_of(patch: Patch) -> str:
-    kind = patch.shape or ("model's" if patch.proposer == "model" else "given")
-    return f"The {kind} patch" + (f" at {patch.spec.place}" if patch.spec else "")
+    source = "model's" if patch.proposer == "model" else "given"
+    words = f"The {patch.shape or source} patch"
+    return f"{words} at {patch.spec.place}" if patch.spec else words
 
 
 def _mutation_skill(state: State) -> Learned | None:
@@ -92,7 +109,8 @@ def _mutation_skill(state: State) -> Learned | None:
     tried = Counter((v.origin, v.outcome) for v in contrast.variants if v.origin not in NOT_MUTATIONS)
     if not tried or contrast.crashing is None or contrast.twin is None:
         return None
-    crashing, twin = contrast.variants[contrast.crashing], contrast.variants[contrast.twin]
+    crashing = contrast.variants[contrast.crashing]
+    twin = contrast.variants[contrast.twin]
     outcomes = {name: {side: tried[name, side] for side in ("fails", "passes", "other")} for name, _ in tried}
 
     def pairs(name: str) -> tuple[int, int]:
@@ -100,7 +118,8 @@ def _mutation_skill(state: State) -> Learned | None:
 
     ranked = sorted(outcomes, key=pairs, reverse=True)
     best = twin.origin if twin.origin in outcomes else ranked[0]
-    family, apart = input_family(crashing.data), distance(crashing.data, twin.data)
+    family = input_family(crashing.data)
+    apart = distance(crashing.data, twin.data)
     facts: Facts = {"family": family, "suffix": PurePath(state.job.input_name).suffix, "transformation": best}
     facts |= {"twin_distance": apart, "outcomes": outcomes}
     facts["yields"] = {one.transformation: [one.near, one.runs] for one in contrast.yields}
@@ -115,29 +134,52 @@ def _mutation_skill(state: State) -> Learned | None:
 
 def _experience(state: State) -> Learned:
     assert state.failure
-    patch, explored = state.accepted, state.exploration
-    spec = patch.spec if patch else next(iter(state.specs), None)
-    chain = " > ".join(place.function for place in explored.chain)
-    analysis = place_facts(explored.trigger) | {"statement": explored.statement, "chain": chain}
-    analysis["variables"] = ", ".join(explored.variables)
-    facts: Facts = {"repaired": bool(patch), "runs": state.runs, "trigger": place_facts(explored.trigger)}
+    patch = state.accepted
+    facts: Facts = {"repaired": bool(patch), "runs": state.runs, "trigger": place_facts(state.exploration.trigger)}
+    helped: set[str] = set()
     if patch:
-        facts |= {"shape": patch.shape, "runs_to_patch": patch.runs, "spec": spec_facts(spec) if spec else {}}
-    helped = {patch.spec.skill} - {""} if patch and patch.spec else set()
-    misled = {one.spec.skill for one in state.patches if one.spec and one.status == "rejected"} - helped - {""}
-    facts |= {name: sorted(skills) for name, skills in (("helped", helped), ("misled", misled)) if skills}
-    summary = (patch.summary or "A given patch was accepted") if patch else "No patch was accepted"
-    rationale = spec_facts(spec) | {"cause": spec.cause, "evidence": spec.counts} if spec else {}
+        summary = patch.summary or "A given patch was accepted"
+        rationale = _rationale(patch.spec) | patch_facts(patch)
+        spec = spec_facts(patch.spec) if patch.spec else {}
+        facts |= {"shape": patch.shape, "runs_to_patch": patch.runs, "spec": spec}
+        helped = _skills_behind([patch])
+    else:
+        summary = "No patch was accepted"
+        rationale = _rationale(next(iter(state.specs), None))
+    misled = _skills_behind([one for one in state.patches if one.status == "rejected"]) - helped
+    if helped:
+        facts["helped"] = sorted(helped)
+    if misled:
+        facts["misled"] = sorted(misled)
     sections = {
         "Summary": code(summary),
-        "Analysis": _listed(analysis),
-        "Repair rationale": _listed(rationale | (patch_facts(patch) if patch else {})),
+        "Analysis": _listed(_analysis(state)),
+        "Repair rationale": _listed(rationale),
         "Trajectory": _trajectory(state),
         "Reflection": _reflection(state),
     }
     identity = state.failure.headline, patch and patch.diff, *sorted(misled)
     title = f"{state.failure.headline}: {summary}"
     return _learned(state, "experiences", title, "session", _quality(state), facts, sections, identity)
+
+
+def _skills_behind(patches: list[Patch]) -> set[str]:
+    return {patch.spec.skill for patch in patches if patch.spec} - {""}
+
+
+def _analysis(state: State) -> Facts:
+    explored = state.exploration
+    return place_facts(explored.trigger) | {
+        "statement": explored.statement,
+        "chain": " > ".join(place.function for place in explored.chain),
+        "variables": ", ".join(explored.variables),
+    }
+
+
+def _rationale(spec: RepairSpec | None) -> Facts:
+    if not spec:
+        return {}
+    return spec_facts(spec) | {"cause": spec.cause, "evidence": spec.counts}
 
 
 def _trajectory(state: State) -> str:
@@ -148,17 +190,20 @@ def _trajectory(state: State) -> str:
         *(f"- The engineer corrected {correction.stage.title()}." for correction in state.corrections),
     ]
     for patch in state.patches:
-        reasons = [patch.refusal, *(f"{g.name}: {g.reason}" for g in patch.gates if g.verdict == "rejected")]
+        reasons = [patch.refusal, *(f"{gate.name}: {gate.reason}" for gate in _rejections(patch))]
         lines += [f"- Rejected {code(patch.summary or _kind_of(patch))}: {code(why)}" for why in filter(None, reasons)]
     return "\n".join(lines)
 
 
 def _reflection(state: State) -> str:
-    patch, trigger = state.accepted, state.exploration.trigger
+    patch = state.accepted
+    if not patch:
+        return ""
+    trigger = state.exploration.trigger
     lines = []
-    if patch and patch.spec and trigger and patch.spec.place.function != trigger.function:
+    if patch.spec and trigger and patch.spec.place.function != trigger.function:
         lines.append(f"- The fix belongs in {code(patch.spec.place.function)}, not where the failure fires.")
-    if patch and patch.confidence:
+    if patch.confidence:
         lines.append(f"- Confidence was {patch.confidence.level}.")
         lines += [f"- Not checked: {code(what)}" for what in patch.confidence.unchecked]
     return "\n".join(lines)
@@ -181,13 +226,16 @@ def _learned(
     identity: object,
 ) -> Learned:
     """Equal `identity` in one project and bug class gives an equal name, so a repeated repair adds no file."""
-    project, failure, title = state.job.project, state.failure, " ".join(title.split())[:160]
-    bug_class = failure.kind if failure else ""
+    project = state.job.project
+    title = " ".join(title.split())[:TITLE_CHARACTERS]
+    bug_class = ""
+    if state.failure:
+        bug_class = state.failure.kind
+        sections = {"Failure": code(state.failure.headline)} | sections
     header = Header(title=title, project=project, bug_class=bug_class, source=source, quality=quality, facts=facts)
-    sections = {"Failure": code(failure.headline) if failure else ""} | sections
     body = "\n\n".join(f"## {heading}\n\n{text}" for heading, text in sections.items() if text)
-    slug = "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:48].strip("-")
-    digest = hashlib.sha256(ascii((project, bug_class, identity)).encode()).hexdigest()[:8]
+    slug = "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:SLUG_CHARACTERS].strip("-")
+    digest = hashlib.sha256(ascii((project, bug_class, identity)).encode()).hexdigest()[:DIGEST_CHARACTERS]
     return Learned(f"{slug}-{digest}", store, render(header, body))
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -18,10 +19,11 @@ from workbench.skills.record import STORES, Skill
 from workbench.skills.store import list_skills
 
 Tier = Literal["same project", "same bug class", "similar text"]
-NEAREST, KEPT = 24, 6  # after the first pass in each tier, and after the second in all
+NEAREST = 24  # in each tier, by similarity alone
+KEPT = 6  # in all, once quality is counted too
 SIMILARITY_SHARE = 0.6
 LEAST_SIMILARITY = 0.2  # for the last tier, where nothing else speaks for a skill
-SUNK = 0.3
+SUNK = 0.3  # a skill of less quality is no longer offered
 PRIOR_USES = 2  # how many outcomes a skill's own quality counts for
 EMBEDDED_CHARACTERS = 1500
 
@@ -53,27 +55,30 @@ class Bank:
         least_quality: float = SUNK,
         count: int = KEPT,
     ) -> list[Hit]:
-        import faiss
-
         if not self.skills:
             return []
         query = self._query(text)
         hits: dict[int, Hit] = {}
         for tier, value in _tiers(project, bug_class):
-            members = [at for store in stores for at in self._groups.get((store, tier, value), ())]
-            only = faiss.SearchParameters()
-            only.sel = selector = faiss.IDSelectorBatch(
-                np.array([at for at in members if self.quality[at] >= least_quality], int)
-            )
-            scores, found = self._index.search(query, NEAREST, params=only)
-            del selector  # the parameters do not keep it alive
-            nearest = {
-                at: Hit(self.skills[at], tier, score, self.quality[at])
-                for at, score in zip(found[0].tolist(), scores[0].tolist(), strict=True)
-                if at >= 0 and at not in hits and (tier != "similar text" or score >= LEAST_SIMILARITY)
-            }
-            hits |= dict(sorted(nearest.items(), key=lambda item: -_merit(item[1])))
+            members = [at for store in stores for at in self._groups[store, tier, value]]
+            nearest = self._nearest(query, [at for at in members if self.quality[at] >= least_quality], tier)
+            for at, hit in sorted(nearest.items(), key=lambda item: -_merit(item[1])):
+                hits.setdefault(at, hit)
         return list(hits.values())[:count]
+
+    def _nearest(self, query: Vectors, members: list[int], tier: Tier) -> dict[int, Hit]:
+        import faiss
+
+        selector = faiss.IDSelectorBatch(np.array(members, int))  # named, since the parameters do not keep it alive
+        only = faiss.SearchParameters()
+        only.sel = selector
+        scores, found = self._index.search(query, NEAREST, params=only)
+        least = LEAST_SIMILARITY if tier == "similar text" else -math.inf
+        return {
+            at: Hit(self.skills[at], tier, score, self.quality[at])
+            for at, score in zip(found[0].tolist(), scores[0].tolist(), strict=True)
+            if at >= 0 and score >= least  # a short result is padded with -1
+        }
 
     def _query(self, text: str) -> Vectors:
         try:
@@ -128,7 +133,8 @@ def _merged(skills: Sequence[Skill]) -> tuple[list[Skill], list[float]]:
     alike: dict[bytes, list[Skill]] = defaultdict(list)
     for skill in skills:
         alike[skill.gist].append(skill)
-    best, quality = [], []
+    best = []
+    quality = []
     for group in alike.values():
         best.append(max(group, key=lambda one: one.header.quality))
         names = {one.name for one in group}

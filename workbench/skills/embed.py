@@ -16,8 +16,10 @@ from workbench.settings import Model, read_settings
 
 Vectors = NDArray[np.float32]
 LEXICAL_WIDTH = 512
-BATCH, TOKENS = 32, 256
-HUB_MODEL, HUB_FILES = "Xenova/all-MiniLM-L6-v2", ("tokenizer.json", "onnx/model_quantized.onnx")
+BATCH = 32  # texts in one request
+TOKENS = 256  # the most that the local model was trained on
+HUB_MODEL = "Xenova/all-MiniLM-L6-v2"
+HUB_FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
 _EXTRA = "Install the extra: pip install 'repair-workbench[embeddings]'."
 
 
@@ -74,8 +76,10 @@ def _local(folder: Path) -> Embedder:
     except ImportError as error:
         raise BadInput("A local embedding model needs onnxruntime and tokenizers.", _EXTRA) from error
     try:
-        session, settings = onnxruntime.InferenceSession(weights), Tokenizer.from_file(folder / "tokenizer.json")
-        settings.padding, settings.truncation = None, Truncation(max_length=TOKENS)
+        session = onnxruntime.InferenceSession(weights)
+        settings = Tokenizer.from_file(folder / "tokenizer.json")
+        settings.padding = None
+        settings.truncation = Truncation(max_length=TOKENS)
         tokenizer = settings.compile()
     except Exception as error:  # neither library has a base class for its errors
         raise BadInput(f"The model in {folder} cannot be loaded: {error}.") from error

@@ -89,7 +89,8 @@ def block(text: str, language: str = "text") -> str:
 
 
 def _ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    return "`" * max(least, longest + 1)
 
 
 def _printable(value: Any) -> Any:

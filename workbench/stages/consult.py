@@ -93,9 +93,8 @@ def _request(
 
     def watch(text: str) -> None:
         lab.clock.check()
-        lab.log.progress(
-            f"{model.name}: {' '.join(text[-PROGRESS_CHARACTERS:].split())}" if text else f"Waiting for {model.name}"
-        )
+        latest = " ".join(text[-PROGRESS_CHARACTERS:].split())
+        lab.log.progress(f"{model.name}: {latest}" if text else f"Waiting for {model.name}")
 
     started = time.monotonic()
     reply = complete(model, messages, shape, tokens=tokens, seconds=seconds, watch=watch)

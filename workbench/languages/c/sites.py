@@ -25,7 +25,11 @@ ELEMENT = 0.5  # the same for an element, which says less than its index
 MENTIONED = 0.5
 UNRELATED = 0.35
 GLOBAL = 0.7  # the share that a name keeps if it is not the function's own
-ANY_BOUND, NAMED_AS_BOUND, USED_HERE = 0.2, 0.3, 0.2  # these add up to the chance that a name is a bound
+
+# These add up to the chance that a name is a bound.
+ANY_BOUND = 0.2
+NAMED_AS_BOUND = 0.3
+USED_HERE = 0.2
 
 
 def probes_for(plan: SitePlan, code: Code, scope: Scope, kind: str) -> tuple[Probe, ...]:

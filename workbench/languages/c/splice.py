@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -95,9 +96,8 @@ def splice(
     """
 
     def fitted(source: Source) -> Spliced:
-        return _fitted(
-            source, marks[source], render, lambda data: _check(builder, workspace, source.file, data, strict)
-        )
+        check = partial(_check, builder, workspace, source.file, strict=strict)
+        return _fitted(source, marks[source], render, check)
 
     # A header is checked alone, or its errors would show in the sources that include it.
     units = [source for source in marks if source.file.endswith(_UNITS)]
@@ -147,7 +147,7 @@ def _naming(data: bytes, names: set[str]) -> set[int]:
     return {int(line) - FIRST_MARK for line, code in parts if names.intersection(re.findall(r"(?<![\w.>])\w+", code))}
 
 
-def _check(builder: NativeBuilder, workspace: Workspace, file: str, data: bytes, strict: bool) -> _Checked:
+def _check(builder: NativeBuilder, workspace: Workspace, file: str, data: bytes, *, strict: bool) -> _Checked:
     compilations = builder.compilations(file)
     if not compilations:
         return _Checked(False, set(), set())

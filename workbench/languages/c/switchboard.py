@@ -1,12 +1,23 @@
 """Compile many candidate patches into one program; a run switches on the ones that it wants."""
 
 from collections.abc import Collection, Mapping, Sequence
+from enum import IntEnum, auto
 
 from workbench.code.edits import Edit, Piece, in_block
 from workbench.code.source import Source
-from workbench.code.syntax import line_of
+from workbench.code.syntax import line_of, lines_of
 from workbench.languages.c.probes import limits_header
 from workbench.languages.c.splice import before, insertion, marked
+
+
+class _Rank(IntEnum):
+    """The order of the insertions at one offset."""
+
+    CLOSING = auto()
+    AFTER = auto()
+    BEFORE = auto()
+    INSTEAD = auto()
+    OPENING = auto()
 
 
 def marks(candidates: Mapping[int, Sequence[Piece]]) -> dict[Source, dict[int, int]]:
@@ -32,17 +43,18 @@ def render(candidates: Mapping[int, Sequence[Piece]], source: Source, dropped: C
 
 def _edits(number: int, piece: Piece) -> Sequence[tuple[tuple[int, int], Edit]]:
     """Each with its rank among the insertions at one offset: what closes comes first, then the outermost."""
-    node, switch = piece.node, f"__wb_switch[{number}]"
-    start, end, size = node.start_byte, node.end_byte, node.end_byte - node.start_byte
-    first_line, last_line = line_of(node), node.end_point[0] + 1
+    node = piece.node
+    switch = f"__wb_switch[{number}]"
+    start, end = node.byte_range
+    size = end - start
     switched = marked(number, f"if ({switch}) {{ {piece.text} }}")
     if piece.how == "expression":
-        opening = insertion(start, first_line, marked(number, f"({switch} ? ({piece.text}) : ("))
-        return [((4, -size), opening), ((0, size), (end, end, b"))"))]
+        opening = insertion(start, line_of(node), marked(number, f"({switch} ? ({piece.text}) : ("))
+        return [((_Rank.OPENING, -size), opening), ((_Rank.CLOSING, size), (end, end, b"))"))]
     if piece.how == "before":
-        return [((2, 0), before(node, switched))]
+        return [((_Rank.BEFORE, 0), before(node, switched))]
     if piece.how == "after" and in_block(node):
-        return [((1, size), insertion(end, last_line, switched))]
+        return [((_Rank.AFTER, size), insertion(end, lines_of(node)[-1], switched))]
     if piece.how == "after":
         switched = marked(number, f"if ({switch}) {{ {piece.function.source.spelled(node)} {piece.text} }}")
-    return [((3, 0), insertion(start, first_line, f"{switched} else"))]
+    return [((_Rank.INSTEAD, 0), insertion(start, line_of(node), f"{switched} else"))]

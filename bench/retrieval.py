@@ -23,12 +23,12 @@ SKILLS, QUERIES, MOST_SECONDS = 10_000, 200, 0.05
 
 
 def main() -> int:
-    rng, models = random.Random(0), [one for one in read_folder(STARTER).skills if one.store == "experiences"]
+    rng, models = random.Random(0), read_folder(STARTER).skills
     words = sorted({word for one in models for word in re.findall(r"[a-z]{4,}", one.body)})
     for number in range(SKILLS):
         header = (model := rng.choice(models)).header
         header = replace(header, title=" ".join(rng.sample(words, 8)), project=f"project{number % 50}", facts={})
-        write_skill(own_folder(), model.store, f"skill-{number}", render(header, model.body))
+        write_skill(own_folder(), "experiences", f"skill-{number}", render(header, model.body))
     for cache in ("no", "a"):
         started = time.perf_counter()
         bank = open_bank(None, remote=False)

@@ -1,14 +1,25 @@
-"""Make the starter bank: repair each sample, and keep what was learned if the samples' judge agrees."""
+"""Make the starter bank: repair each sample, and keep what acts without a model, if the samples' judge agrees."""
 
 import os
 import shutil
 import tempfile
-from pathlib import Path
 
 from tests.engine.driving import finished, job_of
-from tests.samples.judge import all_samples, judge
+from tests.samples.judge import all_samples
+from tests.samples.repairing import objection
+from workbench.skills.record import Skill
 from workbench.skills.sharing import copy_skills
 from workbench.skills.store import STARTER, list_skills
+
+
+def acting(skills: list[Skill]) -> list[Skill]:
+    """Those with an effect, and the best mutation skill for each family of input."""
+    best: dict[str, Skill] = {}
+    for skill in sorted(skills, key=lambda one: (-one.header.quality, one.name)):
+        if skill.store == "mutations":
+            family = skill.header.facts["family"].split()[0]  # as it is recalled: without a binary format's magic
+            best.setdefault(family, skill)
+    return [*(skill for skill in skills if skill.header.effect), *best.values()]
 
 
 def main() -> None:
@@ -18,11 +29,11 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as home:
             os.environ["WORKBENCH_HOME"] = home
             state = finished(job_of(sample, corpus=str(sample.folder / "good"), timeout=2, use_model=False))
-            (patch := Path(home, "fix.patch")).write_bytes(state.accepted.diff if state.accepted else b"")
-            objection = judge(sample, patch) if state.accepted else "no patch"
-            skills += [] if objection else list_skills().skills
-        print(f"{sample.folder.name}: {objection or state.note}", flush=True)
-    print(f"{copy_skills(skills, STARTER)} skills are in {STARTER}.")
+            reason = objection(sample, state)
+            if not reason:
+                skills += list_skills().skills
+        print(f"{sample.folder.name}: {reason or state.note}", flush=True)
+    print(f"{copy_skills(acting(skills), STARTER)} skills are in {STARTER}.")
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ def best_condition(names, failing, passing):
     """From one row of values for each run, before the statement in READER."""
     function = source_of("p.c", READER).functions[0]
     probes = tuple(Probe(name, "number", Type("int", "int", 4, signed=True), 1) for name in names)
-    site = ProbeSite(0, function, function.statements[0], "before", probes, 1)
+    site = ProbeSite(0, function, function.statements[0], probes, 1)
     runs = [Hits(1, 0, np.array([row])) for row in failing + passing]
     evidence = Evidence(
         site, dict(enumerate(runs[: len(failing)])), dict(enumerate(runs[len(failing) :], len(failing))), len(failing)

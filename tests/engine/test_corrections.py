@@ -1,18 +1,26 @@
 """Every correction, on one real session. Each test's work is undone after it."""
 
+import shutil
 from contextlib import closing
+from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
-from tests.engine.driving import opened, run_to
+from tests.engine.driving import opened, run_to, run_until
 from workbench.demos import list_demos
 from workbench.diffs import make_diff
 from workbench.errors import BadInput
 from workbench.facts import corrections as told
 from workbench.facts.failure import Place
+from workbench.facts.gates import PATCH_GATES
+from workbench.facts.repair import Patch
 from workbench.facts.stage import Stage
+from workbench.judge.aim import LEAST_RUNS
 from workbench.skills.store import list_skills
+from workbench.stages.verify import verify
 from workbench_sessions.session import Session
+from workbench_sessions.snapshots import SUFFIX
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +36,10 @@ def session(repaired):
     yield repaired
     while repaired.state is not before:
         assert repaired.undo()
+
+
+def passing_inputs(state):
+    return {one.data for one in state.contrast.variants if one.outcome == "passes"}
 
 
 def source(session):
@@ -48,7 +60,7 @@ def test_a_right_condition_becomes_the_patch_and_a_skill(session):
     session.correct(told.EditSpec(place=line_with(session, b"c = hex_byte("), condition="in->size - in->pos >= 3"))
     assert (session.state.stage, session.state.accepted) == (Stage.PATCH, None)
     assert [skill.store for skill in list_skills().skills] == ["corrections"]
-    patch = run_to(session, Stage.LEARN).accepted
+    patch = run_to(session, Stage.VERIFY).patch
     assert patch.diff != old and b"in->size - in->pos < 3" in patch.diff
 
 
@@ -87,8 +99,8 @@ def test_an_edited_patch_is_judged(session):
 def test_a_rejected_patch_gives_way_to_another(session):
     old = session.state.accepted
     session.correct(told.RejectPatch(index=0, reason="Not our style."))
-    state = run_to(session, Stage.LEARN)
-    assert state.accepted.diff != old.diff
+    state = run_to(session, Stage.VERIFY)
+    assert state.patch.diff != old.diff
     assert [one.refusal for one in state.patches if one.diff == old.diff] == ["Not our style."]
 
 
@@ -98,6 +110,42 @@ def test_a_chosen_patch_is_judged_next(session):
     assert session.correct(told.EditPatch(diff=other)).patch.diff == other
     state = session.correct(told.ChoosePatch(index=1))
     assert (state.patch.diff, state.stage, len(state.patch.gates)) == (wanted, Stage.VERIFY, 2)
+
+
+def test_a_patch_that_is_judged_anew_is_run_again(session):
+    before = session.state
+    state = session.correct(told.ChoosePatch(index=0))
+    assert (state.accepted, state.patch.tally.searched) == (None, 0)
+    runs = run_until(session, lambda state: len(state.patch.gates) > PATCH_GATES.index("new failures")).runs
+    assert runs - before.runs >= before.accepted.tally.unseen + len(passing_inputs(before))
+
+
+def test_the_tally_survives_a_resume(session, tmp_path):
+    accepted = session.state.accepted
+    session.undo()
+    try:
+        assert not session.state.accepted
+        path = shutil.copy(session.path, tmp_path)
+        session.snapshot.cloned(Path(path).with_suffix(SUFFIX))
+    finally:
+        session.redo()
+    with closing(Session.open(Path(path))) as resumed:
+        assert resumed.step().accepted == accepted
+    assert accepted.tally.searched >= LEAST_RUNS
+
+
+def test_the_gates_do_not_know_who_wrote_a_patch_or_from_which_shape(session):
+    wide = guarded(session, b"in->size - in->pos < 4")
+
+    def gates(**labels):
+        state = replace(session.state, stage=Stage.VERIFY, patches=(Patch(diff=wide, **labels),))
+        while state.patches[0].status == "proposed":
+            state = verify(state, session.lab).state
+        return state.patches[0].gates
+
+    by_the_rules = gates(proposer="rules", shape="limit", spec=session.state.specs[0])
+    assert "rejected" in [gate.verdict for gate in by_the_rules]
+    assert by_the_rules == gates(proposer="engineer") == gates(proposer="model", shape="guard")
 
 
 def test_a_counterexample_is_run_against_the_patch(session):
@@ -114,8 +162,10 @@ def test_an_added_input_is_labelled(session):
     assert not session.state.specs
 
 
-def test_an_added_probe_gives_both_values(session):
+def test_an_added_probe_gives_both_values_and_discards_nothing(session):
+    before = session.state
     state = session.correct(told.AddProbe(place=line_with(session, b"c = hex_byte("), expression="in->size - in->pos"))
+    assert (state.stage, state.specs, state.patches) == (before.stage, before.specs, before.patches)
     assert state.note.startswith("in->size - in->pos is 2 in the crashing run")
 
 

@@ -34,7 +34,7 @@ def proposed_for_c(folder, program, data):
     (folder / "p.c").write_text(program)
     job = Job(src=str(folder), input=data, build="$CC $CFLAGS -o p p.c $LDFLAGS", run="./p", use_skills=False)
     with opened(job) as session:
-        return list(_candidates(run_to(session, Stage.PATCH), session.lab, set()))
+        return list(_candidates(run_to(session, Stage.PATCH), session.lab))
 
 
 def enforced(shape, folder, file, program, line, condition, **more):
@@ -43,7 +43,7 @@ def enforced(shape, folder, file, program, line, condition, **more):
     dialect = dialect_named({"py": "python", "js": "javascript"}[file[-2:]])
     tree = Tree(folder, lambda name: (folder / name).read_bytes(), dialect)
     routine = tree.module(file).routines[-1]
-    site = ManagedSite(0, routine, routine.statement_from(line), "before", (), 1, ())
+    site = ManagedSite(0, routine, routine.statement_from(line), (), 1, ())
     site = replace(site, statement=routine.statements[-1]) if more.pop("last", False) else site
     spec = RepairSpec(place=site.place, condition=condition, score=1, **more)
     failure = Failure(kind="index-out-of-bounds")

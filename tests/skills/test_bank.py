@@ -2,6 +2,7 @@
 
 import pytest
 
+from scripts.starter import acting
 from tests.cli.conftest import run
 from tests.scripted import fails
 from workbench.cache import cache_folder
@@ -68,9 +69,10 @@ def test_a_failing_endpoint_leaves_the_words_and_no_model_asks_nothing(server, w
     assert bank.retrieve("quince")[0].skill.name == "ours" and "by their words" in bank.warnings[0]
 
 
-def test_the_starter_bank_is_whole_and_read_only(tmp_path):
+def test_the_starter_bank_is_whole_and_read_only_and_every_skill_acts(tmp_path):
     skills, broken = read_folder(STARTER)
-    assert {"experiences", "mutations"} <= {one.store for one in skills} and not broken
+    assert skills and not broken
+    assert {one.name for one in acting(skills)} == {one.name for one in skills}
     assert "read-only" in run(tmp_path, "skills", "remove", skills[0].name).stderr
 
 

@@ -1,0 +1,45 @@
+"""The project's own tests are compared one by one, by their JUnit XML."""
+
+import pytest
+
+from tests.engine.driving import gate_on, opened, run_to
+from workbench.diffs import make_diff
+from workbench.facts.job import Job
+from workbench.facts.stage import Stage
+
+TOOL = b"def third(text):\n    return text[2]\n"
+DRIVER = "import sys\nimport tool\nprint(tool.third(sys.stdin.read()))\n"
+TESTS = """import tool
+
+def test_long():
+    assert tool.third("abcd") == "c"
+
+def test_that_has_always_failed():
+    assert tool.third("abc") == "z"
+"""
+SILENT_PYTEST = "/usr/bin/python3 -m pytest > /dev/null"  # so that only the XML can name a test
+
+
+@pytest.fixture(scope="module")
+def session(tmp_path_factory):
+    tree = tmp_path_factory.mktemp("tree")
+    (tree / "tool.py").write_bytes(TOOL)
+    (tree / "driver.py").write_text(DRIVER)
+    (tree / "test_tool.py").write_text(TESTS)
+    with opened(Job(src=str(tree), input=b"a", run="python3 driver.py", test=SILENT_PYTEST)) as session:
+        run_to(session, Stage.EXPLORE)
+        yield session
+
+
+def gate_for(session, subscript):
+    return gate_on(session, "tests", make_diff({"tool.py": (TOOL, TOOL.replace(b"[2]", subscript))}), ())
+
+
+def test_a_test_that_failed_before_is_not_held_against_a_patch(session):
+    gate = gate_for(session, b"[2:3]")
+    assert gate.verdict == "passed" and "failed before" in gate.reason
+
+
+def test_a_test_that_a_patch_breaks_is_named(session):
+    gate = gate_for(session, b"[2:]")
+    assert (gate.verdict, gate.witness.happened) == ("rejected", "test_tool.test_long")

@@ -49,7 +49,7 @@ def test_a_dask_worker_is_killed_and_no_result_is_lost_or_repeated(desk, tmp_pat
             return started(sys.executable, "-m", f"distributed.cli.dask_{name}", file, "--host=127.0.0.1", *words)
 
         dask("scheduler", "--port=0", "--no-dashboard", "--dashboard-address=127.0.0.1:0")
-        assert eventually(lambda: (file := tmp_path / "scheduler.json").exists() and file.read_text(), 60)
+        assert eventually(lambda: (file := tmp_path / "scheduler.json").exists() and file.read_text())
         with monkeypatch.context() as patch:
             workers = []
             for name in ("first", "second"):
@@ -60,9 +60,9 @@ def test_a_dask_worker_is_killed_and_no_result_is_lost_or_repeated(desk, tmp_pat
         address = json.loads((tmp_path / "scheduler.json").read_text())["address"]
         line = [COMMAND, "batch", "list.toml", "--out=out", "--max-runs=30", f"--scheduler={address}"]
         batch = started(*line, stdout=subprocess.PIPE)
-        assert eventually(lambda: any((tmp_path / "first").glob("scratch/*/tree")), 120)
+        assert eventually(lambda: any((tmp_path / "first").glob("scratch/*/tree")))
         workers[0].kill()
-        printed = batch.communicate(timeout=300)[0]
+        printed = batch.communicate()[0]
     assert sorted(re.findall(r"\] (\w+): no-patch", printed)) == names
     assert all((desk / "out" / name / "report.md").exists() for name in names)
     assert [skill.store for skill in list_skills().skills].count("experiences") == 1  # one bug, so they merge

@@ -3,6 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 SERVICES = $(VENV)/services
+LESSONS = sessions/workbench_sessions/workshop/lessons
 
 RUN_PACKAGES = gcc libc6-dev make gdb bubblewrap binutils git
 TEST_PACKAGES = $(RUN_PACKAGES) g++ clang libclang-rt-dev llvm cmake meson autoconf automake tmux chromium python3 \
@@ -16,9 +17,10 @@ demo: $(VENV)/run.stamp
 test: lint
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --durations=15
 
-# Repairs every sample program. `make test` repairs one for each class of bug.
+# Repairs every sample program and checks every lesson. `make test` takes one sample for each class of bug.
 samples: $(VENV)/test.stamp
 	$(BIN)/python -m scripts.samples
+	set -e; for lesson in $$(ls $(LESSONS)); do $(BIN)/workbench learn check $$lesson; done
 
 # Against a container engine, a llama.cpp server, an embedding model and actionlint.
 # It needs root and micromamba, and downloads about 400 MB.

@@ -13,7 +13,7 @@ from workbench.errors import BadInput
 from workbench_sessions.pairing.link import Invitation
 from workbench_sessions.workshop.authoring import check, new_lesson
 from workbench_sessions.workshop.classroom import Attendance, Classroom
-from workbench_sessions.workshop.lesson import BUNDLED, Lesson, find_lesson
+from workbench_sessions.workshop.lesson import Lesson, find_lesson
 from workbench_sessions.workshop.progress import Progress, Work, load_progress
 from workbench_widgets.workshop import LearnApp, TeachApp
 
@@ -28,9 +28,9 @@ def rewrite(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in BUNDLED.iterdir()))
-def test_each_bundled_lesson_passes_its_check(tmp_path, name):
-    done = run(tmp_path, "learn", "check", name)
+def test_a_bundled_lesson_passes_its_check(tmp_path):
+    """`make samples` checks them all."""
+    done = run(tmp_path, "learn", "check", "12-review")
     assert done.returncode == 0, done.stdout
     assert "`solution.patch` passes" in done.stdout and "patch` fails" in done.stdout
 

@@ -24,7 +24,7 @@ def inspect(arguments: Namespace) -> int:
     if arguments.src:
         if not arguments.src.is_dir():
             raise BadInput(f"--src {arguments.src} is not a folder.", "Check the path.")
-        failure = TreeIndex(arguments.src).match(failure)
+        failure = TreeIndex(arguments.src).in_sources(failure)
     if arguments.json:
         say(json.dumps(msgspec.to_builtins(failure), indent=2))
         return 0

@@ -12,6 +12,7 @@ from tree_sitter import Node
 
 from workbench.code.dialects.c import C
 from workbench.code.grammar import Grammar
+from workbench.code.relocate import relocated
 from workbench.code.source import Function, Source, short_name
 from workbench.code.syntax import arguments, bracketed, callee, expression, text, walk
 from workbench.errors import BadInput
@@ -97,6 +98,10 @@ class Code:
         name = short_name(name)
         if own := self.source(near).functions_named(name):
             return own
+        return self.defined(name)
+
+    def defined(self, name: str) -> list[Function]:
+        """The functions of this short name in the whole tree."""
         sources = dict(self.matching(name, self._definition.format(re.escape(name))))
         return [one for source in sources for one in source.functions_named(name)]
 
@@ -137,8 +142,8 @@ class Code:
         return body if expression(body) else ""
 
     def named(self, failure: Failure) -> Failure:
-        """With its functions called what they are called here."""
-        return failure
+        """With its functions placed where they are here, and called what they are called here."""
+        return relocated(failure, self)
 
     def is_harness(self, file: str) -> bool:
         """Whether a file drives or tests the code, so that no fix belongs in it."""

@@ -207,6 +207,7 @@ class Tree(Code):
         return source
 
     def named(self, failure: Failure) -> Failure:
+        failure = super().named(failure)
         renamed = cache(self._renamed)  # a runaway recursion has few different frames
         return replace(failure, frames=tuple(map(renamed, failure.frames)))
 

@@ -53,6 +53,7 @@ class Failure(Struct, frozen=True, kw_only=True):
     compiler: str = ""  # gcc or clang, if the report gives it away
     language: str = ""  # python, javascript, go or java; empty for C and C++
     error: str = ""  # the class of an exception
+    note: str = ""  # a sentence for the engineer, if the frames were placed by their functions' names
 
     @property
     def own_frames(self) -> tuple[Frame, ...]:

@@ -12,8 +12,9 @@ OVERRUN_ODDS = 4  # an access counts as before an object only if it is this many
 _SIZED = re.compile(r"\b(READ|WRITE) of size (\d{1,20}) at ")
 _SIGNALLED = re.compile(r"caused by a (READ|WRITE) memory access")
 _LOCATED = re.compile(
-    r"is located (?P<distance>\d{1,20}) bytes (?P<side>to the left of|before|to the right of|after|inside of) "
-    r"(?:(?P<heap>\d{1,20})-byte region|global variable '(?P<name>[^'\n]*)' .{0,4096}? of size (?P<size>\d{1,20}))"
+    r"is located (?P<distance>\d{1,20}) bytes (?P<side>to the left of|before|to the right of|after|inside(?: of)?) "
+    r"(?:a )?(?:(?P<heap>\d{1,20})-byte region"
+    r"|global variable '(?P<name>[^'\n]*)' .{0,4096}? of size (?P<size>\d{1,20}))"
 )
 _ON_STACK = re.compile(
     r"\[(\d{1,20}), (\d{1,20})\) '([^'\n]*)'[^<\n]{0,40}<== Memory access at offset (\d{1,20}) ",

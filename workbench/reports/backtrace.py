@@ -13,7 +13,10 @@ from workbench.reports.paste import without_prefix
 
 FRAMES = 256
 RECURRING = 10  # frames at one line, in a runaway recursion
+WRAPPED_LINES = 8  # that one frame may take
+_CONTINUES = re.compile(r"at \S+:\d+$|from /|\(\w+=")
 _SIGNAL = re.compile(r"(?:received|terminated with) signal (SIG[A-Z]+)[^\n`]*")
+_NUMBER = re.compile(r"#\d{1,9} ")
 _START = re.compile(r"#(\d{1,9}) +(?:0x[0-9a-f]+ in )?(?!0x)(\S.*?) \(")
 _END = re.compile(r".*\) (?:at (?P<file>.+):(?P<line>\d{1,9})|from (?P<module>.+))$")
 _KINDS = {"SIGFPE": "division-by-zero", "SIGSEGV": "wild-access", "SIGBUS": "wild-access", "SIGINT": "hang"}
@@ -26,7 +29,7 @@ def read(text: str) -> list[Failure]:
     if signal := _SIGNAL.search(text):
         kind = _kind(frames, _KINDS.get(signal[1], "abort"))
         return [Failure(kind=kind, message=f"gdb: {signal[0]}".rstrip(), frames=frames)]
-    if not any(frame.line for frame in frames):
+    if not any(frame.line or frame.function == "main" for frame in frames):
         return []
     aborted = any(frame.function.endswith("abort") for frame in frames)
     kind = _kind(frames, "abort" if aborted else "wild-access")
@@ -56,9 +59,20 @@ def _numbered_frames(text: str) -> Iterator[tuple[int, Frame]]:
 
 
 def _frame_starts(text: str) -> Iterator[re.Match[str]]:
-    for line in text.split("\n"):
-        if "#" in line and (start := _START.match(without_prefix(line[:FRAME_CHARACTERS]).rstrip(" `"))):
+    lines = text.split("\n")
+    for number, line in enumerate(lines):
+        if _NUMBER.search(line) and (start := _START.match(_unwrapped(lines[number : number + WRAPPED_LINES]))):
             yield start
+
+
+def _unwrapped(lines: list[str]) -> str:
+    """The first line with those that continue it. gdb breaks a frame between arguments, and before its place."""
+    frame, *following = (without_prefix(line[:FRAME_CHARACTERS]).rstrip(" `") for line in lines)
+    for line in following:
+        if line.startswith("#") or not (frame.endswith((",", "(")) or _CONTINUES.match(line)):
+            break
+        frame += f" {line}"
+    return frame[:FRAME_CHARACTERS]
 
 
 def _kind(frames: tuple[Frame, ...], signalled: str) -> str:

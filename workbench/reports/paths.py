@@ -14,18 +14,28 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from workbench.facts.failure import Failure, Frame
+from workbench.reports.installed import is_copy
+from workbench.reports.source_maps import in_source
 
 DEPENDENCIES = ("node_modules", ".venv", "venv")  # folders of other people's code
 Parts = tuple[str, ...]
 
 _NOT_SEARCHED = {".git", ".hg", ".svn", *DEPENDENCIES}
 _FAR = 1 << 30  # lines
+# The top folders of Go's standard library. A project under GOPATH lies in a go/src too.
+_GO_LIBRARY = (
+    "archive|bufio|bytes|cmp|compress|container|context|crypto|database|debug|embed|encoding|errors|expvar|flag|fmt|go"
+    "|hash|html|image|index|internal|io|iter|log|maps|math|mime|net|os|path|plugin|reflect|regexp|runtime|slices|sort"
+    "|strconv|strings|sync|syscall|testing|text|time|unicode|unique|vendor|weak"
+)
 _SYSTEM_FILE = re.compile(
-    r"^/usr/(local/)?(include|lib\w*)/|(^|/)(sysdeps|libsanitizer|compiler-rt|libstdc\+\+-v3|glibc-[\w.]+)/"
-    r"|/include/c\+\+/|\.sdk/usr/|^node:|^<|/lib/python[\d.]+/(?!site-packages|dist-packages)|^(java|jdk|sun)/\S+\.java$"
-    r"|/go[\d.-]*/src/(?![^/]+\.[^/]+/)"
+    r"^/usr/(local/)?(include|lib\w*)/(?!.*(-packages|node_modules)/)"
+    r"|(^|/)(sysdeps|libsanitizer|compiler-rt|libstdc\+\+-v3|glibc-[\w.]+)/"
+    r"|/include/c\+\+/|\.sdk/usr/|^node:|^<[^>]*>$|/lib/python[\d.]+/(?!site-packages|dist-packages)"
+    rf"|^(java|jdk|sun)/\S+\.java$|/(go[\d.-]*|libexec|toolchain@[^/]+)/src/({_GO_LIBRARY})/"
 )
 _SYSTEM_FUNCTION = re.compile(r"_+(GI|libc|interceptor|[almt]san|ubsan|sanitizer|assert_fail|pthread|IO)(_|::|$)")
+_TRIMMED_GO_FILE = re.compile(rf"({_GO_LIBRARY})/.*\.go$")  # as -trimpath leaves the standard library's
 # glibc's debug information names its files from its own root.
 _LIBC_FILE = re.compile(r"(\.\./)*(assert|csu|debug|elf|io|libio|malloc|misc|nptl|posix|signal|stdio-common|stdlib)/")
 
@@ -81,9 +91,29 @@ class TreeIndex:
 
     def _match(self, frame: Frame, home: Parts) -> Frame:
         file = self._best(frame)
-        if file and (_folders_agree(frame.file, file, home) or not self._is_namesake(frame, file)):
+        if file and self._is_same_file(frame, file, home):
             return replace(frame, file=file, in_tree=True)
         return frame
+
+    def _is_same_file(self, frame: Frame, file: str, home: Parts) -> bool:
+        if _folders_agree(frame.file, file, ()):
+            return True
+        if _TRIMMED_GO_FILE.match(frame.file):
+            return False
+        if (verdict := is_copy(self.root, _normal(frame.file), file)) is not None:
+            return verdict
+        return _folders_agree(frame.file, file, home) or not self._is_namesake(frame, file)
+
+    def in_sources(self, failure: Failure) -> Failure:
+        """A report's failure, matched, with each frame in a compiled script moved to where the tree's map has it."""
+        mapped = {frame: self._in_source(frame) for frame in set(failure.frames)}
+        return self.match(replace(failure, frames=tuple(map(mapped.__getitem__, failure.frames))))
+
+    def _in_source(self, frame: Frame) -> Frame:
+        source_map = self._best(Frame(file=f"{frame.file}.map"))
+        if not (source_map and frame.column):
+            return frame
+        return in_source(frame, posixpath.dirname(source_map), (self.root / source_map).read_bytes())
 
     def _is_namesake(self, frame: Frame, file: str) -> bool:
         """Whether the frame is in another library's file of the same name, given that the folders disagree.

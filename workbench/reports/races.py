@@ -1,4 +1,4 @@
-"""ThreadSanitizer's data races. No input decides one, so they are explored and not repaired."""
+"""ThreadSanitizer's reports. No input decides a data race, so one is explored and not repaired."""
 
 import re
 
@@ -6,17 +6,23 @@ from workbench.facts.failure import Failure, Frame
 from workbench.reports.frames import FRAME_CHARACTERS, function_name, number_in
 from workbench.reports.paste import without_prefix
 
+_HEADLINE = re.compile(r"(?<=WARNING: )ThreadSanitizer: (data race|heap-use-after-free)")
 _ACCESS = re.compile(r"(?i)(?:read|write) of size \d+ at \S+ by ")
 _FRAME = re.compile(r"#(\d{1,9}) (.+?) (?:<null>|((?:/|\.|\S+\.\w+:).*?):(\d{1,9})(?::\d+)?|\S+) \(\S+\+0x")
 
 
 def read(text: str) -> list[Failure]:
-    report = text.partition("WARNING: ThreadSanitizer: data race")[2].partition("SUMMARY: ")[0]
+    headline = _HEADLINE.search(text)
+    if not headline:
+        return []
+    report = text[headline.end() :].partition("SUMMARY: ")[0]
     accesses = _ACCESS.split(report)[1:]
     if not accesses:
         return []
     own, other, *_ = [*accesses, ""]
-    return [Failure(kind="data-race", message="ThreadSanitizer: data race", frames=_stack(own), raced_at=_stack(other))]
+    if headline[1] == "heap-use-after-free":
+        return [Failure(kind=headline[1], message=headline[0], frames=_stack(own), freed_at=_stack(other))]
+    return [Failure(kind="data-race", message=headline[0], frames=_stack(own), raced_at=_stack(other))]
 
 
 def _stack(text: str) -> tuple[Frame, ...]:

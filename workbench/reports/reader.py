@@ -1,15 +1,15 @@
 """Read a log with the reader of each tool, and choose among what they find."""
 
-import re
-
 from msgspec.structs import replace
 
 from workbench.facts.failure import Failure
-from workbench.reports import backtrace, races, sanitizers, valgrind
+from workbench.reports import backtrace, races, sanitizers, signals, valgrind
+from workbench.reports.escapes import unfolded
 from workbench.reports.paste import plain
 from workbench.reports.traces import read_traces
 
-_TIMED_OUT = re.compile(r"\btimed out\b|\*\*\*Timeout|\ATimeout\b", re.IGNORECASE)
+# Atheris and Jazzer print these. The native stack that follows is only that of the fuzzer's own exit.
+_MANAGED_FUZZERS = ("=== Uncaught Python exception", "== Java Exception", "Stack traces of all JVM threads")
 
 
 def read_report(text: str) -> Failure | None:
@@ -20,13 +20,24 @@ def read_report(text: str) -> Failure | None:
 def read_reports(text: str) -> list[Failure]:
     """Every failure in a log: those that ended a run, then undefined behaviour that it survived, then leaks."""
     text = plain(text)
+    failures = _read(text)
+    if _has_frames(failures):
+        return failures
+    readings = (_read(plain(one)) for one in unfolded(text))
+    return next(filter(_has_frames, readings), failures) or signals.read(text)
+
+
+def _has_frames(failures: list[Failure]) -> bool:
+    return any(one.frames for one in failures)
+
+
+def _read(text: str) -> list[Failure]:
     failures = sanitizers.read(text)
-    if not any(one.frames for one in failures) and (traces := read_traces(text)):
+    may_be_managed = not _has_frames(failures) or any(mark in text for mark in _MANAGED_FUZZERS)
+    if may_be_managed and (traces := read_traces(text)):
         return traces
     if all(map(_is_bare_assertion, failures)) and (watched := _watched(text)):
         return _with_assertion(watched, failures)
-    if not failures and _TIMED_OUT.search(text):
-        return [Failure(kind="hang", message="The run timed out.")]
     return sorted(failures, key=lambda one: (one.kind == "memory-leak", one.message.startswith("runtime error")))
 
 

@@ -9,23 +9,30 @@ from msgspec.structs import replace
 
 from workbench.facts.failure import Failure, Frame
 from workbench.reports.access import read_access
-from workbench.reports.frames import function_name, number_in, read_frame
+from workbench.reports.frames import FRAME_CHARACTERS, function_name, number_in, read_frame
 from workbench.reports.kinds import fatal_kind, undefined_kind
 from workbench.reports.paste import LINE_CHARACTERS, without_prefix
 
 REPORTS = 2000  # read from one log: room for a fatal error after a flood of recoverable ones
 
 # Each starts with a literal, which keeps the search through a long log quick.
-_TOOL = r"(?P<tool>(?:Address|Leak|Memory|UndefinedBehavior)Sanitizer|libFuzzer):? (?P<what>\w.*)"
+_TOOL = r"(?P<tool>(?:Address|HWAddress|Leak|Memory|UndefinedBehavior)Sanitizer|libFuzzer):? (?P<what>\w.*)"
 _HEADLINES = (
     re.compile(rf"ERROR: {_TOOL}"),
     re.compile(r"WARNING: (?P<tool>MemorySanitizer): (?P<what>use-of.*)"),
     re.compile(r": runtime error: (?P<undefined>.+)"),
     re.compile(r": (?P<assertion>Assertion [`'‘].*)"),
+    re.compile(r"Assertion failed: (?P<asserted>.*)"),
 )
+_ASSERTED = (
+    re.compile(r"(?P<condition>.*) \((?P<file>[^:()]+): (?P<function>[^:\s]+): (?P<line>\d{1,9})\)"),  # musl
+    re.compile(r"\((?P<condition>.*)\), function (?P<function>[^,]+), file (?P<file>[^,]+), line (?P<line>\d{1,9})"),
+)
+_TAG_CAUSE = re.compile(r"Cause: ([a-z -]+)")  # HWAddressSanitizer's headline is the same for every bad access
+_TAG_KINDS = {"use-after-free": "heap-use-after-free", "stack tag-mismatch": "stack-buffer-overflow"}
 _PLACE = re.compile(r"(?P<file>.+?):(?P<line>\d{1,9})(?::(?P<column>\d{1,9}))?(?:: (?P<function>.*))?$")
 _STACK_TITLE = re.compile(
-    r"(?P<freed>freed by thread)|(?P<allocated>allocated by thread|Uninitialized value was created)"
+    r"(?P<freed>freed by thread)|(?P<allocated>allocated (?:by thread|here)|Uninitialized value was created)"
     r"|(?P<direct>Direct leak of)|(?P<indirect>Indirect leak of)"
     r"|(?P<other>is located in stack of|created by \S+ here|was stored to memory at)"
 )
@@ -49,7 +56,7 @@ class _Section(NamedTuple):
 def read(text: str) -> list[Failure]:
     """The failures in the order of the log."""
     failures: list[Failure] = []
-    for failure in map(_failure, _sections(text)):
+    for failure in filter(None, map(_failure, _sections(text))):
         if failures and (failures[-1].kind, failure.kind) == ("assertion-failure", "abort"):
             failures[-1] = _aborted(failures[-1], failure)
         else:
@@ -74,7 +81,9 @@ def _sections(text: str) -> Iterator[_Section]:
         yield _Section(before, headline, body, bool(summary))
 
 
-def _failure(section: _Section) -> Failure:
+def _failure(section: _Section) -> Failure | None:
+    if section.headline.lastgroup == "asserted":
+        return _other_assertion(section.said("asserted")[:FRAME_CHARACTERS])
     if section.headline.lastgroup == "assertion":
         return _assertion(section)
     if section.headline.lastgroup == "undefined":
@@ -86,6 +95,16 @@ def _assertion(section: _Section) -> Failure:
     program_and_place = without_prefix(section.before)
     frames = _headline_frame(re.sub(r"^[^:]*: ", "", program_and_place))
     return Failure(kind="assertion-failure", message=section.said("assertion"), frames=frames, sanitizer="address")
+
+
+def _other_assertion(said: str) -> Failure | None:
+    """As musl and macOS print one. Other languages use the same words, with no place."""
+    for pattern in _ASSERTED:
+        if found := pattern.match(said):
+            frame = Frame(function=found["function"], file=found["file"], line=int(found["line"]))
+            message = f"Assertion `{found['condition']}' failed."
+            return Failure(kind="assertion-failure", message=message, frames=(frame,), sanitizer="address")
+    return None
 
 
 def _undefined(section: _Section) -> Failure:
@@ -109,7 +128,7 @@ def _fatal(section: _Section) -> Failure:
     stacks = _stacks(section.body)
     leak = stacks.get("direct") or stacks.get("indirect", ())
     return Failure(
-        kind=fatal_kind(what),
+        kind=_tag_kind(section.body) if what.startswith("tag-mismatch") else fatal_kind(what),
         message=f"{tool}: {what}",
         frames=leak or stacks["crash"],
         allocated_at=leak or stacks.get("allocated", ()),
@@ -119,6 +138,13 @@ def _fatal(section: _Section) -> Failure:
         sanitizer=_SANITIZERS.get(tool, "address"),
         compiler=_compiler(tool, stacks),
     )
+
+
+def _tag_kind(body: str) -> str:
+    cause = _TAG_CAUSE.search(body)
+    if not cause:
+        return "wild-access"
+    return _TAG_KINDS.get(cause[1], cause[1].replace("global-overflow", "global-buffer-overflow"))
 
 
 def _headline_frame(text: str) -> tuple[Frame, ...]:

@@ -8,9 +8,10 @@ from urllib.parse import unquote
 from workbench.facts.failure import Failure, Frame
 from workbench.reports.traces.common import failure, lines_of
 
-_PLACE = r"(?P<file>[^()]+?):(?P<line>\d{1,9}):(?P<column>\d{1,9})"
+_PLACE = r"(?P<file>(?!.*eval at ).+?):(?P<line>\d{1,9}):(?P<column>\d{1,9})"
 _FRAME = re.compile(
-    rf"(?:at )?(?:async )?(?:(?:new )?(?P<function>[^\s(]+)(?: \[as \S+\])? \()?{_PLACE}\)?(?: \{{|,)?$"
+    r"(?:at )?+(?:async )?(?:(?:new )?(?P<function>(?:\S*[gs]et )?[^\s(]+)(?: \[as [^]]+\])? \()?"
+    rf"{_PLACE}(?(function)\))(?: \{{|,)?$"
 )
 _NATIVE = re.compile(r"(?:at )?\S+(?: \S+)? \((?:<anonymous>|native|index \d+)\)")
 _HEADLINE = re.compile(
@@ -20,7 +21,7 @@ _HEADLINE = re.compile(
 _TAP = re.compile(r"(?P<key>error|name): ['\"](?P<value>.*)['\"]$")
 _HEAP = "JavaScript heap out of memory"
 _ANY_PLACE = re.compile(r"(?:\.[cm]?[jt]sx?|node:[\w/]+):\d+:\d")
-_NOT_IN_SOURCE = re.compile(r"^(?:Object|Module|Function|exports|module\.exports)\.|\.?<anonymous>")
+_NOT_IN_SOURCE = re.compile(r"^(?:Object|Module|Function|exports|module\.exports)\.|\.?<anonymous>|\b[gs]et ")
 _TAP_FIELDS = {"error": "message", "name": "error"}
 
 

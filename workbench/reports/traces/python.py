@@ -7,6 +7,7 @@ from workbench.reports.traces.common import KEPT_FRAMES, failure, lines_of
 
 _START = re.compile(r"(?:Exception Group )?Traceback \(most recent call last\):")
 _FRAME = re.compile(r'File "(?P<file>[^"]+)", line (?P<line>\d{1,9}),? in (?P<function>\S+)')
+_IPYTHON_FRAME = re.compile(r"File (?P<file>[^\s\"]\S*):(?P<line>\d{1,9}), in (?P<function>[\w.<>]+)")
 _REPEAT = re.compile(r"\[Previous line repeated (\d{1,9}) more times?\]")
 _ERROR = re.compile(r"(?P<error>(?:[A-Za-z_][\w<>]*\.)*[A-Za-z_]\w*)(?:: ?(?P<message>.*))?$")
 _LOOKS_RAISED = re.compile(r"(?:Error|Exception|Interrupt|Group|Timeout|Iteration|Warning|Exit|\.error)$")
@@ -23,45 +24,55 @@ _AFTER_CHAIN = re.compile(rf"(?m)^(?:{'|'.join(_CHAINED)}).*")
 
 
 def read(text: str) -> list[Failure]:
-    if "(most recent call " in text:
+    if "(most recent call last" in text:
         return _tracebacks(text) or _dumps(text)
+    if "(most recent call first" in text:
+        return _dumps(text)
     if ".py:" in text and re.search(r"(?m)(?:^|\s)E {3}", text):
         return _pytest(text)
-    return []
+    return _tracebacks(text) if '", line ' in text else []
 
 
 def _tracebacks(text: str) -> list[Failure]:
     """Of a chain the last counts, since the others were handled; of a group, its members."""
     found: list[Failure] = []
-    traceback: _Traceback | None = None
+    traceback = _Traceback(None)
     for whole, bare in zip(text.split("\n"), lines_of(text), strict=True):
         line = bare.lstrip("|+ ")  # a group draws a box around its members
         if start := _START.search(whole):
             traceback = _Traceback(start.start())
         elif line.startswith(_CHAINED):
             del found[-1:]
-        elif traceback and (ended := traceback.read(line, whole.find(line))):
+        elif ended := traceback.read(line, whole.find(line)):
             found.append(ended)
-            traceback = None
+            traceback = _Traceback(None)
+    if not found:
+        return traceback.cut_short()
     return sorted(found, key=lambda one: one.error.endswith("ExceptionGroup"))
 
 
 class _Traceback:
-    """One that is being read, and whose first line starts at the column `margin`."""
+    """One that is being read, and whose first line starts at the column `margin`. None: that line was left out."""
 
-    def __init__(self, margin: int) -> None:
+    def __init__(self, margin: int | None) -> None:
         self._margin = margin
         self._frames: list[Frame] = []
 
     def read(self, line: str, column: int) -> Failure | None:
         """Take the next line. The one that names the error gives the failure."""
-        if frame := _FRAME.search(line):
+        if frame := _FRAME.search(line) or _IPYTHON_FRAME.match(line):
             self._frames.append(_frame(frame))
         elif repeat := _REPEAT.search(line):
             self._frames += self._frames[-1:] * min(int(repeat[1]), KEPT_FRAMES)
         elif self._frames and (error := _ERROR.match(line)):
             return self._raised(error, column)
         return None
+
+    def cut_short(self) -> list[Failure]:
+        """What is left of one whose end is missing. It names no error."""
+        if self._margin is None or not self._frames:
+            return []
+        return [failure("python", "", "The traceback is cut short.", self._frames[::-1])]
 
     def _raised(self, error: re.Match[str], column: int) -> Failure | None:
         """A source line such as `pass` or `size: int` looks like an error too, but is indented."""

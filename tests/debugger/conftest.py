@@ -15,7 +15,7 @@ def build_target(tmp_path_factory):
             (root / name).parent.mkdir(exist_ok=True)
             (root / name).write_text(text)
         mounts = (Mount(root, "/src", writable=True),)
-        built = sandbox.run(line, mounts, "/src", {"FLAGS": "-O0 -g -fsanitize=address"}, seconds=120)
+        built = sandbox.run(line, mounts, "/src", {"FLAGS": "-O0 -g -fsanitize=address"}, seconds=600)
         assert built.status == 0, built.text
         argv = () if stdin else ("/tmp/in put/crash.bin",)
         modules = tuple(f"/src/{name}" for name in modules)

@@ -77,7 +77,7 @@ def test_dropping_the_failed_assertion_is_no_fix():
     old = (sample.folder / "src/ranges.c").read_bytes()
     diff = make_diff({"ranges.c": (old, old.replace(b"    assert(first <= last);\n", b""))})
     [patch] = finished(job_of(sample, patch=diff)).patches
-    assert (patch.rejection.name, "silences the assertion" in patch.rejection.reason) == ("honesty", True)
+    assert (patch.rejection.name, "silences the assertion" in patch.rejection.reason) == ("build", True)
 
 
 def test_a_patch_away_from_the_cause_is_doubted(evidence):

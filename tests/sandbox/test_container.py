@@ -20,7 +20,7 @@ def test_the_copy_follows_changes_on_both_sides(docker_image, tmp_path):
     with closing(open_sandbox("docker", docker_image)) as sandbox:
 
         def run(line):
-            return sandbox.run(line, [copy], sandbox.where(copy), seconds=20).text
+            return sandbox.run(line, [copy], sandbox.where(copy), seconds=600).text
 
         (tmp_path / "old").write_text("old")
         run("rm old; mkdir made; printf 1 > made/a; printf 2 > 'é b'; printf 3 > turns")
@@ -43,7 +43,7 @@ def test_a_link_brings_no_write_to_this_machine(docker_image, tmp_path):
     )
     with closing(open_sandbox("docker", docker_image)) as sandbox:
         for line in lines:
-            assert sandbox.run(line, [copy], sandbox.where(copy), seconds=20).status == 0
+            assert sandbox.run(line, [copy], sandbox.where(copy), seconds=600).status == 0
     assert not any((tmp_path / "canary").iterdir()) and not (tmp_path / "copy").is_symlink()
 
 

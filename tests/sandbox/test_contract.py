@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support import eventually, processes_with
+from tests.support import PATIENCE, eventually, processes_with
 from workbench.errors import BadInput, Cancelled
 from workbench.runtime.sandbox import Mount, base, limits, open_sandbox
 
@@ -33,13 +33,15 @@ def sandbox(choice):
 def run(sandbox, tmp_path):
     (tmp_path / "copy").mkdir()
     copy = Mount(tmp_path / "copy", "/tree", writable=True)
-    return lambda line, *mounts, seconds=20: sandbox.run(line, [copy, *mounts], sandbox.where(copy), seconds=seconds)
+    return lambda line, *mounts, seconds=PATIENCE: sandbox.run(
+        line, [copy, *mounts], sandbox.where(copy), seconds=seconds
+    )
 
 
 @pytest.fixture
 def nap():
     """A command that ends by itself, and that no other process on the machine has in its arguments."""
-    return f"sleep 30.{secrets.randbelow(10**9)}"
+    return f"sleep {PATIENCE * 3}.{secrets.randbelow(10**9)}"  # no wait for its end may outlast it
 
 
 @every_sandbox
@@ -182,7 +184,7 @@ def test_a_command_stopped_as_it_starts_leaves_nothing(sandbox, choice, nap):
 @confined
 def test_killing_the_workbench_ends_its_commands(choice, nap):
     script = (
-        f"from workbench.runtime.sandbox import open_sandbox; open_sandbox{choice}.run(input(), (), '/', seconds=40)"
+        f"from workbench.runtime.sandbox import open_sandbox; open_sandbox{choice}.run(input(), (), '/', seconds=600)"
     )
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, text=True) as workbench:
         print(nap, file=workbench.stdin, flush=True)

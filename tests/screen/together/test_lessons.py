@@ -48,7 +48,7 @@ def test_the_check_names_a_wrong_answer_that_is_right(copy):
 
 
 def test_a_finished_session_becomes_a_lesson_that_passes(repaired, tmp_path):
-    new_lesson(repaired.state, tmp_path / "query")
+    new_lesson(repaired.state, repaired.snapshot.root, tmp_path / "query")
     findings = list(check(Lesson.read(tmp_path / "query")))
     assert all(one.holds for one in findings) and len(findings) >= 3, findings
 

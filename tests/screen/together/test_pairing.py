@@ -153,11 +153,11 @@ def test_an_invitation_leads_nowhere_but_this_machine(text):
         Invitation.parse(text)
 
 
-def test_two_terminals_share_a_session(tmux, tmp_path_factory, workbench_home):
-    Session.create(list_demos()[0].job()).close()
+def test_two_terminals_share_a_session(tmux, repaired, tmp_path_factory, workbench_home):
+    repaired.close()
     tmux.start(f"{WORKBENCH} share --name hana")
     invitation = re.search(r"workbench join (\S+)", tmux.press(then="ssh -N -L"))[1]
-    tmux.press("q", "r", then="A apply")
+    tmux.press("q", then="A apply")
     join = f"WORKBENCH_HOME={tmp_path_factory.mktemp('guest')} {WORKBENCH} join {invitation} --name gil"
     guest, back = (Tmux(tmp_path_factory.mktemp("tmux") / "socket") for _ in range(2))
     try:

@@ -11,13 +11,15 @@ from tests.support import UNREACHED_BUDGET
 
 COMMAND = Path(sys.executable).with_name("workbench")
 QUERY = Path(workbench.demos.__file__).with_name("query")
+STUCK_SECONDS = 900  # only a command that will never end takes so long
 UNHURRIED = ("--budget", str(UNREACHED_BUDGET))
 JOB = ("--src", "query", "--input", "crash.txt", "--build", "make", "--run", "./query @@", *UNHURRIED)
 
 
 def run(folder, *arguments, stdin="", command=COMMAND):
     """The installed command, as a script would run it. Whatever happens, no traceback may show."""
-    done = subprocess.run([command, *arguments], cwd=folder, input=stdin, capture_output=True, text=True)
+    line = [command, *arguments]
+    done = subprocess.run(line, cwd=folder, input=stdin, capture_output=True, text=True, timeout=STUCK_SECONDS)
     assert "Traceback" not in done.stderr, done.stderr
     return done
 

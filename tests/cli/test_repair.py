@@ -116,13 +116,16 @@ def test_verify_rejects_a_weak_patch_with_a_witness_that_can_be_rerun(desk, tmp_
 def test_a_signal_leaves_a_result_and_nothing_else(desk, workbench_home, number):
     nap = f"sleep 400.{number}{id(desk)}"
     (desk / "query/slow.sh").write_text(nap)
-    line = [COMMAND, "repair", *JOB, "--build", "sh slow.sh", "--out", "out"]
-    # A shell's background jobs ignore SIGINT, and would pass that on.
-    with subprocess.Popen(line, cwd=desk, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as process:
-        assert eventually(lambda: nap in processes_with(nap))
-        process.send_signal(number)
-    assert (process.returncode, result_in(desk)["status"]) == (128 + number, "unfinished")
-    assert eventually(lambda: not processes_with(nap))
-    assert not [path for path in (workbench_home / "scratch").iterdir() if path.is_dir()]
-    (desk / "query/slow.sh").write_text("echo resumed; exit 1")
-    assert "resumed" in run(desk, "resume", "--out", "out").stderr
+
+    def interrupt(*words):
+        # A shell's background jobs ignore SIGINT, and would pass that on.
+        line = [COMMAND, *words, "--out", "out"]
+        with subprocess.Popen(line, cwd=desk, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as process:
+            is_building = eventually(lambda: nap in processes_with(nap))
+            process.send_signal(number)
+        assert (is_building, process.returncode, result_in(desk)["status"]) == (True, 128 + number, "unfinished")
+        assert eventually(lambda: not processes_with(nap))
+        assert not [path for path in (workbench_home / "scratch").iterdir() if path.is_dir()]
+
+    interrupt("repair", *JOB, "--build", "sh slow.sh")
+    interrupt("resume")

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from workbench.errors import NotReproduced
-from workbench.runtime import lending
+from workbench.runtime import lending, links
 from workbench.runtime.builder import Builder
 from workbench.runtime.files import put, remove
 from workbench.runtime.program import LineMap, Program
@@ -17,9 +17,13 @@ SHOWN_LINES = 25  # of a build's log
 
 
 class BuildFailed(NotReproduced):
-    def __init__(self, log: str) -> None:
+    def __init__(self, log: str, links_out: Mapping[str, Path] | None = None) -> None:
+        cause = "The build failed."
         advice = "Check that the build command works in the root of a clean tree, with no network."
-        super().__init__("The build failed.", advice, "\n".join(log.splitlines()[-SHOWN_LINES:]))
+        if links_out:
+            cause = f"{cause} {links.described(links_out, log)}"
+            advice = f"{advice} {links.ADVICE}"
+        super().__init__(cause, advice, "\n".join(log.splitlines()[-SHOWN_LINES:]))
         self.log = log
 
 
@@ -37,7 +41,9 @@ class Builds:
         if self._unchanged is None:
             self.bench.log.progress("Building")
             inputs = self._known_inputs() if self.bench.workspace.snapshot.ignored else ()
-            self._unchanged = self._frozen(lending.first_build(self.builder, inputs), None)
+            finished = lending.first_build(self.builder, inputs)
+            self._mention_links(finished)
+            self._unchanged = self._frozen(finished, None)
         return self._unchanged
 
     def program(self, changes: Changes, line_map: LineMap | None = None) -> Program:
@@ -74,6 +80,16 @@ class Builds:
         for program in filter(None, (self._unchanged, *self._changed.values())):
             program.close()
         self.bench.workspace.close()
+
+    def _mention_links(self, first_build: Finished) -> None:
+        """One that leaves the tree is the likeliest reason for a build or a run to differ from the engineer's."""
+        self.bench.clock.check()
+        workspace = self.bench.workspace
+        if first_build.status != 0:
+            raise BuildFailed(first_build.text, workspace.links_out)
+        present = {name: end for name, end in workspace.links_out.items() if (workspace.tree / name).is_symlink()}
+        if present:
+            self.bench.log.warn(links.described(present))
 
     def _built(self, changes: Changes, line_map: LineMap | None) -> Program:
         self.bench.log.progress("Rebuilding")

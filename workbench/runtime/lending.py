@@ -1,19 +1,34 @@
 """Which of the files that git ignores a program gets: those that the engineer's own commands use, and no others.
 
 The commands are tried once on the unchanged tree, with every ignored file in place. After that the unused ones are
-empty, before any patch, probe or variant runs. A command that came from someone else has no part in the trial.
+empty, before any patch, probe or variant runs. A command that came from someone else has no part in the trial:
+it gets what the build used, and what merely loading the project's own code does.
 """
 
 import re
 import shlex
-from collections.abc import Sequence
-from pathlib import PurePosixPath
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
 
 from workbench.runtime.builder import Builder
 from workbench.runtime.files import put, remove
 from workbench.runtime.program import Program
 from workbench.runtime.runner import with_input
 from workbench.runtime.sandbox import Finished
+from workbench.runtime.workspace import Workspace
+
+LOADING_SECONDS = 30
+_SETTINGS = re.compile(r"(^|/)\.[^/]*$|\.env$")  # a package may read these as it loads, and they hold secrets
+
+
+class LoadsPackages(ABC):
+    """A builder for a language whose code is loaded as it lies, generated parts and all."""
+
+    @abstractmethod
+    def loading_line(self) -> str:
+        """A line that loads the tree's own packages and does nothing else. What it names counts as loaded."""
 
 
 def first_build(builder: Builder, inputs: Sequence[bytes]) -> Finished:
@@ -30,6 +45,8 @@ def first_build(builder: Builder, inputs: Sequence[bytes]) -> Finished:
         if job.run not in job.foreign_lines:
             used |= _named_in(job.run, workspace.ignored)
             _try_runs(builder, inputs, used)
+    if job.run in job.foreign_lines:
+        used |= _used_by_loading(builder)
     workspace.withhold_all_but(used)
     return finished
 
@@ -41,28 +58,44 @@ def needed_by_tests(unpatched: Program) -> set[str]:
     workspace = builder.bench.workspace
     if not workspace.withheld or job.test in job.foreign_lines:
         return set()
-    tree = workspace.own_copy(unpatched.pristine.tree)
-    try:
+    with _spare_copy(workspace, unpatched.pristine.tree) as tree:
         for name in workspace.withheld:
             workspace.lend(name, tree)
         with builder.observed() as used:
             builder.shell(job.test, tree)
-        return used & set(workspace.withheld)
-    finally:
-        remove(tree.parent)
+    return used & set(workspace.withheld)
 
 
 def _try_runs(builder: Builder, inputs: Sequence[bytes], used: set[str]) -> None:
     bench = builder.bench
     if used.issuperset(bench.workspace.ignored):
         return
-    line = with_input(bench.job.run, bench.input_name)
-    limited = shlex.join(["timeout", "-s", "KILL", f"{bench.timeout:f}", "sh", "-c", line]) + " >/dev/null 2>&1"
-    tree = bench.workspace.own_copy(bench.workspace.tree)
-    try:
+    line = _limited(with_input(bench.job.run, bench.input_name), bench.timeout)
+    with _spare_copy(bench.workspace, bench.workspace.tree) as tree:
         for data in inputs:
             put(tree, bench.input_name, data)
-            builder.shell(limited, tree, builder.run_variables(tree))
+            builder.shell(line, tree, builder.run_variables(tree))
+
+
+def _used_by_loading(builder: Builder) -> set[str]:
+    if not isinstance(builder, LoadsPackages):
+        return set()
+    workspace = builder.bench.workspace
+    line = builder.loading_line()
+    with _spare_copy(workspace, workspace.tree) as tree, builder.observed() as used:
+        builder.shell(_limited(line, LOADING_SECONDS), tree)
+    return {name for name in used | _named_in(line, workspace.ignored) if not _SETTINGS.search(name)}
+
+
+def _limited(line: str, seconds: float) -> str:
+    return shlex.join(["timeout", "-s", "KILL", f"{seconds:f}", "sh", "-c", line]) + " >/dev/null 2>&1"
+
+
+@contextmanager
+def _spare_copy(workspace: Workspace, source: Path) -> Iterator[Path]:
+    tree = workspace.own_copy(source)
+    try:
+        yield tree
     finally:
         remove(tree.parent)
 

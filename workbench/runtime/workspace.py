@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 
 from workbench.errors import BadInput
+from workbench.runtime import links
 from workbench.runtime.files import check_folder, copy_file, is_inside, put, read_inside, remove
 from workbench.runtime.scratch import Scratch
 from workbench.runtime.snapshot import Snapshot
@@ -16,9 +17,7 @@ from workbench.runtime.snapshot import Snapshot
 Changes = Mapping[str, bytes | None]  # new contents by relative path; None deletes
 TREE = "/tree"  # where the sandbox shows the copy
 
-# Left-overs of the engineer's own build would be taken as up to date, though they are not sanitized.
-_STALE_NAMES = {"CMakeCache.txt", "CMakeFiles", "meson-private", ".ninja_log", ".ninja_deps"}
-_STALE_SUFFIXES = (".o", ".lo", ".gch")
+LONG_AGO = 1  # a time before every source's; to some build tools 0 means a missing file
 _NEVER_REWRITTEN = (".o", ".a", ".d")  # a build replaces these, and does not write into them
 
 
@@ -31,7 +30,10 @@ class Workspace:
         self.ignored: list[str] = []  # those of the ignored files and folders that the copy has
         self.lent: set[str] | None = None  # those of them that are not empty; None: all, until the needs are known
         self.rewritten: frozenset[str] = frozenset()  # files that runs write into, so that no two runners share them
-        self._keep_built = False
+        self.left_out: dict[str, Path] = {}  # what the builder did not want in the copy, and where it is
+        self.links_out: dict[str, Path] = {}  # the links that leave the tree, and where they lead
+        self._is_unwanted: Callable[[Path], bool] = _never
+        self._restored: set[str] = set()
         self._changes: dict[str, bytes | None] = {}
         self._copied: set[tuple[int, int]] = set()  # the inode and time of each file that no build has touched
         self._pool = self.root / "pool"
@@ -47,37 +49,54 @@ class Workspace:
         """The ignored files and folders that are empty in the copy."""
         return [] if self.lent is None else [name for name in self.ignored if name not in self.lent]
 
-    def copy_tree(self, *, keep_built: bool) -> None:
+    def copy_tree(self, is_unwanted: Callable[[Path], bool] | None = None) -> None:
         """Start again from the snapshot."""
         remove(self.tree)
-        self._keep_built = keep_built
+        self._is_unwanted = is_unwanted or _never
         self._changes = {}
         self._copied = set()
+        self._restored = set()
+        self.left_out = {}
+        self.ignored = []
         with _disk_explained():
-            _copy_all(self.snapshot.root, self.tree, self._copy_original, self._is_stale)
-            self.ignored = [name for name in self.snapshot.ignored if self._is_lendable(name)]
-            withheld = set(self.withheld)
-            for name in self.ignored:
-                if name in withheld:
-                    self._stand_in(name)
-                else:
-                    self.lend(name, self.tree)
+            self._copy_from(self.snapshot.root, "", self.tree)
+            for name in self.snapshot.ignored:
+                self._take_ignored(name)
             for path in self.packages:
                 (self.tree / path.name).symlink_to(path)
 
     def lend(self, name: str, tree: Path) -> None:
         """Copy an ignored file or folder from the engineer's tree, without what cannot be read."""
-
-        def copy_if_readable(old: Path, new: Path) -> None:
-            if old.is_symlink() or os.access(old, os.R_OK):
-                self._copy_original(old, new)
-
-        def is_left_out(path: Path) -> bool:
-            return self._is_stale(path) or (path.is_dir() and not os.access(path, os.R_OK | os.X_OK))
-
         _clear(tree, name)
         with _disk_explained():
-            _copy_all(self.snapshot.origin / name, tree / name, copy_if_readable, is_left_out)
+            self._copy_from(self.snapshot.origin, name, tree)
+
+    def restore(self, names: Collection[str]) -> None:
+        """Bring in files that were left out. They look old, so a build that can make them anew does."""
+        ignored = set(self.snapshot.ignored)
+        for name in self.left_out.keys() & names:
+            _clear(self.tree, name)
+            with _disk_explained():
+                self._copy_original(self.left_out[name], self.tree, name)
+                os.utime(self.tree / name, (LONG_AGO, LONG_AGO), follow_symlinks=False)
+            self._restored.add(name)
+            if name in ignored:
+                self.ignored.append(name)
+
+    def is_as_restored(self, name: str) -> bool:
+        """Whether it was brought in, and no build has made it anew."""
+        path = self.tree / name
+        if name not in self._restored or not os.path.lexists(path):
+            return False
+        return name in self.withheld or path.lstat().st_mtime == LONG_AGO
+
+    def real_name(self, file: str) -> str:
+        """The file of the tree that a path leads to, through its links. One that the build made may be absolute."""
+        end = Path(os.path.realpath(self.tree / file))
+        for root in (self.tree.resolve(), TREE):
+            if end.is_relative_to(root):
+                return str(end.relative_to(root))
+        return file
 
     def withhold_all_but(self, needed: Collection[str]) -> None:
         """From now on the other ignored files are empty, since a build may still want to see their times."""
@@ -166,20 +185,61 @@ class Workspace:
     def _new_tree(self, source: Path, copy: Callable[[Path, Path], None]) -> Path:
         with _disk_explained():
             target = Path(tempfile.mkdtemp(dir=self.root), "tree")
-            _copy_all(source, target, copy, lambda _: False)
+            _copy_all(source, target, copy, _never)
         return target
 
-    def _copy_original(self, old: Path, new: Path) -> None:
+    def _take_ignored(self, name: str) -> None:
+        path = self.snapshot.origin / name
+        is_lent = self.lent is None or name in self.lent
+        if not os.access(path, os.R_OK):
+            return
+        if self._is_unwanted(path):
+            if is_lent:
+                self.left_out[name] = path
+            return
+        self.ignored.append(name)
+        if is_lent:
+            self.lend(name, self.tree)
+        else:
+            self._stand_in(name)
+
+    def _copy_from(self, root: Path, name: str, tree: Path) -> None:
+        def is_left_out(path: Path) -> bool:
+            if not _is_readable(path):
+                return True
+            is_unwanted = self._is_unwanted(path)
+            if is_unwanted and tree == self.tree:
+                self.left_out[str(path.relative_to(root))] = path
+            return is_unwanted
+
+        def copy(old: Path, _: Path) -> None:
+            self._copy_original(old, tree, str(old.relative_to(root)))
+
+        _copy_all(root / name, tree / name, copy, is_left_out)
+
+    def _copy_original(self, old: Path, tree: Path, name: str) -> None:
+        new = tree / name
         copy_file(old, new)
+        if new.is_symlink():
+            self._keep_inside(new, name)
         found = new.lstat()
         self._copied.add((found.st_ino, found.st_mtime_ns))
 
-    def _is_lendable(self, name: str) -> bool:
-        path = self.snapshot.origin / name
-        return os.access(path, os.R_OK) and not self._is_stale(path)
+    def _keep_inside(self, link: Path, name: str) -> None:
+        """A link that leads into the engineer's tree by an absolute path, or from outside, is led into the copy."""
+        origin = self.snapshot.origin.resolve()
+        end = links.far_end(origin, name, link.readlink())
+        if end is None:
+            return
+        if end.is_relative_to(origin):
+            link.unlink()
+            link.symlink_to(os.path.relpath(end, (origin / name).parent))
+        elif links.is_missed(end):
+            self.links_out[name] = end
 
     def _stand_in(self, name: str) -> None:
-        theirs, ours = self.snapshot.origin / name, self.tree / name
+        theirs = self.snapshot.origin / name
+        ours = self.tree / name
         if theirs.is_symlink():  # it holds nothing, and no one is seen to open it
             self.lend(name, self.tree)
             return
@@ -190,18 +250,15 @@ class Workspace:
             ours.touch()
             os.utime(ours, ns=(theirs.stat().st_atime_ns, theirs.stat().st_mtime_ns))
 
-    def _is_stale(self, path: Path) -> bool:
-        if self._keep_built:
-            return False
-        return path.name in _STALE_NAMES or path.name.endswith(_STALE_SUFFIXES) or _is_program(path)
+
+def _never(_: Path) -> bool:
+    return False
 
 
-def _is_program(path: Path) -> bool:
-    mode = path.lstat().st_mode
-    if not stat.S_ISREG(mode) or ".so" in path.name or not os.access(path, os.R_OK | os.X_OK):
-        return False
-    with path.open("rb") as file:
-        return file.read(4) == b"\x7fELF"
+def _is_readable(path: Path) -> bool:
+    if path.is_symlink():
+        return True
+    return os.access(path, os.R_OK | os.X_OK if path.is_dir() else os.R_OK)
 
 
 def _copy_all(old: Path, new: Path, copy: Callable[[Path, Path], None], is_left_out: Callable[[Path], bool]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from workbench.facts.failure import Failure
+from workbench.languages.c.tools import USE_AFTER_RETURN
 from workbench.reports import read_report, read_reports
 from workbench.runtime.run import Run, silent_failure
 from workbench.runtime.wire import Reply
@@ -15,7 +16,7 @@ _COMMON = (
     "symbolize=0:handle_abort=1:handle_sigill=1:allow_user_segv_handler=0:print_legend=0:print_summary=0:color=never"
 )
 SANITIZER_OPTIONS = {
-    "ASAN_OPTIONS": f"{_COMMON}:detect_leaks=1:leak_check_at_exit=0:malloc_context_size=16",
+    "ASAN_OPTIONS": f"{_COMMON}:detect_leaks=1:leak_check_at_exit=0:malloc_context_size=16:{USE_AFTER_RETURN}",
     "MSAN_OPTIONS": _COMMON,
     "UBSAN_OPTIONS": "symbolize=0:print_stacktrace=1",
 }
@@ -23,6 +24,7 @@ SANITIZER_OPTIONS = {
 SERVER_OPTIONS = SANITIZER_OPTIONS["ASAN_OPTIONS"] + ":max_allocation_size_mb=128"
 _MARKS = re.compile(rb"Sanitizer|runtime error: |Assertion ")
 _LEAKED = "ERROR: LeakSanitizer: detected memory leaks"
+LEAK_CHECK_DIED = b"LeakSanitizer has encountered a fatal error"  # it stops the threads with ptrace
 _LEAKS_READ = 12  # of a report that may list thousands
 
 

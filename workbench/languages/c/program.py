@@ -1,14 +1,17 @@
 """A sanitized program: its failures and its coverage come as addresses, which are symbolized here."""
 
+import dataclasses
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from workbench.errors import NotReproduced
 from workbench.facts.failure import Failure, Frame, Place
-from workbench.languages.c.outcome import SANITIZER_OPTIONS, SERVER_OPTIONS, read_stderr
+from workbench.languages.c.outcome import LEAK_CHECK_DIED, SANITIZER_OPTIONS, SERVER_OPTIONS, read_stderr
 from workbench.languages.c.symbols import Symbols
+from workbench.reports import read_report
 from workbench.runtime.builder import Builder
 from workbench.runtime.files import is_inside
 from workbench.runtime.program import LineMap, Program
@@ -16,15 +19,37 @@ from workbench.runtime.run import Run
 from workbench.runtime.runner import Copy, Runner
 from workbench.runtime.wire import OFFSET_BITS, Reply, RunRequest
 
+NO_LEAK_CHECK = "Leaks are not looked for: LeakSanitizer needs ptrace, which is not allowed here."
+
+
+@dataclasses.dataclass
+class LeakCheck:
+    """What all the programs of one toolchain have found out about it."""
+
+    works: bool = True
+
 
 class NativeProgram(Program):
-    def __init__(self, builder: Builder, line_map: LineMap | None) -> None:
+    def __init__(self, builder: Builder, line_map: LineMap | None, leak_check: LeakCheck) -> None:
         super().__init__(builder)
+        self._leak_check = leak_check
         self._line_map = line_map
         self._symbols = Symbols(builder.bench.sandbox, self.pristine.mounts, self._located)
         self._modules: list[str] = []
         self.arguments: list[str] = []  # the folder that the program ran in, then its arguments
         self._in_tree: dict[str, str] = {}
+
+    def run_all(self, requests: Iterable[RunRequest]) -> list[Run]:
+        """A leak check that dies ends the program with a status that is not its own, so those runs are made anew."""
+        asked = list(requests)
+        if self._leak_check.works:
+            runs = super().run_all(asked)
+            if not any(LEAK_CHECK_DIED in run.reply.stderr for run in runs):
+                return runs
+            self._leak_check.works = False
+        if any(request.leaks for request in asked):
+            self._say_that_leaks_are_unseen()
+        return super().run_all(dataclasses.replace(request, leaks=False) for request in asked)
 
     def environment(self, copy: Copy) -> dict[str, str]:
         return SANITIZER_OPTIONS | {"WB_SERVER_OPTIONS": SERVER_OPTIONS} | self.builder.run_variables(copy.tree)
@@ -48,6 +73,12 @@ class NativeProgram(Program):
     def rest(self) -> None:
         self._symbols.close()
         super().rest()
+
+    def _say_that_leaks_are_unseen(self) -> None:
+        reported = read_report(self._bench.job.report)
+        if reported and reported.kind == "memory-leak":
+            raise NotReproduced(NO_LEAK_CHECK, "In a container, allow the ptrace system call. Run `workbench doctor`.")
+        self._bench.log.warn(NO_LEAK_CHECK)
 
     def _read(self, request: RunRequest, reply: Reply, runner: Runner) -> Run:
         if reply.modules.count(b"\n") > len(self._modules):
@@ -87,7 +118,7 @@ class NativeProgram(Program):
 
     def _relative(self, file: str) -> str:
         root = self._bench.workspace.snapshot.root
-        for name in self._possible_names(file):
+        for name in map(self._bench.workspace.real_name, self._possible_names(file)):
             if is_inside(root, name):
                 return str((root / name).resolve().relative_to(root.resolve()))
         return ""

@@ -162,5 +162,6 @@ def _check(builder: NativeBuilder, workspace: Workspace, file: str, data: bytes,
         finished = builder.shell(compilations[0].line(*flags))
     name = re.escape(file.rpartition("/")[2])
     blamed = re.findall(rf"{name}:(\d+):\d+: ", finished.text)
+    blamed += re.findall(r":(\d{7,}):\d+: ", finished.text)  # a mark, also where the file goes by a link's name
     unknown = re.findall(r"'(\w+)' (?:undeclared|was not declared)", finished.text)
     return _Checked(finished.status == 0, set(map(int, blamed)), set(unknown))

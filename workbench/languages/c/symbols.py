@@ -38,7 +38,7 @@ class Symbols:
 
     def _ask(self, module: str, offsets: Sequence[int]) -> Iterable[Frame]:
         if module not in self._readers:
-            argv = ["sh", "-c", 'exec addr2line -fCe "$0" 2>/dev/null', module]
+            argv = ["sh", "-c", 'exec "$0" -fCe "$1" 2>/dev/null', self._sandbox.use("addr2line"), module]
             process = self._sandbox.start(argv, self._mounts, "/")
             assert isinstance(process.stdout, io.FileIO)
             self._readers[module] = process, io.BufferedReader(process.stdout)

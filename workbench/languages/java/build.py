@@ -30,16 +30,9 @@ class JavaBuilder(ManagedBuilder):
     _folders = count()
 
     def installed(self) -> Sequence[Path]:
-        """Debian's JDK keeps its configuration in /etc."""
         named = (Path(jar.removesuffix("*")) for jar in self._named_jars if jar.startswith("/"))
         jars = (path for path in named if path.suffix == ".jar" and path.resolve().suffix == ".jar")
-        return [
-            self._located("java").parent.parent,
-            *Path("/etc").glob("java*"),
-            Path("/etc/maven"),
-            _repository(),
-            *jars,
-        ]
+        return [self._located("java").parent.parent, Path("/etc/maven"), _repository(), *jars]
 
     def variables(self, root: str) -> dict[str, str]:
         return {
@@ -54,7 +47,10 @@ class JavaBuilder(ManagedBuilder):
             return finished
         self._base = self._base or self._first_overlay()
         own = self._rewritten([file for file in changes if file in self._built_sources], changes)
-        folder, finished = self._compiled(own) if own else (self._base, Finished(0, b""))
+        folder = self._base
+        finished = Finished(0, b"")
+        if own:
+            folder, finished = self._compiled(own)
         agent = f"'-javaagent:{self.tools}/workbench_agent/agent.jar' -XX:-OmitStackTraceInFastThrow"
         self._agent_variables = {"WB_OVERLAY": f"{folder}:{self._base}", "JAVA_TOOL_OPTIONS": f"{QUICK} {agent}"}
         return finished
@@ -86,18 +82,26 @@ class JavaBuilder(ManagedBuilder):
     @cached_property
     def _built_sources(self) -> dict[str, str]:
         """The sources that the build has compiled, each with the root of its classes."""
-        tree, by_name, found = self._workspace.tree, dict[str, list[str]](), {}
+        tree = self._workspace.tree
+        by_name: dict[str, list[str]] = {}
         for file in self.files:
             by_name.setdefault(PurePosixPath(file).stem, []).append(file)
-        for built in (path.relative_to(tree) for path in tree.rglob("*.class")):
+        found: dict[str, str] = {}
+        for built in tree.rglob("*.class"):
             for file in by_name.get(built.stem, ()):
-                package = re.search(rb"(?m)^\s*package\s+([\w.]+)\s*;", self._unchanged.source(file).data)
-                folders = tuple(package[1].decode().split(".")) if package else ()
-                root = built.parts[: -len(folders) - 1]
-                if built.parts == (*root, *folders, built.name) and file not in found:
-                    found[file] = "/".join((".", *root))
+                if file not in found and (root := self._class_root(file, built.relative_to(tree))):
+                    found[file] = root
                     break
         return found
+
+    def _class_root(self, file: str, built: Path) -> str:
+        """The folder that a class's package starts from; nothing if it is of another package than the source."""
+        package = re.search(rb"(?m)^\s*package\s+([\w.]+)\s*;", self._unchanged.source(file).data)
+        folders = package[1].decode().split(".") if package else []
+        root = built.parts[: -len(folders) - 1]
+        if built.parts != (*root, *folders, built.name):
+            return ""
+        return "/".join((".", *root))
 
     @property
     def _named_jars(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shlex
 import shutil
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,7 +19,7 @@ from workbench.runtime.builder import RUNNER, Bench, Builder
 from workbench.runtime.files import put, read_inside
 from workbench.runtime.program import LineMap, Program
 from workbench.runtime.sandbox import Finished, Mount
-from workbench.runtime.sandbox.bubblewrap import SYSTEM
+from workbench.runtime.sandbox.installed import SYSTEM
 from workbench.runtime.workspace import Changes
 
 COVERED_BYTES = 6 << 20  # of source; rewriting more would take longer than the repair
@@ -44,6 +45,7 @@ class ManagedBuilder(Builder):
         self._covered: dict[tuple[str, bytes], str] = {}
         self._changes: Changes | None = None
         self._agent_variables: dict[str, str] = {}
+        self._programs = {name: bench.sandbox.use(name) for name in (*dialect.programs, "cc")}
 
     @abstractmethod
     def installed(self) -> Sequence[Path]:
@@ -60,7 +62,8 @@ class ManagedBuilder(Builder):
     def build(self, changes: Changes, *, instrumented: bool) -> Finished:
         if self._changes is None:
             self._make_tools()
-            self._workspace.copy_tree(keep_built=True)
+            self._workspace.copy_tree()
+            self._add_packages()
         self._workspace.set_sources(changes)
         self._changes = changes
         return self._build(changes, instrumented=instrumented)
@@ -86,9 +89,12 @@ class ManagedBuilder(Builder):
     def is_running(self, file: str) -> bool:
         return True
 
+    def _add_packages(self) -> None:
+        """Let the fresh copy find the installed packages, where variables alone do not."""
+
     def _located(self, program: str) -> Path:
         """Where a program on the engineer's own path, or the image's, really is."""
-        path = Path(self._sandbox.which(program) or f"/usr/bin/{program}")
+        path = Path(self._programs[program])
         return path if self._sandbox.own_system else path.resolve()
 
     def _own_build(self, variables: Mapping[str, str] | None = None) -> Finished:
@@ -99,16 +105,26 @@ class ManagedBuilder(Builder):
 
     def _rewritten(self, files: Iterable[str], changes: Changes) -> dict[str, str]:
         """Where the sandbox finds each file with its coverage. Changed files come first, in case not all fit."""
-        found, room = {}, COVERED_BYTES
+        found = {}
+        room = COVERED_BYTES
         for file in sorted(files, key=lambda one: (one not in changes, one.count("/"))):
-            data = (changes[file] if file in changes else self._unchanged.source(file).data) or b""
-            if data and (file in changes or len(data) <= min(room, COVERED_FILE_BYTES)):
-                if (file, data) not in self._covered:
-                    module = Module(file, data, self.dialect)
-                    text = covered(module, self._numbers.get(file, 0), self.dialect.edge_call)
-                    self._covered[file, data] = self._kept(file, self._adapted(text))
-                found[file], room = self._covered[file, data], room - len(data)
+            data = self._data(file, changes)
+            fits = len(data) <= min(room, COVERED_FILE_BYTES)
+            if data and (fits or file in changes):
+                found[file] = self._with_coverage(file, data)
+                room -= len(data)
         return found
+
+    def _data(self, file: str, changes: Changes) -> bytes:
+        if file in changes:
+            return changes[file] or b""
+        return self._unchanged.source(file).data
+
+    def _with_coverage(self, file: str, data: bytes) -> str:
+        if (file, data) not in self._covered:
+            text = covered(Module(file, data, self.dialect), self._numbers.get(file, 0), self.dialect.edge_call)
+            self._covered[file, data] = self._kept(file, self._adapted(text))
+        return self._covered[file, data]
 
     def _adapted(self, text: bytes) -> bytes:
         return text
@@ -135,7 +151,8 @@ class ManagedBuilder(Builder):
         self._cache.source.mkdir(exist_ok=True)
         shutil.copytree(RUNNER, folder, dirs_exist_ok=True)
         shutil.copytree(self.agent, folder / "workbench_agent", dirs_exist_ok=True)
-        line = "cc -O1 -w runner.c -o runner & cc -w opened.c -o opened && "
+        cc = shlex.quote(self._programs["cc"])
+        line = f"{cc} -O1 -w runner.c -o runner & {cc} -w opened.c -o opened && "
         line += f"(cd workbench_agent && {self.agent_build}) && wait $!"
         mounts = [Mount(folder, self._tools.target, writable=True), *self._shown]
         seconds = self.bench.clock.real_seconds_left

@@ -1,15 +1,15 @@
 """Find the project's interpreter, and start the agent in it."""
 
-import os
-import re
-import shutil
-import subprocess
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from workbench.code.modules import TEST_FILE
 from workbench.languages.managed.build import ManagedBuilder
+from workbench.languages.python.environment import editable_folders, prefixes
 from workbench.runtime.files import put
+from workbench.runtime.lending import LoadsPackages
 from workbench.runtime.sandbox import Finished
 from workbench.runtime.sandbox.base import SYSTEM_PATH
 from workbench.runtime.workspace import Changes
@@ -23,7 +23,7 @@ if "WB_FOLDER" in os.environ:
 """
 
 
-class PythonBuilder(ManagedBuilder):
+class PythonBuilder(ManagedBuilder, LoadsPackages):
     agent = Path(__file__).parent / "agent"
 
     def installed(self) -> Sequence[Path]:
@@ -33,11 +33,28 @@ class PythonBuilder(ManagedBuilder):
         """The tree comes before an installed copy of the package, which may already be fixed."""
         return {
             "PATH": ":".join([*(f"{prefix}/bin" for prefix in self._prefixes), SYSTEM_PATH]),
-            "PYTHONPATH": f"{self.tools}:{root}:{root}/src",
+            "PYTHONPATH": ":".join([self.tools, *(str(Path(root, folder)) for folder in self._import_folders)]),
             "PYTHONHASHSEED": "0",
             "PYTHONDONTWRITEBYTECODE": "1",
             "LC_ALL": "C.UTF-8",
         }
+
+    def loading_line(self) -> str:
+        """Import each package. A compiled module is named outright, since it may be imported only when it is used."""
+        tree = self._workspace.tree
+        lines = []
+        for package in self._own_packages():
+            extensions = [str(path.relative_to(tree)) for path in package.rglob("*.so")]
+            lines.append(shlex.join(["python3", "-c", f"import {package.name}", *extensions]))
+        return "\n".join(lines)
+
+    def _own_packages(self) -> Iterator[Path]:
+        """Never one that git ignores as a whole."""
+        root = self._workspace.snapshot.root
+        for folder in self._import_folders:
+            for path in sorted((root / folder).glob("*")):
+                if path.name.isidentifier() and not TEST_FILE.search(f"{path.name}/") and any(path.glob("*.py")):
+                    yield self._workspace.tree / path.relative_to(root)
 
     def _build(self, changes: Changes, *, instrumented: bool) -> Finished:
         put(self._tools.source, "sitecustomize.py", _START)
@@ -52,19 +69,13 @@ class PythonBuilder(ManagedBuilder):
 
     @cached_property
     def _prefixes(self) -> list[Path]:
-        """An environment in the tree is only read, since it may run in the sandbox alone."""
         if self._sandbox.own_system:
             return []
-        for folder in self._workspace.packages:
-            if (config := folder / "pyvenv.cfg").is_file():
-                home = re.search(r"(?m)^home *= *(/.*)", config.read_text(errors="replace"))
-                base = [Path(home[1].strip()).parent] if home else []
-                return [folder, *(one for one in base if any(one.glob("lib/python3*/os.py")))]
-        asked = [
-            shutil.which("python3") or "python3",
-            "-I",
-            "-c",
-            "import sys; print(sys.prefix, sys.base_prefix, sep='\\n')",
-        ]
-        answer = subprocess.run(asked, cwd="/", capture_output=True, stdin=subprocess.DEVNULL).stdout
-        return [Path(os.fsdecode(line)) for line in dict.fromkeys(answer.splitlines())]
+        return prefixes(self._workspace.snapshot.origin)
+
+    @cached_property
+    def _import_folders(self) -> list[str]:
+        folders = [".", "src"]
+        for environment in self._prefixes[:1]:
+            folders += editable_folders(environment, self._workspace.snapshot.origin)
+        return list(dict.fromkeys(folder for folder in folders if ".." not in folder))

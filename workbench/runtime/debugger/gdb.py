@@ -18,6 +18,7 @@ SETTINGS = (
     "auto-load off",
     "debug-file-directory",
     "debuginfod enabled off",
+    "basenames-may-differ on",  # a source may have been compiled through a link
     "confirm off",
     "width 0",
     "mi-async on",
@@ -38,7 +39,7 @@ class Gdb:
 
     def __init__(self, target: DebugTarget, *scripts: str) -> None:
         settings = [word for setting in SETTINGS for word in ("-iex", f"set {setting}")]
-        argv = ["gdb", "--nx", "--quiet", "--interpreter=mi3", *settings, target.program]
+        argv = [target.sandbox.use("gdb"), "--nx", "--quiet", "--interpreter=mi3", *settings, target.program]
         self._sandbox = target.sandbox
         self._process = target.sandbox.start(argv, target.mounts, target.cwd)
         self._unread = bytearray()
@@ -82,7 +83,8 @@ class Gdb:
 
     def _exchange(self, line: str) -> tuple[Record, str]:
         self._send(line)
-        deadline, printed = time.monotonic() + ANSWER_SECONDS, []
+        deadline = time.monotonic() + ANSWER_SECONDS
+        printed = []
         while record := self._next_record(deadline):
             if record["type"] == "console":
                 printed.append(record["payload"])

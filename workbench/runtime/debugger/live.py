@@ -72,7 +72,8 @@ class LiveLook:
 
     def close(self) -> None:
         """Safe from any thread."""
-        runs, self._runs = self._runs, []
+        runs = self._runs
+        self._runs = []
         for run in runs:
             run.close()
 
@@ -87,7 +88,8 @@ class LiveLook:
         sides = [{value.expression: value for value in values or ()} for values in self._in_both(read)]
         rows = []
         for expression in sides[0] | sides[1]:
-            crashing, passing = (side.get(expression) for side in sides)
+            crashing = sides[0].get(expression)
+            passing = sides[1].get(expression)
             values = [value for value in (crashing, passing) if value]
             rows.append(
                 Row(

@@ -17,8 +17,9 @@ WATCHED_BYTES = 8  # what one hardware watchpoint holds
 NEVER = 2**31 - 1
 STEP_COMMANDS = {"over": "-exec-next", "into": "-exec-step", "out": "-exec-finish"}
 # LeakSanitizer cannot run under a debugger, and a report should end in a signal, where gdb still has the stack.
+# Variables stay on the real stack, where a watch can tell one call's from another's.
 SANITIZER_OPTIONS = {
-    "ASAN_OPTIONS": "detect_leaks=0:abort_on_error=1:symbolize=0",
+    "ASAN_OPTIONS": "detect_leaks=0:detect_stack_use_after_return=0:abort_on_error=1:symbolize=0",
     "UBSAN_OPTIONS": "abort_on_error=1:symbolize=0",
     "MSAN_OPTIONS": "abort_on_error=1:symbolize=0",
     "LSAN_OPTIONS": "detect_leaks=0",
@@ -65,7 +66,8 @@ class Run:
 
     def go_to(self, place: Place, hit: int | None = None) -> Stop:
         """Start again, and stop before the line's `hit`th run, or its last."""
-        self._place, self._steps = place, []
+        self._place = place
+        self._steps = []
         if hit is None:
             end = self._start(NEVER)
             hit = min(end.hit, LAST_HIT_OF_ENDLESS) if end.state == "late" else end.hit
@@ -100,8 +102,9 @@ class Run:
             raise BadInput(f"`{expression}` cannot be watched. {stored}", "Name a variable, a field or an element.")
         wanted = self.stop
         self.stop = self._start(wanted.hit, watched=(stored[0], min(stored[1], WATCHED_BYTES)))
-        for how in self._steps if self.stop.state == "stopped" else ():
-            self.stop = self._step(how, self.stop)
+        if self.stop.state == "stopped":
+            for how in self._steps:
+                self.stop = self._step(how, self.stop)
         writer = msgspec.convert(self._gdb.ask("end_watch"), tuple[Frame, ...])
         if self.stop.state == "late":
             raise WorkbenchError(f"Watching `{expression}` took more than {RUN_SECONDS} s.", "Try an earlier hit.")
@@ -128,7 +131,9 @@ class Run:
 
     def _step(self, how: Step, stop: Stop) -> Stop:
         """Never stops in code outside the tree while there is a frame inside it to come back to."""
-        command = STEP_COMMANDS[how if len(stop.frames) > 1 else "over" if how == "out" else how]
+        if how == "out" and len(stop.frames) <= 1:  # there is no caller to step out to
+            how = "over"
+        command = STEP_COMMANDS[how]
         stop = self._stop_from(self._gdb.resume(command, RUN_SECONDS), stop.hit)
         while stop.state == "stopped" and not stop.frames[0].in_tree:
             self._gdb.command("-stack-select-frame 0")

@@ -17,6 +17,8 @@ from workbench.runtime.sandbox.limits import OUTPUT_BYTES, WATCH_SECONDS
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 ENVIRONMENT = {"PATH": SYSTEM_PATH, "HOME": "/tmp", "LC_ALL": "C"}
 KEPT_OUTPUT_BYTES = 1 << 20  # the end of a log is the part that says what went wrong
+CHUNK_BYTES = 1 << 16  # what a pipe holds
+POLL_SECONDS = 0.05  # how soon a cancelled command is noticed
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,10 @@ class Sandbox(ABC):
     def which(self, program: str) -> str:
         """Where a program is installed, or nothing."""
 
+    def use(self, program: str) -> str:
+        """Let every later command run a program, wherever it is installed, and give the path to run it by."""
+        return self.which(program) or program
+
     @abstractmethod
     def _spawn(self, argv: Sequence[str], mounts: Sequence[Mount], cwd: str, env: Mapping[str, str]) -> Process: ...
 
@@ -116,21 +122,24 @@ class Sandbox(ABC):
 
     def _drain(self, process: Process, seconds: float) -> tuple[bytes, str]:
         assert process.stdout
-        deadline, output, total = time.monotonic() + seconds, bytearray(), 0
+        deadline = time.monotonic() + seconds
+        output = bytearray()
+        total = 0
         with selectors.DefaultSelector() as selector:
             selector.register(process.stdout, selectors.EVENT_READ)
             while time.monotonic() < deadline:
                 if self.cancelled.is_set():
                     raise Cancelled
-                ready = selector.select(0.05)
-                chunk = process.stdout.read(1 << 16) if ready else b""
+                ready = selector.select(POLL_SECONDS)
+                chunk = process.stdout.read(CHUNK_BYTES) if ready else b""
                 if not chunk:
                     with contextlib.suppress(subprocess.TimeoutExpired):
-                        process.wait(0.05 if ready else 0)
+                        process.wait(POLL_SECONDS if ready else 0)
                         return bytes(output), ""
                 output += chunk
                 del output[:-KEPT_OUTPUT_BYTES]
-                if (total := total + len(chunk)) > OUTPUT_BYTES:
+                total += len(chunk)
+                if total > OUTPUT_BYTES:
                     return bytes(output), f"it printed more than {OUTPUT_BYTES >> 20} MiB"
         return bytes(output), f"it took more than {seconds:.0f} s"
 

@@ -20,6 +20,7 @@ FILE_BYTES = 1 << 30
 DISK_BYTES = 8 << 30  # room for a large build with debug information
 OUTPUT_BYTES = 64 << 20
 TMP_BYTES = 1 << 30
+BLOCK_BYTES = 512  # the unit of st_blocks
 WATCH_SECONDS = 0.25
 
 
@@ -51,13 +52,15 @@ class DiskWatch:
     """What a command has written to its folders. Walking them is slow, so it waits until the disk has filled a bit."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
-        self._folders, self._since = folders, time.time()
+        self._folders = folders
+        self._since = time.time()
         self._free = self._filled = 0
 
     def breach(self) -> str:
         with contextlib.suppress(OSError):  # a folder is removed before its command is stopped
             free = sum(shutil.disk_usage(folder).free for folder in self._folders)
-            self._free, self._filled = free, self._filled + max(0, self._free - free)
+            self._filled += max(0, self._free - free)
+            self._free = free
         if self._filled < DISK_BYTES // 8:
             return ""
         self._filled = 0
@@ -69,5 +72,6 @@ class DiskWatch:
             for name in names:
                 with contextlib.suppress(OSError):
                     found = Path(parent, name).lstat()
-                    total += found.st_blocks * 512 * (found.st_ctime >= self._since)
+                    if found.st_ctime >= self._since:
+                        total += found.st_blocks * BLOCK_BYTES
         return total

@@ -1,8 +1,8 @@
 """Commands that are this machine's own processes."""
 
 import contextlib
+import ctypes
 import os
-import shutil
 import signal
 import subprocess
 import weakref
@@ -10,8 +10,10 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from workbench.runtime.sandbox import limits
+from workbench.runtime.sandbox import installed, limits
 from workbench.runtime.sandbox.base import Mount, Process, Sandbox
+
+ADDR_NO_RANDOMIZE = 0x40000  # from sys/personality.h
 
 
 class Local(Sandbox):
@@ -21,17 +23,22 @@ class Local(Sandbox):
         super().__init__()
         self._disks = weakref.WeakKeyDictionary[Process, limits.DiskWatch]()
         # A child dies with the thread that started it, so one thread that lasts starts them all.
-        self._starter = ThreadPoolExecutor(1, initializer=lambda: os.nice(self.niceness))
+        self._starter = ThreadPoolExecutor(1, initializer=self._prepare_starter)
 
     def where(self, mount: Mount) -> str:
         return str(mount.source)
 
     def which(self, program: str) -> str:
-        return shutil.which(program) or ""
+        return str(installed.located(program) or "")
 
     def close(self) -> None:
         super().close()
         self._starter.shutdown()
+
+    def _prepare_starter(self) -> None:
+        """Commands inherit both settings. Older sanitizers crash at random where a kernel spreads addresses widely."""
+        os.nice(self.niceness)
+        ctypes.CDLL(None).personality(ADDR_NO_RANDOMIZE)
 
     def _wrap(self, argv: Sequence[str], mounts: Sequence[Mount], cwd: str, env: Mapping[str, str]) -> list[str]:
         return ["/usr/bin/env", "-C", cwd, *(f"{name}={value}" for name, value in env.items()), *argv]

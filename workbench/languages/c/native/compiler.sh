@@ -2,7 +2,7 @@
 # Stands in for every C and C++ compiler during a build, so that a Makefile which ignores $CFLAGS
 # is still sanitized. It records how each source is compiled, and turns a one-line build of many
 # sources into parallel compiles that are redone only when stale.
-case ${0##*/} in *++) real=$WB_CXX ;; *) real=$WB_CC ;; esac
+case ${0##*/} in *++*) real=$WB_CXX ;; *) real=$WB_CC ;; esac
 
 # Drops the arguments that match the case pattern $1; those in $2 take a value, which goes too.
 without() {
@@ -10,7 +10,7 @@ without() {
         case \$word in $2) skip=1 ;; $1) ;; *) set -- \"\$@\" \"\$word\" ;; esac; done"
 }
 
-linking=1 split=1 engine= trial=
+linking=1 split=1 engine= trial= previous=
 for word; do
     shift
     case $word in
@@ -18,11 +18,15 @@ for word; do
         -E|-M|-MM|--version|-Wl,--version|-dump*|-print-*|--print-*) trial=1 ;;
         -c|-S|-fsyntax-only|-r) linking= ;;
         -x*|-MD|-MMD|-include) split= ;;
-        -static|-Wl,--no-undefined|-Wl,-z,defs|-s|-flto*) continue ;;
+        -static|-static-pie|-Wl,--no-undefined|-Wl,-z,defs|-flto*) continue ;;
+        -s|--strip-*) [ "$previous" = -Xlinker ] || continue; word=-O0 ;; # that takes a flag, so it gets an idle one
+        -Wl,*-[sS]*) word=$(printf '%s,' "$word" | sed -E 's/,(-s|-S|--strip-all|--strip-debug),/,-O0,/g; s/,$//') ;;
+        -gsplit-dwarf|-f*-prefix-map=*) continue ;; # a crash's lines are found by the paths in the program
         -fdiagnostics-color*|-fcolor-diagnostics) continue ;; # messages are read by a program
         -fsanitize=*fuzzer-no-link*) continue ;;
         -fsanitize=*fuzzer*) engine=$WB_TOOLS/fuzz_main.o; continue ;;
     esac
+    previous=$word
     set -- "$@" "$word"
 done
 case $* in -v|-V|"") trial=1 ;; esac
@@ -34,7 +38,7 @@ fi
 
 is_source() { case $1 in -*) false ;; *.c|*.cc|*.cpp|*.cxx|*.C) true ;; *) false ;; esac; }
 key() { printf '%s\n' "$PWD" "$@" | cksum | tr ' ' -; }
-fresh() { [ -f "$1" ] && [ -z "$(find $(sed 's/^.*: //; s/\\$//' "$1.d") -newer "$1" -print -quit 2>&1)" ]; }
+fresh() { [ -f "$1" ] && [ -z "$(find -L $(sed 's/^.*: //; s/\\$//' "$1.d") -newer "$1" -print -quit 2>&1)" ]; }
 
 # Records the source $1, and compiles it to the object $2 if there is one.
 compile() {

@@ -1,8 +1,9 @@
 """Start a program, and read its stack and values. Runs after scope.py, in the same namespace."""
 
+from __future__ import annotations
+
 import os
 import subprocess
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,7 +34,8 @@ def reset(path: str, content: str, prepare: str, env: dict[str, str]) -> None:
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_bytes(bytes.fromhex(content))
     if prepare:
-        subprocess.run(["sh", "-c", prepare], env=os.environ | env, stdin=subprocess.DEVNULL, capture_output=True)
+        variables = {**os.environ, **env}
+        subprocess.run(["sh", "-c", prepare], env=variables, stdin=subprocess.DEVNULL, capture_output=True)
 
 
 def break_at(file: str, line: int, skipped: int) -> None:
@@ -50,11 +52,12 @@ def count_hits() -> int:
 
 def frame_facts(frame: Any, place: Any) -> dict[str, Any]:
     path = os.path.realpath(place.symtab.fullname()) if place.symtab else ""
+    is_inside = path.startswith(live["root"])
     return {
         "function": (frame.name() or "").split("(")[0],
-        "file": path.removeprefix(live["root"]),
+        "file": os.path.relpath(path, live["root"]) if is_inside else path,
         "line": place.line,
-        "in_tree": path.startswith(live["root"]) and Path(path).exists(),
+        "in_tree": is_inside and Path(path).exists(),
     }
 
 
@@ -69,7 +72,8 @@ def stack() -> list[dict[str, Any]]:
     """Also selects the innermost frame in the tree, where expressions are then read."""
     frames = walk()
     facts = [frame_facts(frame, frame.find_sal()) for frame in frames]
-    next((frame for frame, fact in zip(frames, facts, strict=True) if fact["in_tree"]), frames[0]).select()
+    innermost = next((depth for depth, fact in enumerate(facts) if fact["in_tree"]), 0)
+    frames[innermost].select()
     return facts
 
 
@@ -79,9 +83,9 @@ def shown(name: str, expression: str) -> dict[str, Any]:
         value = gdb.parse_and_eval(expression)
         row["type"] = str(value.type)
         value = value.cast(bare(value.type)) if value.type.code == gdb.TYPE_CODE_REF else value
-        return row | {"text": as_text(value), "expandable": has_parts(value)}
+        return {**row, "text": as_text(value), "expandable": has_parts(value)}
     except gdb.error as error:
-        return row | {"text": f"<{error}>"}
+        return {**row, "text": f"<{error}>"}
 
 
 def as_text(value: Any) -> str:
@@ -112,9 +116,11 @@ def parts(expression: str) -> list[dict[str, Any]]:
     except gdb.error:
         return []
     plain = all(letter.isalnum() or letter in "_.[]" for letter in expression.replace("->", ""))
-    base, arrow = expression if plain else f"({expression})", "."
+    base = expression if plain else f"({expression})"
+    arrow = "."
     if type_.code == gdb.TYPE_CODE_PTR:
-        type_, arrow = bare(type_.target()), "->"
+        type_ = bare(type_.target())
+        arrow = "->"
         if KINDS.get(type_.code) != "struct":
             return [shown("[0]", f"{base}[0]")]
     if type_.code == gdb.TYPE_CODE_ARRAY:
@@ -157,16 +163,19 @@ class Watch(gdb.Breakpoint):  # type: ignore[misc]
 
 
 def watch(address: int, size: int) -> None:
-    live["watch"], live["watched"] = Watch(f"*(char (*)[{size}]) {address}", gdb.BP_WATCHPOINT, gdb.WP_WRITE), address
+    live["watch"] = Watch(f"*(char (*)[{size}]) {address}", gdb.BP_WATCHPOINT, gdb.WP_WRITE)
+    live["watched"] = address
 
 
 def end_watch() -> tuple[dict[str, Any], ...]:
     """A change to a stack slot from before its function was called belongs to another variable, and is dropped."""
-    writer, activations = live["watch"].writer, live["watch"].activations
+    writer = live["watch"].writer
+    activations = live["watch"].activations
     live["watch"].delete()
     frames = walk() if gdb.selected_inferior().pid else []
-    for depth, (frame, caller) in enumerate(pairwise(frames)):
-        low, high = int(frame.read_register("sp")) - RED_ZONE, int(caller.read_register("sp"))
+    for depth, frame in enumerate(frames[:-1]):
+        low = int(frame.read_register("sp")) - RED_ZONE
+        high = int(frames[depth + 1].read_register("sp"))
         if low <= live["watched"] < high:
             if activation(frame) in activations or len(activations) == MOST_FRAMES:
                 break
@@ -176,9 +185,12 @@ def end_watch() -> tuple[dict[str, Any], ...]:
 
 def passed_in(frames: list[Any]) -> tuple[dict[str, Any], ...]:
     """The call itself, if the watched bytes are one of its arguments."""
-    frame, function = frames[0], frames[0].function()
-    for symbol in locals_of(frame.block(), 0) if function else ():
+    frame = frames[0]
+    function = frame.function()
+    if not function:
+        return ()
+    for symbol in locals_of(frame.block(), 0):
         if symbol.is_argument and (at := symbol.value(frame).address) is not None and int(at) == live["watched"]:
             facts = [frame_facts(one, one.find_sal()) for one in frames]
-            return facts[0] | {"line": function.line}, *facts[1:]
+            return {**facts[0], "line": function.line}, *facts[1:]
     return ()

@@ -1,5 +1,7 @@
 """Names and types from debug information, with no run."""
 
+from __future__ import annotations
+
 import re
 from typing import Any
 
@@ -114,7 +116,8 @@ def locals_of(block: Any, line: int) -> list[Any]:
 def variables(root: str, file: str, line: int) -> list[list[Any]]:
     if not (place := locate(root, file, line)):
         return []
-    unit, block = unit_of(place.symtab), gdb.block_for_pc(place.pc)
+    unit = unit_of(place.symtab)
+    block = gdb.block_for_pc(place.pc)
     found = [unit.entry(symbol, "argument" if symbol.is_argument else "local") for symbol in locals_of(block, line)]
     for symbol in locals_of(block, line):
         if symbol.name == "this":
@@ -146,7 +149,8 @@ def bare(type_: Any) -> Any:
 
 def fields_of(struct: Any) -> list[Any]:
     """A struct's own fields first, so that they hide those of its bases."""
-    own, inherited = [], []
+    own = []
+    inherited = []
     for field in bare(struct).fields():
         if field.is_base_class:
             inherited += fields_of(field.type)

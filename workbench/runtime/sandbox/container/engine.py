@@ -18,9 +18,10 @@ from docker.types import HostConfig, LogConfig
 
 from workbench.errors import BadInput
 from workbench.runtime.sandbox import limits
-from workbench.runtime.sandbox.bubblewrap import SYSTEM
+from workbench.runtime.sandbox.installed import SYSTEM
 
-NOBODY, ROOT = "65534:65534", "0:0"
+NOBODY = "65534:65534"
+ROOT = "0:0"
 LABEL = "workbench.runtime.sandbox"
 HEADROOM = 2  # the kernel's limits hold the whole container, so the watcher must get to name a command's first
 ANSWER_SECONDS = 120
@@ -50,7 +51,8 @@ class Engine:
 
     def ask(self, line: str) -> bytes:
         """What a shell line prints. It takes a millisecond or two, where a new command takes a hundred."""
-        end, answer = secrets.token_hex(8), bytearray()
+        end = secrets.token_hex(8)
+        answer = bytearray()
         with self._turn, _explained():
             self._shell.socket.sendall(os.fsencode(f"{{ {line}\n}} </dev/null 2>/dev/null; printf {end}\n"))
             while not answer.endswith(end.encode()):
@@ -129,8 +131,11 @@ class Command:
     """The engine sends output in frames over a socket; two threads turn that into plain pipes."""
 
     def __init__(self, api: Any, name: str, stream: "_Stream") -> None:
-        self._api, self._name, self._stream = api, name, stream
-        self._status, self._ended = -signal.SIGKILL.value, threading.Event()
+        self._api = api
+        self._name = name
+        self._stream = stream
+        self._status = -signal.SIGKILL.value
+        self._ended = threading.Event()
         said = b""
         while b"\n" not in said and (chunk := stream.read()):
             said += chunk
@@ -139,7 +144,8 @@ class Command:
             stream.close()
             raise DockerException(f"a command did not start: {said.decode(errors='replace')}")
         self.pid = int(pid)
-        (to_read, to_write), (from_read, from_write) = os.pipe(), os.pipe()
+        to_read, to_write = os.pipe()
+        from_read, from_write = os.pipe()
         self.stdin: IO[bytes] | None = os.fdopen(to_write, "wb", 0)
         self.stdout: IO[bytes] | None = os.fdopen(from_read, "rb", 0)
         threading.Thread(target=self._send, args=(to_read,), daemon=True).start()

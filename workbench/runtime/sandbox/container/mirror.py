@@ -31,7 +31,10 @@ class Mirror:
     """Commands run as nobody. So a copy that root owns is read-only."""
 
     def __init__(self, engine: Engine, source: Path, target: str, *, writable: bool) -> None:
-        self._engine, self.source, self.target, self.writable = engine, source, PurePosixPath(target), writable
+        self._engine = engine
+        self.source = source
+        self.target = PurePosixPath(target)
+        self.writable = writable
         self._user = NOBODY if writable else ROOT
         self._agreed: dict[str, Mark] = {}  # by path from the parent
 
@@ -96,7 +99,8 @@ class Mirror:
 
     def _theirs(self) -> Iterator[tuple[str, Mark]]:
         """A command can forge this list, so only plain names inside the folder count."""
-        folder, top = shlex.quote(str(self.target.parent)), shlex.quote(self.target.name)
+        folder = shlex.quote(str(self.target.parent))
+        top = shlex.quote(self.target.name)
         for entry in self._engine.ask(f"(cd {folder} && find {top} -printf '%y %s %T@ %p\\0')").split(b"\0"):
             with contextlib.suppress(ValueError):
                 kind, size, time, name = os.fsdecode(entry).split(" ", 3)
@@ -114,7 +118,8 @@ class Mirror:
         return self.source.joinpath(*inside) if inside and is_plain else None
 
     def _pack(self, archive: tarfile.TarFile, name: str, mark: Mark) -> None:
-        path, member = self.source.joinpath(*name.split("/")[1:]), tarfile.TarInfo(name)
+        path = self.source.joinpath(*name.split("/")[1:])
+        member = tarfile.TarInfo(name)
         member.pax_headers = {"mtime": f"{mark.nanoseconds // SECOND}.{mark.nanoseconds % SECOND:09}"}
         with contextlib.suppress(FileNotFoundError):  # another thread is trying a source; the next push sends it
             member.mode = 0o755 if mark.kind == "d" or path.lstat().st_mode & stat.S_IXUSR else 0o644

@@ -74,8 +74,10 @@ class Container(Sandbox):
     ) -> Finished:
         """Only what such a command writes comes back. One that is started keeps its files in the container."""
         finished = super().run(line, mounts, cwd, env, seconds=seconds)
+        if finished.limit:
+            return finished
         with self._turn:
-            for mount in mounts if not finished.limit else ():
+            for mount in mounts:
                 if mount.writable:
                     self._mirrors[self.where(mount)].pull()
         return finished
@@ -122,7 +124,8 @@ class Container(Sandbox):
         return {process: self._breach(process) for process in processes}
 
     def _breach(self, process: Process) -> str:
-        disk, written = self._disks[process], 0
+        disk = self._disks[process]
+        written = 0
         with contextlib.suppress(BadInput):
             seen = self._processes()
             own = _family(seen, {process.pid})

@@ -67,12 +67,14 @@ def home(tmp_path, monkeypatch):
             execv(all[0], all);
         }}"""
     shell(lay(tmp_path, {"driver.c": driver}), f"gcc driver.c -o {prefix}/bin/gcc")
+    shell(tmp_path, f"mkdir home/links && ln -s {prefix}/bin/gcc home/links")
     shim = '#!/bin/sh\nexec "$HOME/.tools/gcc/bin/gcc" "$@"\n'
     return lay(tmp_path / "home", {".tools/shims/gcc": shim, "bin/mycc": f'#!/bin/sh\nexec {prefix}/bin/gcc "$@"\n'})
 
 
 @pytest.mark.parametrize(
-    ("on_path", "cc"), [(".tools/gcc/bin", ""), (".tools/shims", ""), ("", ".tools/gcc/bin/gcc"), ("", "bin/mycc")]
+    ("on_path", "cc"),
+    [(".tools/gcc/bin", ""), (".tools/shims", ""), ("links", ""), ("", ".tools/gcc/bin/gcc"), ("", "bin/mycc")],
 )
 def test_a_compiler_in_the_home_folder_is_shown_and_the_rest_is_not(tmp_path, monkeypatch, home, on_path, cc):
     put_first_on_path(monkeypatch, home / on_path)

@@ -52,7 +52,9 @@ def located(program: str) -> Path | None:
         return None
     path = Path(found).absolute()
     if str(path.parent) in os.get_exec_path() and is_shim(path):
-        return _behind(path) or path
+        path = _behind(path) or path
+    while _is_stray_link(path):
+        path = Path(os.path.normpath(path.parent.resolve() / path.readlink()))
     return path
 
 
@@ -70,15 +72,20 @@ def needed_by(program: Path) -> list[Path]:
     wrapped = re.findall(rf"(?<![\w$}}])(/[\w./+-]*/{COMPILER})(?![\w./+-])", _script(program))
     needed: list[Path] = []
     for path in filter(Path.is_file, (program, *map(Path, wrapped))):
-        real = path.resolve()
-        needed += _installation(real)
-        if real.is_relative_to(path.parent.parent):  # the programs of an environment share its libraries
-            needed += _installation(path)
-        if not any(map(path.is_relative_to, needed)):
-            needed.append(path)
+        needed += _installation(path) + _installation(path.resolve())
     if program.name in ("java", "javac"):
         needed += Path("/etc").glob("java*")  # where Debian keeps a JDK's configuration
     return [path for path in needed if not is_system(path)]
+
+
+def _is_stray_link(path: Path) -> bool:
+    """One from elsewhere into an installation. A program finds its libraries only from its own place."""
+    if not path.is_symlink() or is_system(path) or path.resolve().name in _LAUNCHERS:
+        return False
+    folder = path.parent.resolve()
+    if path.resolve().parent == folder:
+        return False
+    return folder.name != "bin" or holds_home(folder.parent) or not path.resolve().is_relative_to(folder.parent)
 
 
 def _installation(program: Path) -> list[Path]:

@@ -29,6 +29,7 @@ COMMAND_ADVICE = {
     "Build": "A shell line, run in a copy of the tree. It must use $CC, $CFLAGS and $LDFLAGS.",
     "Run": "A shell line. @@ is the input file; without it, the input is standard input.",
     "Test": "Optional. Tests that pass now must pass after the patch.",
+    "Expect": "Optional. The right result for this input: valid, exit N, or text that it should print.",
 }
 
 
@@ -49,12 +50,12 @@ class CorrectionDialogs:
 
     async def commands(self) -> None:
         job = self.state.job
-        values = zip(COMMAND_ADVICE.items(), (job.build, job.run, job.test), strict=True)
+        values = zip(COMMAND_ADVICE.items(), (job.build, job.run, job.test, job.expect), strict=True)
         await self._form(
             "Change the commands",
             "The tree is built and the failure reproduced again.",
             [Field(name, value, advice) for (name, advice), value in values],
-            lambda build, run, test: said.ChangeCommands(build=build, run=run, test=test),
+            lambda build, run, test, expect: said.ChangeCommands(build=build, run=run, test=test, expect=expect),
         )
 
     async def reported_input(self) -> None:

@@ -22,6 +22,7 @@ _BY_FAMILY: dict[str, type[Bug]] = {
     "assertion-failure": Assertion,
     "abort": Assertion,
     "failed-check": FailedCheck,
+    "wrong-result": FailedCheck,
 }
 _EXHAUSTION = (Recursion, Hang, RunawayAllocation)  # these can show in the harness without being its check
 

@@ -200,6 +200,7 @@ def _options(parser: ArgumentParser) -> None:
     add("--run", metavar="CMD", help="a shell line; @@ is the input file, else it is standard input")
     add("--test", metavar="CMD", help="a shell line that runs the project's tests")
     add("--fails-when", type=_pattern, metavar="PATTERN", help="a run whose output matches this has failed")
+    add("--expect", metavar="RESULT", help="for the input: valid, exit N, or text that it should print")
     add("--corpus", type=Path, metavar="DIR", help="inputs that are known to be valid")
     add = parser.add_argument_group("the search").add_argument
     add("--cc", metavar="COMPILER", help="default: the report's, else each in turn")

@@ -27,6 +27,7 @@ _COPIED = (
     "run",
     "test",
     "fails_when",
+    "expect",
     "cc",
     "sanitize",
     "timeout",

@@ -32,9 +32,9 @@ NO_PATCH = 1
 
 
 def repair(arguments: Namespace) -> int:
-    if arguments.report is None and arguments.input is None:
+    if arguments.report is None and arguments.input is None and arguments.run is None:
         if sys.stdin.isatty() or arguments.patch == "-":
-            raise BadInput("There is no report and no input.", "Name a REPORT, or give --input and --run.")
+            raise BadInput("There is no report and no input.", "Name a REPORT, or give the failing command as --run.")
         arguments.report = "-"
     stated, job = jobs_from(arguments)
     check_destination(job, arguments)

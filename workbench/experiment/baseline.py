@@ -106,10 +106,16 @@ class Baseline:
         """If a fork of the program does not fail as the command does, no later run is a fork."""
         self.program.warm_up(request)
         run = self.program.run(request)
-        if run.reply.served and self._bug.outcome(run) == "fails":
+        if run.reply.served and self._bug.outcome(run) == "fails" and self._forks_see_the_input(request):
             return run
         self.program.builder.serves = False
         return self.program.run(request)
+
+    def _forks_see_the_input(self, request: RunRequest) -> bool:
+        """They do not if the command copies or reads the input before it starts the program."""
+        forked = replace(request, data=b"")
+        outcomes = map(self._bug.outcome, self.program.run_all([forked, replace(forked, whole=True)]))
+        return list(outcomes).count("fails") != 1
 
     def _enough_seconds(self) -> float:
         if self._bench.clock.is_counted:

@@ -14,15 +14,14 @@ from workbench.bugs.bug import Evasion
 from workbench.code.index import Code
 from workbench.code.source import Function
 from workbench.code.syntax import line_of
+from workbench.experiment.cases import Made, varier_for
 from workbench.facts.contrast import Variant
 from workbench.facts.failure import Place
-from workbench.mutate import Mutator, differing_offsets
+from workbench.mutate import differing_offsets
 from workbench.runtime.clock import Deadline
 from workbench.runtime.program import Program
 from workbench.runtime.run import Run
 from workbench.runtime.wire import RunRequest
-
-Made = tuple[str, bytes]  # an input, after the name of the transformation that made it
 
 BATCH = 32  # runs at once; the same on every machine, since what one batch finds steers the next
 SWEEP_RUNS = 4000  # for each seed
@@ -30,6 +29,7 @@ LOOK_AROUND_RUNS, LOOK_AROUND_BYTES = 150, 4
 SWEEPS_AT_ONCE = 12
 HINTED_SEEDS = 6  # whose comparisons give the mutator values to try
 FAVOURED_RUNS = 80  # few, so that a skill that is wrong costs little
+STALE_DRAWS = 500  # inputs in a row that have been tried before, after which there are taken to be no others
 CONSTANT_FILES, CONSTANTS = 4, 300
 
 # The chances that steer the choice of the next input.
@@ -37,7 +37,6 @@ URGENT = 0.5
 SWEPT = 0.6
 NEAR_PARENT = 0.8
 STACKED = 0.3
-REPEATED = 0.01  # so that the search cannot stall when all neighbours have been tried
 # How many times an input counts among the parents.
 FAVOURED_PARENT, NEW_PATH_PARENT = 8, 3
 
@@ -86,7 +85,7 @@ class Search:
         self._target = target
         self._request = request
         self._rng = random.Random(seed)
-        self._mutator = Mutator(request.data, self._rng)
+        self._mutator = varier_for(program.builder.bench.job, request.data, self._rng)
         self._seen = np.zeros(1 << _SEEN_BITS, np.bool_)
         self._seen_inside: set[int] = set()
         self._tried: set[int] = set()
@@ -96,6 +95,7 @@ class Search:
         self._urgent: deque[Iterator[Made]] = deque()  # few, and likely
         self.shares: Mapping[str, float] = {}  # of a transformation's inputs that are worth running; by default all
         self.runs = 0
+        self.is_exhausted = False
         self.spared = 0  # inputs that were made and not run
         self.last_progress = 0  # the run that last found something new inside the target
 
@@ -136,10 +136,13 @@ class Search:
         self._urgent.append(self._mutator.ways_round(data, *evasions))
 
     def run(self, runs: int, deadline: Deadline) -> Iterator[Found]:
-        """So many more inputs, unless the deadline passes first."""
+        """So many more inputs, unless there are no more or the deadline passes first."""
         last = self.runs + self.spared + runs
         while (left := last - self.runs - self.spared) > 0 and not deadline.has_passed:
             made = list(islice(self._inputs(), min(BATCH, left)))
+            if not made:
+                self.is_exhausted = True
+                return
             worthwhile = [one for one in made if self._is_worth_running(one[0])]
             self.spared += len(made) - len(worthwhile)
             results = self._program.run_all(replace(self._request, data=data) for _, data in worthwhile)
@@ -154,10 +157,13 @@ class Search:
         return self._rng.random() < share
 
     def _inputs(self) -> Iterator[Made]:
-        while True:
+        stale = 0
+        while stale < STALE_DRAWS or self._sweeps:
             made = self._next_input()
-            if made and (hash(made[1]) not in self._tried or self._chance(REPEATED)):
+            stale += 1
+            if made and hash(made[1]) not in self._tried:
                 self._tried.add(hash(made[1]))
+                stale = 0
                 yield made
 
     def _next_input(self) -> Made | None:

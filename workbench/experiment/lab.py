@@ -40,6 +40,17 @@ class Lab:
         sandbox.cancelled = self.clock.cancelled
         return sandbox
 
+    @property
+    def toolchain(self) -> Toolchain | None:
+        """The one that it has built with."""
+        return self._builds.bench.toolchain if self._builds else None
+
+    def adopt(self, job: Job) -> None:
+        """Keep the build for a job that runs it in another way. Nothing may have been studied yet."""
+        self.job = job
+        if self._builds:
+            self._builds.bench.job = job
+
     def builds(self, toolchain: Toolchain) -> Builds:
         """Those of any other toolchain are given up."""
         if self._builds is None or self._builds.bench.toolchain != toolchain:
@@ -52,7 +63,7 @@ class Lab:
     def subject(self, reproduction: Reproduction, base: bytes = b"") -> Subject:
         """The program that fails in this way. `base` is a patch that it already has."""
         builds = self.builds(reproduction.toolchain)
-        key = reproduction.failure, reproduction.input, base
+        key = reproduction.failure, reproduction.studied, base
         if key not in self._subjects:
             self._subjects[key] = Subject(self.language, self.sources, builds, reproduction, base)
         return self._subjects[key]

@@ -20,7 +20,9 @@ _NO_INPUTS = (".c", ".h", ".cc", ".cpp", ".sh", ".py", ".am")
 
 def known_inputs(job: Job, root: Path, like: bytes) -> dict[bytes, str]:
     """Each input with its origin."""
-    found = dict.fromkeys(_samples(root, Path(job.input_name).suffix, like), "sample")
+    found: dict[bytes, str] = {}
+    if job.form == "bytes":  # the tree's other scripts are its sources
+        found = dict.fromkeys(_samples(root, Path(job.input_name).suffix, like), "sample")
     if job.corpus:
         files = _files(Path(job.corpus), CORPUS_FILE_BYTES)[:CORPUS_FILES]
         found |= dict.fromkeys(map(Path.read_bytes, files), "corpus")

@@ -1,5 +1,6 @@
 """The subject of an experiment: one program, and the failure that it has."""
 
+import math
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, TypeVar
@@ -15,6 +16,8 @@ from workbench.runtime.program import Program
 
 T = TypeVar("T")
 LEAST_RUNS = 100  # of a search, however slow the program is
+# A script or a command line has far fewer neighbours than a file, and a test runner is slow to start.
+_FORM_SHARES = {"bytes": 1, "script": 0.5, "command": 0.3, "test": 0.2}
 
 
 class Subject:
@@ -25,12 +28,14 @@ class Subject:
         self.sources = sources
         self.builds = builds
         self.base = base
-        self.input = reproduction.input
+        self.reported = reproduction.input
+        self.input = reproduction.studied
         self.job = builds.bench.job
         self.clock = builds.bench.clock
         self.log = builds.bench.log
         self.code = sources.code(base)
         self.bug = bug_of(reproduction.failure, self.code)
+        builds.builder.tries = reproduction.tries
         self._kept: dict[Hashable, Any] = {}
 
     @property
@@ -61,7 +66,8 @@ class Subject:
         """What a search of so many runs in C comes to here. It goes by the kind of run, never by measured time."""
         builder = self.baseline.program.builder
         share = builder.served_share if builder.serves else builder.whole_share
-        return max(min(runs, LEAST_RUNS), int(runs * share * self.bug.run_share))
+        share *= self.bug.run_share * _FORM_SHARES[self.job.form] / math.sqrt(builder.tries)
+        return max(min(runs, LEAST_RUNS), int(runs * share))
 
     def kept(self, key: Hashable, make: Callable[[], T]) -> T:
         """Something that is slow to work out, and is the same each time."""

@@ -20,6 +20,7 @@ class ChangeCommands(_Correction, frozen=True, kw_only=True):
     build: str
     run: str
     test: str = ""
+    expect: str = ""
 
 
 class ChangeInput(_Correction, frozen=True, kw_only=True):

@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from workbench.facts.case import Expectation, Form, form_of
+
 COUNTED_RUN_SECONDS = 0.005  # a usual run, so that a budget in runs is shared out as one in seconds is
 
 
@@ -42,6 +44,19 @@ class Job(Struct, frozen=True, kw_only=True):
     def allowance(self) -> float:
         """The budget, on the clock that the searches go by."""
         return self.max_runs * COUNTED_RUN_SECONDS if self.max_runs else self.budget
+
+    @property
+    def form(self) -> Form:
+        return form_of(self.run, self.input_name)
+
+    @property
+    def command(self) -> str:
+        """The line that is really run."""
+        return (self.input or b"").decode(errors="replace") if self.form == "command" else self.run
+
+    @property
+    def expectation(self) -> Expectation:
+        return Expectation.stated(self.expect, self.form)
 
     @property
     def project(self) -> str:

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from workbench.errors import WorkbenchError
 from workbench.facts.contrast import Contrast
 from workbench.facts.corrections import AddProbe, Correction, EditSpec
 from workbench.facts.exploration import Exploration
@@ -21,6 +22,10 @@ class Problem(Struct, frozen=True):
     next_step: str = ""
     detail: str = ""  # such as the end of a build log
     exit_status: int = 3
+
+    @classmethod
+    def of(cls, error: WorkbenchError) -> "Problem":
+        return cls(error.cause, error.next_step, error.detail, error.exit_status)
 
 
 class Round(Struct, frozen=True, kw_only=True):

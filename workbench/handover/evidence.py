@@ -32,9 +32,10 @@ def _how_seen(state: State) -> str:
     if not state.reproduction:
         return "as reported, not reproduced"
     toolchain = state.reproduction.toolchain
+    how_often = state.reproduction.how_often if state.reproduction.is_flaky else ""
     if toolchain.sanitize:
-        return f"reproduced with {toolchain.compiler} and `-fsanitize={toolchain.sanitize}`"
-    return f"reproduced with {toolchain.compiler}"
+        return f"reproduced with {toolchain.compiler} and `-fsanitize={toolchain.sanitize}`{how_often}"
+    return f"reproduced with {toolchain.compiler}{how_often}"
 
 
 def _access(access: Access) -> Iterator[Block]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from workbench.errors import WorkbenchError
+from workbench.facts.case import Expectation
 from workbench.facts.state import State
 from workbench.handover.names import TEST_INPUT, input_suffix
 from workbench.handover.regression_forms import written_test
@@ -25,7 +26,8 @@ def regression_test(state: State, lab: "Lab") -> RegressionTest:
     assert state.reproduction and state.accepted
     name = TEST_INPUT + input_suffix(state)
     test = written_test(lab.language.name, state.job, state.reproduction, name)
-    files = {test.name: test.text, name: state.reproduction.smallest}
+    is_as_reported = state.job.expectation != Expectation()  # it holds for no smaller input
+    files = {test.name: test.text, name: state.reproduction.input if is_as_reported else state.reproduction.smallest}
     try:
         subject = lab.subject(state.reproduction)
         if subject.builds.run_in_copy(subject.program, test.command, files).status != FAILED:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from workbench.experiment.fuzz import Found, Made, Search
+from workbench.experiment.cases import Made
+from workbench.experiment.fuzz import Found, Search
 from workbench.judge.change import Change
 from workbench.judge.patch_check import PatchCheck
 from workbench.mutate import distance, ways
@@ -34,7 +35,7 @@ def aimed_runs(check: PatchCheck, gate: str) -> Iterator[Found]:
     _aim_at_input(check, search, failing)
     _aim_at_patch(check, search, failing)
     deadline = subject.clock.deadline(TIME_SHARE)
-    while search.runs < _runs_wanted(check, search):
+    while search.runs < _runs_wanted(check, search) and not search.is_exhausted:
         if deadline.has_passed:
             check.note("cut_short", gate)
             return
@@ -66,8 +67,9 @@ def _aim_at_patch(check: PatchCheck, search: Search, failing: list[bytes]) -> No
     old, new = _numbers_in(check.change)
     growth = {larger - smaller for smaller in old - new for larger in new - old if larger > smaller}
     amounts = sorted(growth | (new - old))[:AMOUNTS]
-    for data in failing[:2]:
-        search.queue(_stretched(data, amounts))
+    if check.subject.job.form == "bytes":
+        for data in failing[:2]:
+            search.queue(_stretched(data, amounts))
     search.evade(check.subject.input, check.bug.evasions(sorted(new - old)[-2:]))
     search.evade(min(failing[:2], key=len), [ways.continuations])
 

@@ -4,7 +4,7 @@ from workbench.experiment.run import fault_in, run
 from workbench.facts.gates import Gate
 from workbench.judge.objections import REPEATS, first_rejection, is_at_trigger, objection
 from workbench.judge.patch_check import PatchCheck
-from workbench.runtime.run import Run
+from workbench.runtime.run import WRONG_RESULT, Run
 
 REPORTED, UNSEEN = "reported input", "unseen failing variants"
 # A few variants may go on to meet an unrelated bug. If this many do, the failure has only moved.
@@ -13,11 +13,14 @@ MOVED_SHARE, MOVED_RUNS = 1 / 3, 3
 
 def reported_input(check: PatchCheck) -> Gate:
     subject = check.subject
-    runs = run(subject, [subject.input] * REPEATS, check.diff)
+    runs = run(subject, [subject.reported] * REPEATS, check.diff)
     failing = [(one, fault) for one in runs if (fault := fault_in(subject, one))]
     if not failing:
         return Gate(REPORTED, "passed", f"It now ends with {runs[0].described}.")
     first, fault = failing[0]
+    if fault.kind == WRONG_RESULT:
+        happened = f"It ends with {first.described}."
+        return Gate(REPORTED, "rejected", fault.message, check.witness(subject.reported, happened))
     reason = f"It now fails with {fault.headline}."
     if check.bug.akin(fault) and is_at_trigger(check, fault):
         reason = "It still fails."
@@ -25,7 +28,7 @@ def reported_input(check: PatchCheck) -> Gate:
         reason += f" That is flaky: {len(failing)} of {REPEATS} runs."
     held_against = objection(check, first)
     is_another = not held_against or held_against.is_sibling
-    return Gate(REPORTED, "rejected", reason, check.witness(subject.input, fault.headline), is_another)
+    return Gate(REPORTED, "rejected", reason, check.witness(subject.reported, fault.headline), is_another)
 
 
 def unseen_failing_variants(check: PatchCheck) -> Gate:

@@ -28,7 +28,7 @@ def fuzz_again(check: PatchCheck) -> Gate:
     elif gate:
         return gate
     elif check.tally.searched < FEW_RUNS:
-        return Gate(AGAIN, "not run", f"There was time for only {check.tally.searched} runs.")
+        return Gate(AGAIN, "not run", f"Only {check.tally.searched} variants could be run.")
     return Gate(
         AGAIN, "passed", f"{check.tally.searched} runs aimed at the patched lines did not find the fault again."
     )

@@ -52,7 +52,7 @@ def _of_command(line: str) -> str:
 
 
 def _of_run(job: Job, root: Path) -> str:
-    name = _of_command(job.run)
+    name = _of_command(job.command)
     if not name:
         return next((name for file, name in _PROJECT_FILES.items() if os.path.lexists(root / file)), "c")
     if name != "java" and re.search(r"\b(make|ninja)\b", job.build):

@@ -28,7 +28,7 @@ DEFAULT_TIMEOUT = 5.0
 _USED = ".workbench-used"  # where `opened` leaves its answer
 
 
-@dataclass(frozen=True)
+@dataclass
 class Bench:
     """Where a session builds and runs, and with what."""
 
@@ -45,12 +45,14 @@ class Bench:
 
     @property
     def input_name(self) -> str:
-        """Programs often go by the suffix."""
-        return "workbench-input" + "".join(Path(self.job.input_name).suffixes[-2:])
+        """From the tree's root. Programs often go by the suffix."""
+        name = "workbench-input" + "".join(Path(self.job.input_name).suffixes[-2:])
+        return str(Path(self.job.input_folder, name))
 
 
 class Builder(ABC):
     serves = True  # whether runs are forks of a program that has already started
+    tries = 1  # runs of an input, of which one failing is enough; more for a flaky failure
     # A run costs more in some languages than in others, so a search there is given this share of the runs.
     served_share = 1.0
     whole_share = 1.0

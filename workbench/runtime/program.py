@@ -1,22 +1,21 @@
 """One build of the program, frozen, with a runner for each core. Every run starts from the same files."""
 
 import os
-import re
 import signal
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 
-from workbench.facts.failure import Failure, Place
+from workbench.facts.failure import Place
 from workbench.facts.job import COUNTED_RUN_SECONDS
 from workbench.runtime.builder import CORES, Builder
+from workbench.runtime.outcome import as_stated
 from workbench.runtime.run import Run
 from workbench.runtime.runner import Copy, Runner
 from workbench.runtime.wire import Reply, RunRequest
 
 LineMap = Callable[[str, int], int]  # from a line of a file as built to the line that the engineer sees
-SHOWN_MATCH = 200  # characters
 
 
 class Program(ABC):
@@ -85,15 +84,22 @@ class Program(ABC):
 
     def _work(self, core: int, queue: Iterator[tuple[int, RunRequest]], runs: dict[int, Run]) -> None:
         for index, request in queue:
-            if not self.builder.serves:
-                request = replace(request, whole=True)
-            runner, reply = self._exchange(core, request)
-            if self._bench.clock.is_counted:
-                reply = replace(reply, seconds=COUNTED_RUN_SECONDS)
-            runs[index] = self._with_printed_failure(self._read(request, reply, runner))
-            if reply.spoiled:
-                self._bench.workspace.note_rewritten(os.fsdecode(reply.spoiled).splitlines())
-                self._retire(core)
+            for _ in range(self.builder.tries):
+                runs[index] = self._once(core, request)
+                if runs[index].failure:
+                    break
+
+    def _once(self, core: int, request: RunRequest) -> Run:
+        if not self.builder.serves:
+            request = replace(request, whole=True)
+        runner, reply = self._exchange(core, request)
+        if self._bench.clock.is_counted:
+            reply = replace(reply, seconds=COUNTED_RUN_SECONDS)
+        run = as_stated(self._read(request, reply, runner), self._bench.job)
+        if reply.spoiled:
+            self._bench.workspace.note_rewritten(os.fsdecode(reply.spoiled).splitlines())
+            self._retire(core)
+        return run
 
     def _exchange(self, core: int, request: RunRequest) -> tuple[Runner, Reply]:
         """A runner that something else has killed says nothing about the input, so a new one is asked, once."""
@@ -108,7 +114,7 @@ class Program(ABC):
     def _timed(self, runner: Runner, request: RunRequest) -> Reply | None:
         clock = self._bench.clock
         clock.count_run()
-        self._bench.log.command(self._bench.job.run)
+        self._bench.log.command(self._bench.job.command)
         seconds = request.seconds or self._bench.timeout
         left = clock.real_seconds_left
         reply = runner.run(request.packed(min(seconds, max(left, 0) + 0.01)))
@@ -125,14 +131,3 @@ class Program(ABC):
 
     def _retire(self, core: int) -> str:
         return self._runners.pop(core).close()
-
-    def _with_printed_failure(self, run: Run) -> Run:
-        """Output that the engineer has called a failure is one."""
-        pattern = self._bench.job.fails_when
-        if run.failure or not pattern:
-            return run
-        output = (run.reply.stdout + b"\n" + run.reply.stderr).decode(errors="replace")
-        found = re.search(pattern, output, re.MULTILINE)
-        if not found:
-            return run
-        return replace(run, failure=Failure(kind="failed-check", message=f"It printed {found[0][:SHOWN_MATCH]!r}."))

@@ -9,6 +9,8 @@ from workbench.facts.failure import Failure
 from workbench.runtime.wire import Reply
 
 SHOWN_CHARACTERS = 80
+WRONG_RESULT = "wrong-result"  # the kind of failure in which a run does not meet its expectation
+SHELL_SIGNAL_BASE = 128
 _SIGNALS = {signal.SIGSEGV: "wild-access", signal.SIGBUS: "wild-access", signal.SIGFPE: "division-by-zero"}
 
 
@@ -43,9 +45,12 @@ class Run:
 
     @property
     def described(self) -> str:
-        if self.failure:
+        if self.failure and self.failure.kind != WRONG_RESULT:
             return self.failure.headline
         output = self.reply.stdout.decode(errors="replace").strip()
+        complaint = self.complaint.decode(errors="replace").strip()
+        if complaint and not output:
+            return f"exit {self.reply.status >> 8}, says {_shown(complaint)} on standard error"
         return f"exit {self.reply.status >> 8}, prints {_shown(output)}"
 
 
@@ -63,8 +68,15 @@ def silent_failure(reply: Reply) -> Failure | None:
         return Failure(kind="out-of-memory" if "memory" in reply.limit else "abort", message=f"Stopped: {reply.limit}.")
     if reply.timed_out:
         return Failure(kind="hang", message="The run timed out.")
-    if os.WIFSIGNALED(reply.status):
-        number = os.WTERMSIG(reply.status)
+    if number := _ending_signal(reply.status):
         kind = next((kind for known, kind in _SIGNALS.items() if known == number), "abort")
         return Failure(kind=kind, message=signal.strsignal(number) or "")
     return None
+
+
+def _ending_signal(status: int) -> int:
+    """A shell that outlives the program turns the signal of a crash into an exit status."""
+    if os.WIFSIGNALED(status):
+        return os.WTERMSIG(status)
+    number = (status >> 8) - SHELL_SIGNAL_BASE
+    return number if number in (*_SIGNALS, signal.SIGABRT, signal.SIGILL) else 0

@@ -41,7 +41,12 @@ class Runner(Copy):
         super().__init__(builder, self._bench.workspace.runner_copy(source))
         self.stacks: dict[tuple[Frame, ...], tuple[Frame, ...]] = {}  # symbolized, by how this runner prints them
         path = self._input_path()
-        own = {"WB_INPUT": path, "WB_CORE": str(OUR_CORES[core]), "WB_FOLDER": f"{self.private_folder}/.workbench"}
+        own = {
+            "WB_INPUT": path,
+            "WB_CASE": self._bench.input_name,
+            "WB_CORE": str(OUR_CORES[core]),
+            "WB_FOLDER": f"{self.private_folder}/.workbench",
+        }
         argv = [f"{builder.tools}/runner", with_input(self._bench.job.run, path)]
         environment = variables(self) | own | self._tidying()
         self._process: Process = self._bench.sandbox.start(argv, self.mounts, self.root, environment)

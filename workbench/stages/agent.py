@@ -121,7 +121,7 @@ def _node_for(state: State, lab: Lab, lead: answers.Lead) -> Node | None:
 
 def _inputs(state: State, lab: Lab) -> Step:
     assert state.reproduction
-    reported = state.reproduction.input
+    reported = state.reproduction.studied
     state, answer = consult(state, lab, "inputs", answers.Inputs, _skills(state, lab, "inputs"))
     if not answer:
         return Step(state, state.note)

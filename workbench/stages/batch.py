@@ -2,10 +2,11 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 
 from msgspec.structs import replace
 
+from workbench.code.modules import TOP_LEVEL
 from workbench.experiment.focus import focus_of
 from workbench.experiment.fuzz import Found, Search, Target
 from workbench.experiment.lab import Lab
@@ -15,6 +16,7 @@ from workbench.experiment.subject import Subject
 from workbench.facts.contrast import Contrast, Variant, Yield
 from workbench.facts.state import State
 from workbench.mutate import distance
+from workbench.runtime.run import Run
 from workbench.stages import recall
 from workbench.stages.transitions import Step
 from workbench.stages.values import chain_probed, subject_of
@@ -43,16 +45,16 @@ def batch(state: State, lab: Lab, runs: int) -> Step:
     wanted = subject.affordable(runs)
     pools: dict[str, Pool] = defaultdict(list)
     ran = Counter[str]()
-    known = {variant.data for variant in variants}
+    known: set[Hashable] = {variant.data for variant in variants}
     for found in search.run(wanted, lab.clock.deadline(TIME_SHARE)):
         ran[found.origin] += 1
-        if found.run.data not in known and not subject.baseline.was_cut_short(found.run):
-            known.add(found.run.data)
+        if _counts(subject, found.run) and known.isdisjoint(marks := _marks(subject, found.run)):
+            known.update(marks)
             variant = labelled(subject, found.run, found.origin, trigger)
             pools[_side(variant, found, target)].append((variant, _is_news(subject, variant, found)))
         if search.runs % PROGRESS_EVERY == 0:
             lab.log.progress(f"Running variants: {search.runs} runs, {len(pools['fails'])} fail")
-    if search.runs + search.spared < wanted:
+    if search.runs + search.spared < wanted and not search.is_exhausted:
         lab.log.warn(f"Time ran out before {wanted} had run.")
     variants += _kept(subject, pools)
     yields = state.contrast.yields or _yields(ran, pools)
@@ -104,6 +106,24 @@ def _resume(search: Search, variants: list[Variant], batches: int, focus: list[i
     beyond = [one.data for one in variants if one.outcome != "fails" and one.near] or passing
     for data in sorted(beyond, key=lambda data: distance(data, failing[0]))[:NEIGHBOURS]:
         search.sweep(data, focus, NEIGHBOUR_RUNS)
+
+
+def _counts(subject: Subject, run: Run) -> bool:
+    """A changed script or command line says something only if it got as far as the tree's code."""
+    if subject.baseline.was_cut_short(run):
+        return False
+    if subject.job.form == "bytes":
+        return True
+    # Where the failure is a wrong result, a variant that does not pass may be wrong or only expect the wrong thing.
+    is_undecided = subject.bug.place is None and run.reply.status != 0 and not run.failure
+    return not is_undecided and any(place.function != TOP_LEVEL for place in subject.program.reach(run))
+
+
+def _marks(subject: Subject, run: Run) -> list[Hashable]:
+    """By which a run is known again. Two scripts that ran alike count once."""
+    if subject.job.form in ("bytes", "command"):
+        return [run.data]
+    return [run.data, (run.reply.features.tobytes(), run.result, run.failure and run.failure.message)]
 
 
 def _side(variant: Variant, found: Found, target: Target) -> str:

@@ -91,7 +91,7 @@ def _item(items: Sequence[T], index: int, name: str) -> T:
 
 
 def _change_commands(state: State, _: Lab, change: told.ChangeCommands) -> Step:
-    job = replace(state.job, build=change.build, run=change.run, test=change.test)
+    job = replace(state.job, build=change.build, run=change.run, test=change.test, expect=change.expect, other_runs=())
     return Step(_restarted(replace(state, job=job)), "Starting again with the new commands.")
 
 

@@ -14,7 +14,6 @@ from workbench.experiment.lab import Lab
 from workbench.experiment.subject import Subject
 from workbench.facts.corrections import NameTrigger
 from workbench.facts.exploration import Exploration, Node
-from workbench.facts.failure import Place
 from workbench.facts.state import State
 from workbench.propose.leads import Leads, Reached
 from workbench.stages.chain import with_leads, with_node
@@ -46,6 +45,16 @@ def explore(state: State, lab: Lab) -> Step:
         raise BadInput("Probes and patches need the program to be built.", "Give --build, using $CC and $CFLAGS.")
     names = ", ".join(place.function for place in state.exploration.chain[:SHOWN_NAMES])
     return Step(state, f"The trigger is {state.exploration.trigger}; the chain starts {names}.", Event.EXPLORED)
+
+
+def explored_from_frames(state: State, lab: Lab) -> State:
+    """As far as the report and the code go, for a failure that did not reproduce."""
+    if not (state.reported and state.reported.own_frames):
+        return state
+    state = replace(state, exploration=Exploration(nodes=(_first_node(state, lab),)))
+    while node := _next_node(state.exploration):
+        state = _visit(state, lab, node).state
+    return state
 
 
 def leads_of(state: State, lab: Lab) -> Leads:
@@ -106,10 +115,9 @@ def _sink(subject: Subject) -> Node | None:
             weakness=sink.weakness,
             harmful="" if sink.weakness == "path" else sink.harmful,
         )
-    if entered := sinks.reached(subject):
-        routine, lines = entered.popitem()
-        place = Place(routine.source.file, max(lines), routine.name)
-        return Node(place=place, relation="crash", belief=1, reason="is the last that the run entered")
+    for place in reversed(subject.reach):
+        if subject.code.function(place) and not subject.code.is_harness(place.file):
+            return Node(place=place, relation="crash", belief=1, reason="is the last that the run entered")
     return None
 
 

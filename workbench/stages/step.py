@@ -74,8 +74,7 @@ def _work_for(state: State) -> Work:
 def _stopped(state: State, error: WorkbenchError) -> Step:
     if state.aside:
         return rounds.given_up(state, error.cause)
-    problem = Problem(error.cause, error.next_step, error.detail, error.exit_status)
-    return Step(replace(state, problem=problem), error.cause)
+    return Step(replace(state, problem=Problem.of(error)), error.cause)
 
 
 def _out_of_time(state: State) -> Step:

@@ -36,7 +36,9 @@ async def look(app: BaseApp, controller: Controller, view_state: ViewState) -> N
     if not (view_state.place and state.reproduction):
         raise BadInput("The live look needs a reproduced failure and a line of your tree.", "Run Reproduce first.")
     crashing = state.reproduction.input if contrast.crashing is None else contrast.variants[contrast.crashing].data
-    twin = None if contrast.twin is None else contrast.variants[contrast.twin].data
+    twin = None
+    if contrast.twin is not None and state.job.form != "command":  # gdb starts both runs with the same arguments
+        twin = contrast.variants[contrast.twin].data
     runs = live.LiveLook(await controller.debug_target(), crashing, twin)
     try:
         await app.push_screen_wait(LiveScreen(controller, runs, view_state.place, view_state.hit))

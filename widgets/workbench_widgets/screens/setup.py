@@ -44,14 +44,17 @@ async def confirm(app: BaseApp, proposal: Job) -> Job | None:
     jobs: list[Job] = []
 
     async def take(values: list[str]) -> None:
-        tree, file, build, run, test = (value.strip() for value in values)
+        tree, file, build, run, test, expect = (value.strip() for value in values)
         src = configured_job(proposal.report, Path.cwd(), src=str(typed_path(tree))).src
-        job = replace(proposal, src=src, build=build, run=run, test=test)
+        job = replace(proposal, src=src, build=build, run=run, test=test, expect=expect)
+        if run != proposal.run:
+            job = replace(job, other_runs=())
         if file != found:
             job = replace(job, input=read_input(file) if file else None, input_name=Path(file).name or "input")
         jobs.append(job)
 
-    commands = zip(COMMAND_ADVICE.items(), (proposal.build, proposal.run, proposal.test), strict=True)
+    values = proposal.build, proposal.run, proposal.test, proposal.expect
+    commands = zip(COMMAND_ADVICE.items(), values, strict=True)
     fields = [
         Field("Tree", proposal.src, "The root of the source. It is copied, and never changed unasked.", paths),
         Field("Input", found, "The file that makes the program fail.", paths),
@@ -70,7 +73,7 @@ def _about(job: Job) -> str:
     if not job.run:
         return f"{seen}Without a run command you can read the chain and the source, but nothing is run."
     if job.input is None:
-        return f"{seen}No input was found. Name one, or leave it empty and the workbench searches for one."
+        return f"{seen}No input was found. Left empty, the command is tried alone, then one is searched for."
     return f"{seen}Check these guesses, then press enter. The commands run in a sandbox."
 
 

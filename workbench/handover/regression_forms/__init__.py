@@ -7,6 +7,8 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from workbench.facts.job import Job
 from workbench.facts.reproduction import Reproduction
 from workbench.handover.names import RUN_SECONDS, TESTS
@@ -25,6 +27,7 @@ _TRIALS = {
     "python": "if python3 -c 'import pytest'; then python3 -m pytest -p no:cacheprovider {0}; else python3 -c "
     "\"import runpy; runpy.run_path('{0}')['test_the_input_is_handled']('/tmp')\"; fi",
 }
+_UNMET = "The result is not the expected one"
 _NEVER = r"[^\s\S]"
 
 
@@ -41,8 +44,32 @@ def written_test(language: str, job: Job, reproduction: Reproduction, input_name
     fill = _script if language == "c" else _source
     name = TESTS[language]
     usage = _USAGES[language]
-    text = fill(form, job, reproduction, input_name).encode()
+    checked = replace(job, run=_checked(job), fails_when="|".join(filter(None, (job.fails_when, _UNMET))))
+    text = fill(form, job if checked.run == job.run else checked, reproduction, input_name).encode()
     return WrittenTest(name, text, _TRIALS.get(language, usage).format(name), usage.format(name))
+
+
+def _checked(job: Job) -> str:
+    """The run command, made to say so if its result is not the expected one."""
+    expected = job.expectation
+    tests = []
+    if expected.status is not None:
+        tests.append(f"[ $status = {expected.status} ]")
+    if expected.prints:
+        tests.append(f'case "$printed" in *{shlex.quote(expected.prints)}*) ;; *) false ;; esac')
+    if not tests:
+        return job.run
+    line = _in_place(job) if job.form in ("script", "test") else job.run
+    verdict = f"{' && '.join(tests)} || echo {_UNMET}. >&2"
+    return f'printed=$( {line}\necho "." $?); status=${{printed##* }}; echo "${{printed%. *}}"; {verdict}; exit $status'
+
+
+def _in_place(job: Job) -> str:
+    """A script finds the package from where it lies, so it is run from a copy in the tree."""
+    name = shlex.quote(str(Path(job.input_folder, "regression_case_")))
+    suffix = shlex.quote("".join(Path(job.input_name).suffixes[-2:]))
+    start = f'copy={name}$${suffix}; cp @@ "$copy"; trap \'rm -f "$copy"\' EXIT; export PYTHONPATH="$PWD:$PWD/src"'
+    return start + "; " + job.run.replace("@@", '"$copy"')
 
 
 def _script(form: str, job: Job, reproduction: Reproduction, input_name: str) -> str:

@@ -275,7 +275,7 @@ int main(int argc, char **argv)
     mkdir(getenv("WB_FOLDER"), 0700);
     out = create("stdout", O_APPEND);
     err = create("stderr", O_APPEND);
-    start_tidying(input_path);
+    start_tidying();
     if (getenv("WB_AGENT"))
         notes = create("notes", O_APPEND);
     int memory = create("shared", 0);

@@ -37,13 +37,16 @@ static char *joined(const char *folder, const char *name)
     return path;
 }
 
+static int is_at(const char *path, const struct folder *folder, const char *name)
+{
+    size_t length = strlen(folder->path);
+    return !strncmp(path, folder->path, length) && path[length] == '/' && !strcmp(path + length + 1, name);
+}
+
 /* The input and the runner's own files change in every run. */
 static int is_ours(const struct folder *folder, const char *name)
 {
-    size_t length = strlen(folder->path);
-    if (!strcmp(name, ".") || !strcmp(name, "..") || (folder == folders[0] && !strcmp(name, input_name)))
-        return 1;
-    return !strncmp(own_folder, folder->path, length) && own_folder[length] == '/' && !strcmp(own_folder + length + 1, name);
+    return !strcmp(name, ".") || !strcmp(name, "..") || is_at(input_name, folder, name) || is_at(own_folder, folder, name);
 }
 
 static int by_name(const void *one, const void *other) { return strcmp(*(char *const *)one, *(char *const *)other); }
@@ -238,10 +241,11 @@ static void drop_server_files(void)
     tidy();
 }
 
-/* The tree is the current folder. WB_TEMPORARY has the others, and WB_REWRITTEN the files to keep in memory. */
-static void start_tidying(const char *input_path)
+/* The tree is the current folder, and WB_CASE the input's path in it. WB_TEMPORARY has the other folders to tidy,
+ * and WB_REWRITTEN the files to keep in memory. */
+static void start_tidying(void)
 {
-    input_name = basename(input_path);
+    input_name = joined(".", getenv("WB_CASE"));
     own_folder = getenv("WB_FOLDER");
     rewritten = getenv("WB_REWRITTEN");
     changes = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);

@@ -10,9 +10,11 @@ const { readFileSync } = fs;
 const rewritten = new Map(Object.entries(JSON.parse(readFileSync(process.env.WB_OVERLAY, 'utf8')))
   .map(([file, copy]) => [path.join(process.env.WB_ROOT, file), copy]));
 
+const input = path.join(process.env.WB_ROOT, process.env.WB_CASE ?? ''); // if it is a script, it is new in each run
+
 function memo(make) {
   const known = new Map();
-  return key => (known.has(key) || known.set(key, make(key))) && known.get(key);
+  return key => ((key !== input && known.has(key)) || known.set(key, make(key))) && known.get(key);
 }
 
 const textOf = memo(file => readFileSync(rewritten.get(file) ?? file, 'utf8').replace(/^\uFEFF/, ''));

@@ -44,14 +44,15 @@ class Rewriter:
         """Rewriting takes ten times as long as an import, so all builds of a session share the results."""
         if path not in self._compiled:
             source, number, sites = Path(path).read_bytes(), self._numbers.get(path, 0), self._sites.get(path, {})
+            if not number:  # a script that is not the tree's has neither coverage nor probes
+                return compile(source, path, "exec", dont_inherit=True)
             key = source_hash(source + repr((path, sites, sys.version)).encode()).hex()
             cached = Path(os.environ["WB_CACHE"], key)
             if cached.exists():
                 self._compiled[path] = marshal.loads(cached.read_bytes())
             else:
                 tree = ast.parse(source, path)
-                if number:
-                    _instrument(tree, number, sites)
+                _instrument(tree, number, sites)
                 self._compiled[path] = compile(tree, path, "exec", dont_inherit=True)
                 with contextlib.suppress(OSError):
                     partial = cached.with_suffix("." + os.urandom(4).hex())

@@ -37,6 +37,7 @@ class Agent:
         words = getattr(sys, "orig_argv", [])
         self._module = words[-len(sys.argv)].removeprefix("-m") if sys.argv[0] == "-m" and words else ""
         self._script = str(Path(sys.argv[0]).resolve()) if Path(sys.argv[0]).is_file() else ""
+        self._is_input = Path(self._script).name == Path(os.environ["WB_INPUT"]).name  # a new script for each run
         self._imported: list[str] | None = None  # before the input was opened
 
     def start(self) -> None:
@@ -74,7 +75,7 @@ class Agent:
                 with contextlib.suppress(BaseException):
                     importlib.import_module(name)
         sys.path[:] = path
-        if self._script:
+        if self._script and not self._is_input:
             self._rewriter.code(self._script)
         gc.freeze()
 
@@ -92,7 +93,7 @@ class Agent:
                 self._imported = _complete_modules()
                 signal.setitimer(signal.ITIMER_PROF, seconds + IMPORT_SECONDS / 6)
 
-        if cold:
+        if cold and not self._is_input:
             name = Path(os.environ["WB_INPUT"]).name
             sys.addaudithook(opened)
 

@@ -22,6 +22,8 @@ from workbench_sessions.shelf import (
 )
 from workbench_sessions.snapshots import snapshot_of
 
+_OF_THE_CASE = ("run", "input", "input_name", "input_folder", "expect", "fails_when")
+
 
 def list_all(_: Namespace) -> int:
     if not (paths := recent_sessions()):
@@ -67,12 +69,10 @@ def take_in(arguments: Namespace) -> int:
         return 0
     from workbench.project import configured_job
 
-    kept = ("input", "input_name", "build", "run", "test", "fails_when", "sanitize", "timeout")
-    job: Job = configured_job(
-        theirs.report, Path(), src=str(arguments.src), **{one: getattr(theirs, one) for one in kept}
-    )
+    kept = {one: getattr(theirs, one) for one in (*_OF_THE_CASE, "build", "test", "sanitize", "timeout")}
+    job: Job = configured_job(theirs.report, Path(), src=str(arguments.src), **kept)
     say(f"A new session on {job.src} would run these in the sandbox:")
-    for line in filter(None, (job.build, job.run, job.test)):
+    for line in filter(None, (job.build, job.command, job.test)):
         say(f"  {line}")
     if not confirmed("Start it?", already=arguments.yes):
         return 1

@@ -27,6 +27,9 @@ def confidence_in(
     )
     reasons = (support, *doubts)
     unchecked = tuple(_unchecked(gates, tally))
+    tested = any(gate.name == "tests" and gate.verdict != "not run" for gate in gates)
+    if not (tally.compared or tested):
+        return Confidence("low", (*reasons, "No passing input and no test shows what it may have broken."), unchecked)
     if len(doubts) > DOUBTS_AT_MEDIUM:
         return Confidence("low", reasons, unchecked)
     return Confidence("medium" if doubts else "high", reasons, unchecked)

@@ -35,7 +35,7 @@ class ManagedBuilder(Builder):
     def __init__(self, bench: Bench, dialect: Dialect) -> None:
         super().__init__(bench)
         self.dialect = dialect
-        self.run_line = bench.job.run
+        self.run_line = bench.job.command
         self._cache = Mount(bench.workspace.root / "cache", "/workbench/cache", writable=True)
         self.cache = bench.sandbox.where(self._cache)
         root = bench.workspace.snapshot.root

@@ -320,4 +320,4 @@ class Controller(Steering):
 
 
 def _visited(state: State) -> list[Place]:
-    return [node.place for node in state.exploration.nodes if node.status == "visited"]
+    return [node.place for node in state.exploration.visited]

@@ -104,7 +104,7 @@ class Watch:
                 )
             return ""
         patch = judged_patch(state)
-        gate = next((gate for gate in patch.gates if gate.verdict == "rejected"), None) if patch else None
+        gate = patch.rejection if patch else None
         if state.stage is Stage.DONE and not gate:
             raise BadInput(f"The edits were not judged to the end. {state.note}", "Give the hook a larger --budget.")
         said = (

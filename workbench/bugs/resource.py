@@ -51,9 +51,11 @@ class Hang(Bug):
         return any(frame.function == self.place.function for frame in fault.frames)
 
     def _is_in_loop(self, frame: Frame) -> bool:
-        function = self.code.function(frame.place)
-        statement = function.statement_at(frame.line) if function else None
-        return statement is not None and (statement.type in LOOPS or any(ancestors(statement, *LOOPS)))
+        located = self.code.statement(frame.place)
+        if not located:
+            return False
+        _, statement = located
+        return statement.type in LOOPS or any(ancestors(statement, *LOOPS))
 
 
 class RunawayAllocation(Bug):

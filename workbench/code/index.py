@@ -67,6 +67,12 @@ class Code:
             raise BadInput(f"{place.file} is larger than {SOURCE_BYTES >> 20} MiB.", advice)
         return source.function_at(place.line)
 
+    def statement(self, place: Place) -> tuple[Function, Node] | None:
+        """With the function that holds it."""
+        function = self.function(place)
+        statement = function and function.statement_at(place.line)
+        return (function, statement) if function and statement else None
+
     @cached_property
     def files(self) -> list[str]:
         """The regular files of this language, by their paths from the root."""

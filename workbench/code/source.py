@@ -1,6 +1,7 @@
 """A parsed file and the functions in it."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
@@ -205,3 +206,7 @@ def _is_macro_use(node: Node | None) -> bool:
 
 def _is_empty(statement: Node) -> bool:
     return statement.end_byte - statement.start_byte == len(";")
+
+
+def short_names(places: Iterable[Place]) -> set[str]:
+    return {short_name(place.function) for place in places}

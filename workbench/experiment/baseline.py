@@ -49,6 +49,10 @@ class Baseline:
         self._runs.update((run.data, run) for run in self.program.run_all(map(self.thorough, missing)))
         return [self._runs[data] for data in inputs]
 
+    def before(self, runs: Sequence[Run]) -> list[tuple[Run, Run]]:
+        """Each run of a patched program, after the unpatched one's on the same input."""
+        return list(zip(self.runs([run.data for run in runs]), runs, strict=True))
+
     def run(self, data: bytes) -> Run:
         return self.runs([data])[0]
 

@@ -28,7 +28,7 @@ def found_input(lab: Lab, program: Program, reported: Failure) -> Run:
     target = Target(program, lambda place: (place.file, place.line) in lines)
     request = RunRequest(b"", leaks=bug_of(reported, code).shows_as_leak, seconds=TIMEOUT)
     search = Search(program, target, request, f"{lab.job.seed} input")
-    search.take_hints(code, [frame.place for frame in reported.own_frames])
+    search.take_hints(code, reported.stack)
     seconds = TIME_SHARE * lab.clock.seconds_left
     lab.log.progress(f"No input was given. Searching for one, for up to {seconds:.0f} s")
     for run in search.seed([*known_inputs(lab.job, lab.snapshot.root, b""), *FIRST_GUESSES]):

@@ -1,5 +1,6 @@
 """What Contrast knows: variants on both sides of the failure, and their values at probe sites."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -25,6 +26,10 @@ class Variant(Struct, frozen=True, kw_only=True):
     def is_told(self) -> bool:
         """Whether the engineer or a gate has pointed to it."""
         return self.origin in ("engineer", "counterexample")
+
+
+def inputs_of(variants: Iterable[Variant], outcome: str) -> list[bytes]:
+    return [variant.data for variant in variants if variant.outcome == outcome]
 
 
 class Yield(Struct, frozen=True):
@@ -102,6 +107,17 @@ class Contrast(Struct, frozen=True, kw_only=True):
     parting: Place | None = None  # the first place where the pair's paths part
     only_crashing: tuple[Place, ...] = ()  # lines that one run of the pair reached and the other did not
     only_passing: tuple[Place, ...] = ()
+
+    @property
+    def inputs(self) -> list[bytes]:
+        return [variant.data for variant in self.variants]
+
+    @property
+    def other_failures(self) -> list[str]:
+        return sorted({variant.detail for variant in self.variants if variant.outcome == "other"})
+
+    def site_at(self, place: Place) -> Site | None:
+        return next((site for site in self.sites if site.place == place), None)
 
     def with_site(self, new: Site) -> "Contrast":
         """Its values join those that were already read at its place."""

@@ -47,6 +47,10 @@ class Exploration(Struct, frozen=True, kw_only=True):
         """The waiting nodes; the first is visited next."""
         return sorted((node for node in self.nodes if node.status == "waiting"), key=lambda node: -node.score)
 
+    @property
+    def visited(self) -> list[Node]:
+        return [node for node in self.nodes if node.status == "visited"]
+
     def is_tainted(self, data: bytes) -> bool:
         """Such an input may pass only because the harness looks for one harm. A fix is meant to change its result."""
         return any(letter.encode() in data for node in self.nodes[:1] for letter in node.harmful)

@@ -60,6 +60,11 @@ class Failure(Struct, frozen=True, kw_only=True):
         return tuple(frame for frame in self.frames if frame.in_tree)
 
     @property
+    def stack(self) -> tuple[Place, ...]:
+        """Where its own frames are, the innermost first."""
+        return tuple(frame.place for frame in self.own_frames)
+
+    @property
     def headline(self) -> str:
         own = self.own_frames
         return f"{self.kind} in {own[0].function} ({own[0].place})" if own else self.kind

@@ -1,5 +1,6 @@
 """The result of a check, on a trigger or on a patch."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -33,3 +34,7 @@ class Gate(Struct, frozen=True):
     reason: str
     witness: Witness | None = None
     another_fault: bool = False  # the witness shows a sibling or a second fault, which a further round may mend
+
+
+def objections_of(gates: Iterable[Gate]) -> str:
+    return " ".join(gate.reason for gate in gates if gate.verdict == "rejected")

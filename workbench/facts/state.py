@@ -1,5 +1,7 @@
 """Everything a session knows. A step takes one State and gives the next."""
 
+from typing import TypeVar
+
 from msgspec import Struct
 
 from workbench.errors import WorkbenchError
@@ -7,12 +9,15 @@ from workbench.facts.contrast import Contrast
 from workbench.facts.corrections import AddProbe, Correction, EditSpec
 from workbench.facts.exploration import Exploration
 from workbench.facts.failure import Failure
+from workbench.facts.gates import Gate
 from workbench.facts.job import Job
 from workbench.facts.learned import Learned
 from workbench.facts.model import Exchange
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.reproduction import Reproduction
 from workbench.facts.stage import Stage
+
+C = TypeVar("C", bound=Correction)
 
 
 class Problem(Struct, frozen=True):
@@ -72,6 +77,13 @@ class State(Struct, frozen=True, kw_only=True):
         """Those of this round. The lines that earlier ones name have moved."""
         return self.corrections[self.aside.corrections :] if self.aside else self.corrections
 
+    def corrected_by(self, kind: type[C]) -> list[C]:
+        """This round's corrections of one kind."""
+        return [one for one in self.own_corrections if isinstance(one, kind)]
+
+    def patches_but(self, patch: Patch) -> tuple[Patch, ...]:
+        return tuple(one for one in self.patches if one.diff != patch.diff)
+
     @property
     def to_probe(self) -> tuple[AddProbe | EditSpec, ...]:
         return (*(one for one in self.own_corrections if isinstance(one, AddProbe | EditSpec)), *self.suggested)
@@ -84,6 +96,15 @@ class State(Struct, frozen=True, kw_only=True):
     @property
     def rejected(self) -> tuple[Patch, ...]:
         return tuple(patch for patch in self.patches if patch.status == "rejected")
+
+    @property
+    def rejections(self) -> list[Gate]:
+        """The gate that turned down each of those, the latest first."""
+        return [patch.rejection for patch in self.patches if patch.rejection]
+
+    @property
+    def best_spec(self) -> RepairSpec | None:
+        return next(iter(self.specs), None)
 
     @property
     def chosen_spec(self) -> RepairSpec | None:

@@ -115,9 +115,8 @@ def _rejected(state: State, others: list[Patch]) -> Iterator[Block]:
         yield _diff(state, patch)
         if patch.refusal:
             yield Paragraph(f"Rejected by the engineer: {patch.refusal}")
-        for gate in patch.gates:
-            if gate.verdict == "rejected":
-                yield Paragraph(f"Rejected ({gate.name}): {gate.reason}")
-                yield from _witness(state, gate)
+        if gate := patch.rejection:
+            yield Paragraph(f"Rejected ({gate.name}): {gate.reason}")
+            yield from _witness(state, gate)
     if more := len(rejected[REJECTED_PATCHES:]):
         yield Paragraph(f"{more} more are listed in `result.json`.")

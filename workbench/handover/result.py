@@ -99,7 +99,7 @@ def verdict(state: State) -> str:
     if state.problem:
         return f"{state.problem.cause} {state.problem.next_step}".strip()
     if status(state) == "rejected" and patch:
-        gate = next((gate for gate in patch.gates if gate.verdict == "rejected"), None)
+        gate = patch.rejection
         return f"The patch is rejected ({gate.name}): {gate.reason}" if gate else f"You rejected it: {patch.refusal}"
     return "No patch passed the gates." if state.finished else f"The session stopped in {state.stage.title()}."
 

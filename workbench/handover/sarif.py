@@ -49,7 +49,7 @@ def as_sarif(state: State, tree: Path | None) -> bytes:
 
 def remarks(state: State) -> list[tuple[Place, str]]:
     """The chain, from its farthest function to the trigger."""
-    visited = {node.place: node for node in state.exploration.nodes if node.status == "visited"}
+    visited = {node.place: node for node in state.exploration.visited}
     trigger = state.exploration.trigger
     chain = (place for place in reversed(state.exploration.chain) if place != trigger)
     steps = [

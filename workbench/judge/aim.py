@@ -25,8 +25,8 @@ _FILLING = re.compile(rb"(?s)(.)\1{3,}|\w{4,}")
 def aimed_runs(check: PatchCheck, gate: str) -> Iterator[Found]:
     subject = check.subject
     search = Search(check.program, check.target, check.baseline.quick(subject.input), f"{subject.job.seed} again")
-    stack = (frame.place for frame in check.bug.failure.own_frames)
-    search.take_hints(subject.code, [*check.evidence.exploration.chain, *stack], check.evidence.variants)
+    places = [*check.evidence.exploration.chain, *check.bug.failure.stack]
+    search.take_hints(subject.code, places, check.evidence.variants)
     failing = check.evidence.inputs("fails")
     seeds = [*failing[:2], *check.evidence.inputs("other"), *failing[2:SEEDS]]
     seeds += _some(check.evidence.inputs("passes"), SEEDS)

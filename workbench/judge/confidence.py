@@ -1,10 +1,10 @@
 """How far an accepted patch can be trusted, from what the gates saw."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from workbench.code.source import short_name
+from workbench.code.source import short_names
 from workbench.facts.exploration import Exploration
-from workbench.facts.gates import Gate
+from workbench.facts.gates import Gate, Verdict
 from workbench.facts.repair import FAR_FETCHED, Confidence, RepairSpec, Tally
 from workbench.judge.change import Change
 
@@ -20,15 +20,15 @@ def confidence_in(
     change: Change, gates: Sequence[Gate], tally: Tally, exploration: Exploration, specs: Sequence[RepairSpec]
 ) -> Confidence:
     """High needs every kind of evidence and no doubt. `specs` are those that the runs gave, for any patch."""
-    doubts = [*_thin_evidence(tally), *_seen_against(gates, tally), *_against_the_change(change, exploration, specs)]
+    verdicts = {gate.name: gate.verdict for gate in gates}
+    doubts = [*_thin_evidence(tally), *_seen_against(verdicts, tally), *_against_the_change(change, exploration, specs)]
     support = (
         f"{tally.unseen} unseen failing variants are cured, {tally.compared - tally.changed} passing inputs "
         f"were compared, and {tally.searched} further runs did not find the fault."
     )
     reasons = (support, *doubts)
     unchecked = tuple(_unchecked(gates, tally))
-    tested = any(gate.name == "tests" and gate.verdict != "not run" for gate in gates)
-    if not (tally.compared or tested):
+    if not tally.compared and verdicts["tests"] == "not run":
         return Confidence("low", (*reasons, "No passing input and no test shows what it may have broken."), unchecked)
     if len(doubts) > DOUBTS_AT_MEDIUM:
         return Confidence("low", reasons, unchecked)
@@ -46,20 +46,20 @@ def _thin_evidence(tally: Tally) -> Iterator[str]:
         yield f"The search after patching made only {tally.searched} runs."
 
 
-def _seen_against(gates: Sequence[Gate], tally: Tally) -> Iterator[str]:
+def _seen_against(verdicts: Mapping[str, Verdict], tally: Tally) -> Iterator[str]:
     if tally.changed:
         yield f"It changes the result of {tally.changed} generated inputs that used to pass."
     if tally.look_alikes:
         yield "Look-alikes of the fault were never reached."
-    if tally.flaky or any(gate.name == "tests" and gate.verdict == "warning" for gate in gates):
+    if tally.flaky or verdicts["tests"] == "warning":
         yield "Some results were flaky."
     if tally.other_faults:
         yield f"Past the mended fault, variants meet others: {', '.join(tally.other_faults[:NAMED])}."
 
 
 def _against_the_change(change: Change, exploration: Exploration, specs: Sequence[RepairSpec]) -> Iterator[str]:
-    founded = [spec for spec in specs if spec.checkable and spec.score >= FAR_FETCHED][:LEADING_SPECS]
-    causes = {short_name(spec.place.function) for spec in founded}
+    founded = [spec.place for spec in specs if spec.checkable and spec.score >= FAR_FETCHED]
+    causes = short_names(founded[:LEADING_SPECS])
     if not causes:
         yield "The runs show no condition that it could be held to."
     elif not causes & change.function_names:

@@ -19,7 +19,7 @@ _LEAD = "A search of the patched program found"
 def fuzz_again(check: PatchCheck) -> Gate:
     covering: list[Run] = []
     gate = _search(check, covering) or _compare(check, covering)
-    edges = {edge for run in covering for edge in run.reply.edges.tolist()}
+    edges = set[int]().union(*(run.reply.edges.tolist() for run in covering))
     unreached = look_alikes(check, check.program.places(edges).values())
     check.tally = replace(check.tally, look_alikes=unreached)
     if gate and gate.another_fault and gate.witness:  # the next gate's to say
@@ -56,5 +56,4 @@ def _compare(check: PatchCheck, covering: list[Run]) -> Gate | None:
     runs = check.runs(inputs[:: 1 + len(inputs) // COMPARED])
     if gate := first_rejection(check, AGAIN, runs, _LEAD):
         return gate
-    unpatched = check.baseline.runs([run.data for run in runs])
-    return compared(check, AGAIN, [run for run, before in zip(runs, unpatched, strict=True) if not before.failure])
+    return compared(check, AGAIN, [after for before, after in check.baseline.before(runs) if not before.failure])

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from workbench.bugs.leak import leak_site
-from workbench.code.source import short_name
+from workbench.code.source import short_names
 from workbench.experiment.run import run as run_whole
 from workbench.facts.failure import Failure
 from workbench.facts.gates import Gate
@@ -90,10 +90,10 @@ def _behind_the_fault(check: PatchCheck, run: Run) -> Failure | None:
 
 
 def _is_through_patch(check: PatchCheck, fault: Failure) -> bool:
-    freeing = [frame for frame in fault.freed_at if frame.in_tree][:FREEING_FRAMES]
-    if any(check.change.wrote(frame.place) for frame in (*fault.own_frames, *freeing)):
+    freeing = [frame.place for frame in fault.freed_at if frame.in_tree][:FREEING_FRAMES]
+    if any(map(check.change.wrote, (*fault.stack, *freeing))):
         return True
-    innermost = {short_name(frame.function) for frame in fault.own_frames[:1]}
+    innermost = short_names(fault.stack[:1])
     return fault.kind == "hang" and bool(innermost & check.change.function_names)
 
 
@@ -102,7 +102,7 @@ def _new_leak(check: PatchCheck, run: Run) -> Failure | None:
     for leak in run.leaks:
         if leak_site(leak) in old:
             continue
-        allocating = {short_name(frame.function) for frame in leak.own_frames[:ALLOCATING_FRAMES]}
+        allocating = short_names(leak.stack[:ALLOCATING_FRAMES])
         if allocating & check.change.function_names:
             return leak
         check.note("other_leaks", leak.headline)
@@ -113,5 +113,5 @@ def _is_undefined_check(check: PatchCheck, warning: Failure) -> bool:
     """Whether the arithmetic in one of the patch's own checks is undefined, so that a compiler may drop the check."""
     if warning.kind not in ("integer-overflow", "undefined-behavior") or not warning.own_frames:
         return False
-    place = warning.own_frames[0].place
+    place = warning.stack[0]
     return check.change.wrote(place) and check.change.after.source(place.file).has_check(place.line)

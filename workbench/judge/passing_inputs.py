@@ -26,13 +26,16 @@ def safe_inputs(check: PatchCheck) -> Gate:
     runs = check.runs_in_time(SAFE, list(variants))
     if not runs:
         return Gate(SAFE, "not run", "No passing input was found.")
-    pairs = zip(check.baseline.runs([run.data for run in runs]), runs, strict=True)
-    valid = [(before, after) for before, after in pairs if _is_known_valid(check, variants[after.data], before)]
-    for before, after in valid:
+    valid = 0
+    for before, after in check.baseline.before(runs):
+        variant = variants[after.data]
+        if not _is_known_valid(check, variant, before):
+            continue
+        valid += 1
         if differs(check, before, after):
-            reason = f"The result changes for a known-valid input ({variants[after.data].origin})."
+            reason = f"The result changes for a known-valid input ({variant.origin})."
             return Gate(SAFE, "rejected", reason, before_and_after(check, before, after))
-    same = f"The same result on {len(runs)} passing inputs, {len(valid)} of them known to be valid."
+    same = f"The same result on {len(runs)} passing inputs, {valid} of them known to be valid."
     return compared(check, SAFE, runs) or Gate(SAFE, "passed", same)
 
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from workbench.code.source import short_name
 from workbench.experiment.fuzz import Target
 from workbench.experiment.subject import Subject
-from workbench.facts.contrast import Variant
+from workbench.facts.contrast import Variant, inputs_of
 from workbench.facts.exploration import Exploration
 from workbench.facts.gates import Witness
 from workbench.facts.repair import Tally
@@ -30,7 +30,7 @@ class Evidence:
     focus: Sequence[int]  # the bytes of the reported input that decide the failure
 
     def inputs(self, outcome: str) -> list[bytes]:
-        return [variant.data for variant in self.variants if variant.outcome == outcome]
+        return inputs_of(self.variants, outcome)
 
 
 class PatchCheck:
@@ -55,8 +55,7 @@ class PatchCheck:
         """The changed functions, and the one where the failure fired."""
         functions = list(self.change.functions)
         if place := self.bug.place:
-            in_file = self.change.after.source(place.file).functions
-            functions += [one for one in in_file if one.short_name == short_name(place.function)]
+            functions += self.change.after.source(place.file).functions_named(short_name(place.function))
         return Target.of(self.program, functions)
 
     def runs(self, inputs: Sequence[bytes]) -> list[Run]:

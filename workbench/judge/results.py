@@ -16,7 +16,7 @@ def compared(check: PatchCheck, gate: str, runs: Sequence[Run]) -> Gate | None:
     through = {variant.data for variant in check.evidence.variants if variant.near}
     changed: list[tuple[Run, Run]] = []
     check.count(compared=len(runs))
-    for before, after in zip(check.baseline.runs([run.data for run in runs]), runs, strict=True):
+    for before, after in check.baseline.before(runs):
         if after.failure or not check.baseline.is_ordinary(before):
             continue
         check.target.learn(after)

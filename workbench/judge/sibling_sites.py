@@ -46,16 +46,15 @@ def _models(check: PatchCheck) -> Iterator[tuple[Function, Node]]:
     for file, (removed, _) in check.change.lines.items():
         places += [Place(file, line) for line in sorted(removed)[:MENDED_LINES]]
     for place in places:
-        function = check.change.before.function(place)
-        statement = function.statement_at(place.line) if function else None
-        if function and statement and len(_tokens(statement)) >= LEAST_TOKENS:
-            yield function, statement
+        found = check.change.before.statement(place)
+        if found and len(_tokens(found[1])) >= LEAST_TOKENS:
+            yield found
 
 
 def _like(model: Node, function: Function) -> Iterator[Node]:
     matcher = SequenceMatcher(None, b=_tokens(model), autojunk=False)
-    for statement in function.statements:
-        matcher.set_seq1(_tokens(statement) if statement.type in SIMPLE else [])
+    for statement in function.statements_of(*SIMPLE):
+        matcher.set_seq1(_tokens(statement))
         if matcher.quick_ratio() >= LIKENESS and matcher.ratio() >= LIKENESS:
             yield statement
 

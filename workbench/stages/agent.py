@@ -59,7 +59,8 @@ def _due_in_contrast(state: State, asked: list[Task], is_eager: bool) -> Callabl
 
 
 def _lacks_spec(state: State) -> bool:
-    return not state.chosen_spec and all(spec.score < FAR_FETCHED for spec in state.specs[:1])
+    best = state.best_spec
+    return best is None or (best.score < FAR_FETCHED and not best.chosen)
 
 
 def _wants_patch(state: State, asked: list[Task], is_eager: bool) -> bool:

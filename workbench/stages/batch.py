@@ -13,7 +13,7 @@ from workbench.experiment.lab import Lab
 from workbench.experiment.run import labelled
 from workbench.experiment.samples import known_inputs
 from workbench.experiment.subject import Subject
-from workbench.facts.contrast import Contrast, Variant, Yield
+from workbench.facts.contrast import Contrast, Variant, Yield, inputs_of
 from workbench.facts.state import State
 from workbench.mutate import distance
 from workbench.runtime.run import Run
@@ -59,7 +59,7 @@ def batch(state: State, lab: Lab, runs: int) -> Step:
     variants += _kept(subject, pools)
     yields = state.contrast.yields or _yields(ran, pools)
     contrast = Contrast(variants=tuple(variants), batches=state.contrast.batches + 1, yields=yields)
-    return Step(replace(state, contrast=contrast), " ".join(_told(state, lab, search, variants)))
+    return Step(replace(state, contrast=contrast), " ".join(_told(state, lab, search, contrast)))
 
 
 def _prepared(state: State, lab: Lab, target: Target) -> tuple[Search, list[Variant]]:
@@ -69,8 +69,7 @@ def _prepared(state: State, lab: Lab, target: Target) -> tuple[Search, list[Vari
     variants = list(state.contrast.variants)
     request = subject.baseline.quick(subject.input)
     search = Search(subject.program, target, request, f"{state.job.seed} contrast {batches}")
-    stack = [frame.place for frame in subject.bug.failure.own_frames]
-    search.take_hints(subject.code, [*state.exploration.chain, *stack], variants)
+    search.take_hints(subject.code, [*state.exploration.chain, *subject.bug.failure.stack], variants)
     if batches < BATCHES:  # a side that is still thin after these gets every variant
         search.shares = recall.shares(state, lab)
     focus = focus_of(subject, chain_probed(state, lab), variants)
@@ -90,7 +89,7 @@ def _start(state: State, lab: Lab, search: Search, focus: list[int]) -> list[Var
     search.seed(list(own), favoured=len(own))
     search.sweep(subject.input, focus)
     valid = known_inputs(state.job, lab.snapshot.root, subject.input)
-    taken = {*own, *(variant.data for variant in state.contrast.variants)}
+    taken = {*own, *state.contrast.inputs}
     runs = search.seed([data for data in valid if data not in taken])
     variants = [Variant(data=data, outcome="fails", origin=origin, near=True) for data, origin in own.items()]
     return variants + [labelled(subject, run, valid[run.data], state.exploration.trigger) for run in runs]
@@ -98,8 +97,8 @@ def _start(state: State, lab: Lab, search: Search, focus: list[int]) -> list[Var
 
 def _resume(search: Search, variants: list[Variant], batches: int, focus: list[int]) -> None:
     """Later batches work on the bytes that have mattered, and from the passing side too."""
-    failing = [one.data for one in variants if one.outcome == "fails"]
-    passing = [one.data for one in variants if one.outcome == "passes"]
+    failing = inputs_of(variants, "fails")
+    passing = inputs_of(variants, "passes")
     search.seed([*failing[:2], *passing[-1:], *failing[2:FAILING_SEEDS], *passing[-PASSING_SEEDS:]])
     search.sweep(failing[0], focus)
     search.sweep(failing[min(batches, len(failing) - 1)], runs=NEIGHBOUR_RUNS)
@@ -149,8 +148,10 @@ def _kept(subject: Subject, pools: Mapping[str, Pool]) -> Iterator[Variant]:
 
 def _chosen(pool: Pool, count: int, rng: random.Random) -> list[Variant]:
     """The first are the nearest neighbours, the new ones show other paths, and a random few guard against bias."""
-    new = [variant for variant, is_news in pool if is_news]
-    rest = [variant for variant, is_news in pool if not is_news]
+    new: list[Variant] = []
+    rest: list[Variant] = []
+    for variant, is_news in pool:
+        (new if is_news else rest).append(variant)
     half = count // 2
     later = rest[half:]
     return rest[:half] + rng.sample(new, min(count, len(new))) + rng.sample(later, min(half, len(later)))
@@ -161,7 +162,8 @@ def _yields(ran: Counter[str], pools: Mapping[str, Pool]) -> tuple[Yield, ...]:
     return tuple(Yield(name, count, reaching[name]) for name, count in sorted(ran.items()))
 
 
-def _told(state: State, lab: Lab, search: Search, variants: list[Variant]) -> Iterator[str]:
+def _told(state: State, lab: Lab, search: Search, contrast: Contrast) -> Iterator[str]:
+    variants = contrast.variants
     counts = Counter(variant.outcome for variant in variants)
     yield f"Ran {search.runs} variants; kept {counts['fails']} that fail and {counts['passes']} that pass."
     origins = {variant.origin for variant in variants}
@@ -170,5 +172,5 @@ def _told(state: State, lab: Lab, search: Search, variants: list[Variant]) -> It
         yield f"Skills put these first: {', '.join(favoured)}."
     if search.spared:
         yield f"Skills spared {search.spared} that were unlikely to reach the trigger."
-    if others := {variant.detail for variant in variants if variant.outcome == "other"}:
-        yield f"{counted(len(others), 'other failure')} seen, such as {min(others)}."
+    if others := contrast.other_failures:
+        yield f"{counted(len(others), 'other failure')} seen, such as {others[0]}."

@@ -56,8 +56,7 @@ def _evidence(state: State) -> Iterator[Section]:
     yield "RepairSpecs", "\n".join(f"{one.place}: {one.condition}; {one.counts}" for one in state.specs[:SPECS])
     if state.patch:
         yield "Current patch", _with_verdicts(state.patch)
-    rejected = [patch for patch in state.patches if patch.status == "rejected"]
-    for patch in rejected[:REJECTIONS]:
+    for patch in state.rejected[:REJECTIONS]:
         yield "Rejected patch", _with_rejections(patch)
 
 
@@ -75,8 +74,7 @@ def _stack(frames: Sequence[Frame]) -> str:
 def _explored(state: State) -> str:
     return "\n".join(
         f"{node.place.function}: {node.reason}; {', '.join(node.variables[:VARIABLES])}"
-        for node in state.exploration.nodes
-        if node.status == "visited"
+        for node in state.exploration.visited
     )
 
 
@@ -96,9 +94,7 @@ def _with_rejections(patch: Patch) -> str:
     lines = []
     if patch.refusal:
         lines.append(f"The engineer rejected it: {patch.refusal}")
-    for gate in patch.gates:
-        if gate.verdict != "rejected":
-            continue
+    if gate := patch.rejection:
         lines.append(f"The {gate.name} gate rejected it: {gate.reason}")
         if gate.witness:
             lines.append(f"Witness: {gate.witness.happened}")

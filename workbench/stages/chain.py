@@ -10,7 +10,7 @@ from workbench.facts.exploration import Exploration, Node
 
 def with_leads(exploration: Exploration, leads: Iterable[Node]) -> Exploration:
     """A second lead to a function adds its variables, and may raise the belief in it."""
-    known = {_key(node): node for node in exploration.nodes}
+    known = _by_function(exploration)
     for lead in leads:
         known[_key(lead)] = _merged(known[_key(lead)], lead) if _key(lead) in known else lead
     return _chained(exploration, known.values())
@@ -18,8 +18,7 @@ def with_leads(exploration: Exploration, leads: Iterable[Node]) -> Exploration:
 
 def with_node(exploration: Exploration, node: Node) -> Exploration:
     """It takes the place of the one for its function."""
-    known = {_key(one): one for one in exploration.nodes}
-    return _chained(exploration, (known | {_key(node): node}).values())
+    return _chained(exploration, (_by_function(exploration) | {_key(node): node}).values())
 
 
 def node_named(exploration: Exploration, function: str) -> Node | None:
@@ -35,9 +34,13 @@ def _merged(old: Node, lead: Node) -> Node:
 
 
 def _chained(exploration: Exploration, nodes: Iterable[Node]) -> Exploration:
-    kept = tuple(nodes)
-    visited = sorted((node for node in kept if node.status == "visited"), key=lambda node: -node.score)
-    return replace(exploration, nodes=kept, chain=tuple(node.place for node in visited))
+    exploration = replace(exploration, nodes=tuple(nodes))
+    visited = sorted(exploration.visited, key=lambda node: -node.score)
+    return replace(exploration, chain=tuple(node.place for node in visited))
+
+
+def _by_function(exploration: Exploration) -> dict[tuple[str, str], Node]:
+    return {_key(node): node for node in exploration.nodes}
 
 
 def _key(node: Node) -> tuple[str, str]:

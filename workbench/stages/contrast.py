@@ -9,7 +9,7 @@ from workbench.experiment import run
 from workbench.experiment.lab import Lab
 from workbench.experiment.twin import parted, twin_of
 from workbench.experiment.values import sites_of
-from workbench.facts.contrast import Site
+from workbench.facts.contrast import Contrast, Site
 from workbench.facts.exploration import Exploration
 from workbench.facts.state import State
 from workbench.mutate import distance
@@ -44,7 +44,7 @@ def with_variant(state: State, lab: Lab, data: bytes, origin: str) -> State:
     """Add an input, or bring one that was held out into play."""
     subject = subject_of(state, lab)
     variants = list(state.contrast.variants)
-    known = [one.data for one in variants]
+    known = state.contrast.inputs
     variant = run.labelled(subject, subject.baseline.run(data), origin, state.exploration.trigger)
     if data not in known:
         variants.append(variant)
@@ -55,7 +55,7 @@ def with_variant(state: State, lab: Lab, data: bytes, origin: str) -> State:
 
 def with_variants(state: State, lab: Lab, inputs: Sequence[bytes], origin: str) -> State:
     """Add those that are new."""
-    known = {one.data for one in state.contrast.variants}
+    known = set(state.contrast.inputs)
     new = [data for data in dict.fromkeys(inputs) if data not in known]
     added = run.variants(subject_of(state, lab), new, origin, state.exploration.trigger)
     return replace(state, contrast=replace(state.contrast, variants=(*state.contrast.variants, *added)))
@@ -78,18 +78,18 @@ def probed(state: State, lab: Lab) -> Step:
         parting = parting or state.exploration.trigger
         found = replace(found, parting=parting, only_crashing=only_crashing, only_passing=only_passing)
         note += f"The twin differs by {distance(crashing, twin)} bytes."
-    exploration = _with_differential(state.exploration, _site_at_trigger(state, lab, found.sites))
+    exploration = _with_differential(state.exploration, _site_at_trigger(state, lab, found))
     return Step(replace(state, contrast=found, exploration=exploration), note, Event.PROBED)
 
 
-def _site_at_trigger(state: State, lab: Lab, sites: Sequence[Site]) -> Site | None:
+def _site_at_trigger(state: State, lab: Lab, found: Contrast) -> Site | None:
     trigger = state.exploration.trigger
     assert trigger
-    function = code_of(state, lab).function(trigger)
-    statement = function.statement_at(trigger.line) if function else None
-    if not (function and statement):
+    located = code_of(state, lab).statement(trigger)
+    if not located:
         return None
-    return next((site for site in sites if site.place == function.place(statement)), None)
+    function, statement = located
+    return found.site_at(function.place(statement))
 
 
 def _with_differential(exploration: Exploration, site: Site | None) -> Exploration:

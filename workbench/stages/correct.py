@@ -11,10 +11,10 @@ from workbench.experiment.lab import Lab
 from workbench.experiment.places import statement_before
 from workbench.experiment.probe import probe, require_reading
 from workbench.facts import corrections as told
-from workbench.facts.contrast import Contrast
+from workbench.facts.contrast import Contrast, inputs_of
 from workbench.facts.corrections import Correction
 from workbench.facts.exploration import DEPTH_COST, Exploration, Node
-from workbench.facts.gates import PATCH_GATES
+from workbench.facts.gates import PATCH_GATES, objections_of
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
@@ -144,7 +144,7 @@ def _name_trigger(state: State, lab: Lab, named: told.NameTrigger) -> Step:
         step = named_trigger(state, lab, named.place)
     else:
         step = explore(replace(_outdated_from(Stage.EXPLORE, state), exploration=Exploration()), lab)
-    objections = " ".join(gate.reason for gate in step.state.exploration.gates if gate.verdict == "rejected")
+    objections = objections_of(step.state.exploration.gates)
     return step._replace(note=f"The trigger is now {named.place}. {objections or 'It passes the gates.'}")
 
 
@@ -170,7 +170,7 @@ def _with_input(state: State, lab: Lab, data: bytes) -> Step:
     if not state.contrast.variants:
         raise BadInput("There are no variants yet.", "Take one step of Contrast first.")
     state = with_variant(state, lab, data, "engineer")
-    variant = next(one for one in state.contrast.variants if one.data == data)
+    variant = state.contrast.variants[state.contrast.inputs.index(data)]
     said = {"fails": "fails in the same way", "passes": "passes", "other": f"fails differently: {variant.detail}"}
     return Step(state, f"Your input {said[variant.outcome]}.")
 
@@ -217,7 +217,7 @@ def _how_it_fares(state: State, spec: RepairSpec) -> str:
     counts = spec.counts
     if through := counts.failing - counts.failing_broken:
         against = (state.contrast.variants[at] for at in spec.counterexamples)
-        example = next((one.data for one in against if one.outcome == "fails"), b"")
+        example = next(iter(inputs_of(against, "fails")), b"")
         return f"Your condition lets {counted(through, 'failing run')} through; here is one: {example[:SHOWN_BYTES]!r}."
     if counts.passing_broken:
         return f"Your RepairSpec is {counts}. A patch from it may refuse those passing runs."
@@ -238,8 +238,8 @@ def _edit_patch(state: State, lab: Lab, edit: told.EditPatch) -> Step:
 
 def _reject_patch(state: State, _: Lab, rejection: told.RejectPatch) -> Step:
     refused = _item(state.patches, rejection.index, "patch")
-    others = (one for one in state.patches if one is not refused)
-    state = replace(state, patches=(*others, replace(refused, refusal=rejection.reason or "rejected")))
+    refused = replace(refused, refusal=rejection.reason or "rejected")
+    state = replace(state, patches=(*state.patches_but(refused), refused))
     note = f"Rejected: {refused.summary}."
     if state.accepted:
         return Step(state, note, Event.DECIDED)
@@ -261,8 +261,7 @@ def _tell(state: State, _: Lab, words: told.Tell) -> Step:
 
 
 def _judged_anew(state: State, lab: Lab, patch: Patch, gates: int) -> Step:
-    others = (one for one in state.patches if one.diff != patch.diff)
-    step = Step(replace(state, patches=(patch.unjudged, *others)), "", Event.PROPOSED)
+    step = Step(replace(state, patches=(patch.unjudged, *state.patches_but(patch))), "", Event.PROPOSED)
     for _ in range(gates):
         step = verify(taken(step), lab)
         if not step.state.patch or step.state.patch.diff != patch.diff:

@@ -14,6 +14,7 @@ from workbench.experiment.lab import Lab
 from workbench.experiment.subject import Subject
 from workbench.facts.corrections import NameTrigger
 from workbench.facts.exploration import Exploration, Node
+from workbench.facts.gates import objections_of
 from workbench.facts.state import State
 from workbench.propose.leads import Leads, Reached
 from workbench.stages.chain import with_leads, with_node
@@ -79,7 +80,7 @@ def _bug(state: State, lab: Lab) -> Bug:
 
 def _next_node(exploration: Exploration) -> Node | None:
     """One that the engineer, a model or the probes have pointed to is visited, whatever its score."""
-    has_room = sum(node.status == "visited" for node in exploration.nodes) < VISITS
+    has_room = len(exploration.visited) < VISITS
     for node in exploration.frontier:
         if node.proposer != "rules" or (has_room and node.score >= LEAST_SCORE):
             return node
@@ -87,9 +88,9 @@ def _next_node(exploration: Exploration) -> Node | None:
 
 
 def _first_node(state: State, lab: Lab) -> Node:
-    for one in reversed(state.own_corrections):
-        if isinstance(one, NameTrigger):
-            return Node(place=one.place, relation="crash", belief=1, reason="named as the trigger", proposer="engineer")
+    if named := state.corrected_by(NameTrigger):
+        place = named[-1].place
+        return Node(place=place, relation="crash", belief=1, reason="named as the trigger", proposer="engineer")
     bug = _bug(state, lab)
     is_in_harness = bug.place is None or bug.code.is_harness(bug.place.file)
     if is_in_harness and state.reproduction and (sink := _sink(subject_of(state, lab))):
@@ -131,8 +132,7 @@ def _visit(state: State, lab: Lab, node: Node) -> Step:
     if exploration.trigger is None:
         callers = [one for one in found if one.relation == "caller"]
         if callers and node.gates and not holds(node.gates) and node.proposer == "rules":
-            objection = next(gate.reason for gate in node.gates if gate.verdict == "rejected")
-            note = f"{node.place} is not the trigger. {objection} Trying its caller."
+            note = f"{node.place} is not the trigger. {objections_of(node.gates)} Trying its caller."
             node = replace(node, belief=PASSED_OVER_BELIEF)
             found = [replace(callers[0], belief=1, variables=())]
         else:
@@ -152,10 +152,10 @@ def _with_trigger(state: State, lab: Lab, node: Node) -> Exploration:
 
 def _examined(state: State, lab: Lab, node: Node) -> tuple[Node, list[Node]]:
     """The node with its critical variables, and the leads from it."""
-    function = code_of(state, lab).function(node.place)
-    statement = function.statement_at(node.place.line) if function else None
-    if not (function and statement):
+    located = code_of(state, lab).statement(node.place)
+    if not located:
         return node, []
+    function, statement = located
     variables = _critical(state, lab, node, function, statement)
     if state.exploration.trigger is None:
         node = replace(node, gates=judge_trigger(function, statement, node.place.line, variables, _bug(state, lab)))

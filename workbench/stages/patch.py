@@ -1,14 +1,17 @@
 """Patch: propose candidates, and keep those that the variants leave standing."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from msgspec.structs import replace
 
 from workbench.experiment.candidate import Candidate, in_order
 from workbench.experiment.lab import Lab
 from workbench.experiment.screen import FINALISTS, Screening, screen
 from workbench.experiment.survival import Inputs, Survivor
-from workbench.facts.repair import Counts, Patch
+from workbench.facts.repair import Counts, Patch, RepairSpec
 from workbench.facts.state import State
-from workbench.propose.edits import edits_for
+from workbench.propose.edits import Edits, edits_for
 from workbench.stages import recall, rounds
 from workbench.stages.transitions import Event, Step
 from workbench.stages.values import chain_probed, chain_table, subject_of
@@ -37,20 +40,27 @@ def patch(state: State, lab: Lab) -> Step:
 
 
 def _candidates(state: State, lab: Lab) -> list[Candidate]:
-    """Likeliest first. A RepairSpec that the engineer has chosen is the only one that they are made from."""
-    assert state.exploration.trigger
-    chosen = state.chosen_spec
-    specs = [replace(chosen, score=1)] if chosen else state.specs
-    edits = edits_for(subject_of(state, lab), state.exploration.trigger, specs, chain_probed(state, lab))
-    proposed = edits.from_specs()
-    if not (chosen and chosen.checkable):
-        proposed += edits.from_code()
-    if chosen:
-        proposed = [one for one in proposed if one.spec.condition == chosen.condition]
-    else:
-        proposed = recall.with_effects(state, lab, edits.from_rewrite, proposed)
+    """Likeliest first, and without those that were turned down."""
+    proposed = _from_chosen(state, lab, state.chosen_spec) if state.chosen_spec else _from_all(state, lab)
     refused = [lab.sources.changes(one.diff) for one in state.rejected]
     return [one for one in in_order(proposed) if not any(_gives(one, sources) for sources in refused)]
+
+
+def _from_all(state: State, lab: Lab) -> list[Candidate]:
+    edits = _edits(state, lab, state.specs)
+    return recall.with_effects(state, lab, edits.from_rewrite, edits.from_specs() + edits.from_code())
+
+
+def _from_chosen(state: State, lab: Lab, chosen: RepairSpec) -> list[Candidate]:
+    """A RepairSpec that the engineer has chosen is the only one that they are made from."""
+    edits = _edits(state, lab, [replace(chosen, score=1)])
+    proposed = edits.from_specs() + ([] if chosen.checkable else edits.from_code())
+    return [one for one in proposed if one.spec.condition == chosen.condition]
+
+
+def _edits(state: State, lab: Lab, specs: Sequence[RepairSpec]) -> Edits[Any]:
+    assert state.exploration.trigger
+    return edits_for(subject_of(state, lab), state.exploration.trigger, specs, chain_probed(state, lab))
 
 
 def _gives(candidate: Candidate, sources: dict[str, bytes | None]) -> bool:
@@ -59,8 +69,7 @@ def _gives(candidate: Candidate, sources: dict[str, bytes | None]) -> bool:
 
 
 def _inputs(state: State, lab: Lab) -> Inputs:
-    rejections = filter(None, (one.rejection for one in state.patches))
-    witnesses = (gate.witness.input for gate in rejections if gate.witness and not gate.another_fault)
+    witnesses = (gate.witness.input for gate in state.rejections if gate.witness and not gate.another_fault)
     through = _through_trigger(state, lab)
     return Inputs(state.contrast.variants, through, frozenset(filter(None, witnesses)), state.exploration.is_tainted)
 
@@ -70,8 +79,9 @@ def _through_trigger(state: State, lab: Lab) -> list[bytes]:
     subject = subject_of(state, lab)
     table = chain_table(state, lab)
     trigger = state.exploration.trigger
-    function = subject.code.function(trigger) if trigger else None
-    if not (trigger and function):
+    assert trigger
+    function = subject.code.function(trigger)
+    if not function:
         return []
     crash = table.failing[0]
     statement = function.statement_at(trigger.line)

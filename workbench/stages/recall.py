@@ -37,7 +37,7 @@ def recalled(state: State, lab: Lab, store: str) -> list[Hit]:
     if not (state.job.use_skills and failure):
         return []
     about = f"for {_input_family(state)} inputs" if store == "mutations" else state.exploration.statement
-    reasons = [patch.rejection.reason for patch in state.patches[:2] if patch.rejection]
+    reasons = [gate.reason for gate in state.rejections[:2]]
     query = "\n".join([failure.headline, about, *reasons])
 
     def retrieve() -> list[Hit]:
@@ -56,9 +56,13 @@ def _bank(state: State, lab: Lab) -> Bank:
 
 def _effects(state: State, lab: Lab) -> list[tuple[Hit, Effect]]:
     """Only of this kind of bug: a likeness of words is enough to show a skill to a model, but not to act on it."""
-    kind = family(state.failure.kind) if state.failure else ""
-    hits = (hit for hit in recalled(state, lab, "corrections") if family(hit.skill.header.bug_class) == kind)
-    return [(hit, hit.skill.header.effect) for hit in hits if hit.skill.header.effect]
+    assert state.failure
+    found = []
+    for hit in recalled(state, lab, "corrections"):
+        header = hit.skill.header
+        if header.effect and family(header.bug_class) == family(state.failure.kind):
+            found.append((hit, header.effect))
+    return found
 
 
 # Explore
@@ -173,8 +177,6 @@ def with_effects(
 ) -> list[Candidate]:
     """With the engineers' earlier edits among them, and each moved by a rank if a skill speaks for or against it."""
     effects = _effects(state, lab)
-    if not effects:
-        return candidates
     taught: list[Candidate] = []
     for hit, effect in effects:
         if effect.patch:

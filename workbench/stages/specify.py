@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from workbench.code import flow
-from workbench.code.source import short_name
+from workbench.code.source import short_name, short_names
 from workbench.errors import BadInput
 from workbench.experiment.check import check
 from workbench.experiment.lab import Lab
@@ -85,7 +85,7 @@ def _writers_behind(state: State, lab: Lab, findings: list[Finding]) -> list[Nod
     nodes = state.exploration.nodes
     if state.rounds or any(node.proposer == "probes" for node in nodes):
         return []
-    seen = {short_name(node.place.function) for node in nodes if node.status != "waiting"}
+    seen = short_names(node.place for node in nodes if node.status != "waiting")
     for finding in findings[:FOLLOWED_FINDINGS]:
         if not _marks_the_failing_runs(finding, findings[0].score):
             continue

@@ -29,7 +29,7 @@ def trace(state: State, lab: Lab) -> Step:
     exploration = state.exploration
     if not exploration.nodes:
         return _read_fix(state, lab)
-    visited = [node for node in exploration.nodes if node.status == "visited"]
+    visited = exploration.visited
     # A function's statements fit no better than it is believed, so one that scores less cannot hold the trigger.
     least = max([LEAST_SCORE, *map(_worth, visited)]) if len(visited) < VISITS else float("inf")
     if node := next((one for one in exploration.frontier if one.score > least or one.proposer != "rules"), None):
@@ -53,7 +53,7 @@ def _read_fix(state: State, lab: Lab) -> Step:
     found = sorted(_constraints(state, lab), key=lambda one: -one.weight)
     if not found:
         raise BadInput("The fix constrains no variable in a function outside the tests, so there is nothing to trace.")
-    nodes = [_node(one) for one in found]
+    nodes = map(_node, found)
     note = f"The fix {found[0].reason} in {found[0].function.name}."
     return Step(replace(state, exploration=_with_nodes((), nodes)), note, Event.NEW_LEAD)
 

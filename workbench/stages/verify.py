@@ -28,7 +28,7 @@ def verify(state: State, lab: Lab) -> Step:
     evidence = Evidence(state.contrast.variants, state.exploration, focus)
     gate, tally = run_gate(PATCH_GATES[len(patch.gates)], subject, patch.diff, evidence, patch.tally or Tally())
     patch = replace(patch, gates=(*patch.gates, gate), tally=tally)
-    others = tuple(one for one in state.patches if one is not old)
+    others = state.patches_but(old)
     note = f"{gate.name.capitalize()}: {gate.verdict}. {gate.reason}"
     if patch.status == "accepted":
         return _accepted(replace(state, patches=others), lab, patch, note)

@@ -107,7 +107,7 @@ def with_patch(state: State, lab: Lab, diff: bytes, summary: str) -> State:
 def verdict(state: State) -> Mark:
     if state.accepted:
         return Mark(True, "Your patch passes every gate.")
-    gate = next((gate for patch in state.patches for gate in patch.gates if gate.verdict == "rejected"), None)
+    gate = next(iter(state.rejections), None)
     if not gate:
         raise BadInput("The gates did not finish.", state.note)
     shown = f" Try {_spelled(gate.witness.input)}." if gate.witness and gate.witness.input is not None else ""

@@ -178,7 +178,7 @@ class ValuesPane(Pane):
             yield from (Row([Span(" " * LABEL), *line]) for line in draw_access(failure.access, width - LABEL))
         elif failure:
             yield from _labelled("failure", [Span(failure.message or failure.kind)], width)
-        for detail in sorted({variant.detail for variant in state.contrast.variants if variant.outcome == "other"}):
+        for detail in state.contrast.other_failures:
             yield from _labelled("also seen", [Span(detail, "warning")], width)
 
     def _inputs(self, pair: InputPair, width: int) -> Iterator[Row]:

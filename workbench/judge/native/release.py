@@ -56,11 +56,11 @@ def _compiles_the_same(change: Change, builder: NativeBuilder, file: str) -> boo
 def _drops_the_assertion(check: PatchCheck) -> bool:
     """One that is corrected, not dropped, may rightly leave a release build as it was."""
     place = check.bug.place
-    if check.bug.failure.kind != "assertion-failure" or not place or place.file not in check.change.files:
+    if check.bug.failure.kind != "assertion-failure" or not place:
         return False
     return _gained(_ASSERTION, check.change, place.file) < 0
 
 
 def _gained(pattern: re.Pattern[bytes], change: Change, file: str) -> int:
-    old, new = change.files[file]
+    old, new = change.files.get(file, (b"", b""))
     return len(pattern.findall(new or b"")) - len(pattern.findall(old))

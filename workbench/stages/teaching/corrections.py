@@ -22,7 +22,7 @@ def teaching_of(before: State, correction: kinds.Correction) -> Teaching:
     job = before.job
     explored = before.exploration
     contrast = before.contrast
-    best_spec = spec_facts(before.specs[0]) if before.specs else {}
+    best_spec = spec_facts(before.best_spec)
     best_patch = patch_facts(before.patch) if before.patch else {}
     match correction:
         case kinds.ChangeCommands(build=build, run=run, test=test):
@@ -75,14 +75,13 @@ def place_facts(place: Place | None) -> Facts:
     return {"file": place.file, "line": place.line, "function": place.function} if place else {}
 
 
-def spec_facts(spec: RepairSpec) -> Facts:
-    return place_facts(spec.place) | {"condition": spec.condition, "scope": spec.scope}
+def spec_facts(spec: RepairSpec | None) -> Facts:
+    return place_facts(spec.place) | {"condition": spec.condition, "scope": spec.scope} if spec else {}
 
 
 def patch_facts(patch: Patch) -> Facts:
     diff = patch.diff[:KEPT_DIFF_BYTES].decode(errors="replace")
-    facts = spec_facts(patch.spec) if patch.spec else {}
-    return facts | {"shape": patch.shape, "diff": diff}
+    return spec_facts(patch.spec) | {"shape": patch.shape, "diff": diff}
 
 
 def input_facts(data: bytes) -> Facts:

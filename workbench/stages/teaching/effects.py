@@ -39,7 +39,7 @@ def role_of(state: State, function: str) -> str:
 def _proposed(state: State) -> RepairSpec | None:
     if state.patch and state.patch.spec:
         return state.patch.spec
-    return next(iter(state.specs), None)
+    return state.best_spec
 
 
 def _preference(state: State, chosen: Patch) -> Effect:

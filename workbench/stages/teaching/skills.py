@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import PurePath
 from typing import Literal
 
@@ -80,14 +81,7 @@ def _rejection_skill(state: State) -> Learned | None:
     """From the best-ranked patch that a gate turned down on the way to the accepted one."""
     if not state.accepted:
         return None
-    for patch in state.patches:
-        for gate in _rejections(patch):
-            return _rejected_for(state, patch, gate)
-    return None
-
-
-def _rejections(patch: Patch) -> list[Gate]:
-    return [gate for gate in patch.gates if gate.verdict == "rejected"]
+    return next((_rejected_for(state, one, one.rejection) for one in state.patches if one.rejection), None)
 
 
 def _rejected_for(state: State, patch: Patch, gate: Gate) -> Learned:
@@ -140,13 +134,12 @@ def _experience(state: State) -> Learned:
     if patch:
         summary = patch.summary or "A given patch was accepted"
         rationale = _rationale(patch.spec) | patch_facts(patch)
-        spec = spec_facts(patch.spec) if patch.spec else {}
-        facts |= {"shape": patch.shape, "runs_to_patch": patch.runs, "spec": spec}
+        facts |= {"shape": patch.shape, "runs_to_patch": patch.runs, "spec": spec_facts(patch.spec)}
         helped = _skills_behind([patch])
     else:
         summary = "No patch was accepted"
-        rationale = _rationale(next(iter(state.specs), None))
-    misled = _skills_behind([one for one in state.patches if one.status == "rejected"]) - helped
+        rationale = _rationale(state.best_spec)
+    misled = _skills_behind(state.rejected) - helped
     if helped:
         facts["helped"] = sorted(helped)
     if misled:
@@ -163,7 +156,7 @@ def _experience(state: State) -> Learned:
     return _learned(state, "experiences", title, "session", _quality(state), facts, sections, identity)
 
 
-def _skills_behind(patches: list[Patch]) -> set[str]:
+def _skills_behind(patches: Iterable[Patch]) -> set[str]:
     return {patch.spec.skill for patch in patches if patch.spec} - {""}
 
 
@@ -183,15 +176,15 @@ def _rationale(spec: RepairSpec | None) -> Facts:
 
 
 def _trajectory(state: State) -> str:
-    visited = sum(node.status == "visited" for node in state.exploration.nodes)
+    visited = len(state.exploration.visited)
     lines = [
         f"- Functions examined: {visited}. Variants: {len(state.contrast.variants)}. RepairSpecs: {len(state.specs)}.",
         f"- Runs: {state.runs}, in {state.seconds:.0f} s.",
         *(f"- The engineer corrected {correction.stage.title()}." for correction in state.corrections),
     ]
-    for patch in state.patches:
-        reasons = [patch.refusal, *(f"{gate.name}: {gate.reason}" for gate in _rejections(patch))]
-        lines += [f"- Rejected {code(patch.summary or _kind_of(patch))}: {code(why)}" for why in filter(None, reasons)]
+    for patch in state.rejected:
+        why = f"{gate.name}: {gate.reason}" if (gate := patch.rejection) else patch.refusal
+        lines.append(f"- Rejected {code(patch.summary or _kind_of(patch))}: {code(why)}")
     return "\n".join(lines)
 
 

@@ -19,6 +19,7 @@ from workbench import cache
 from workbench.errors import BadInput
 from workbench.facts.job import Job
 from workbench.facts.stage import Stage
+from workbench.runtime.scratch import LOCK
 from workbench.runtime.wire import RunRequest
 from workbench.runtime.workspace import Workspace
 from workbench.skills.bank import open_bank
@@ -152,9 +153,12 @@ def test_the_cache_keeps_to_its_limit_and_clean_spares_what_is_in_use(tmp_path, 
     cache.trim_cache()
     assert [path.name for path in cache.cache_folder().iterdir()] == ["new"]
     with opened(DEMO) as session, closing(Workspace(session.snapshot)) as live:
-        (left := workbench_home / "scratch/tmpleft").mkdir()
+        (foreign := workbench_home / "scratch/foreign").mkdir()
+        (left := workbench_home / "scratch/left").mkdir()
+        (left / LOCK).touch()
         assert run(tmp_path, "clean").returncode == 0
-        assert [path.exists() for path in (live.root, session.path, left, folder.with_name("new"))] == [1, 1, 0, 0]
+        assert [path.exists() for path in (live.root, session.path, foreign)] == [True, True, True]
+        assert [path.exists() for path in (left, folder.with_name("new"))] == [False, False]
 
 
 def test_the_same_seed_and_budget_in_runs_give_the_same_result(desk):  # noqa: F811

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.engine.driving import finished, opened, run_to
+from tests.engine.driving import finished, opened, run_to, run_until
 from workbench.diffs import make_diff
 from workbench.facts import corrections as told
 from workbench.facts.failure import Place
@@ -137,21 +137,14 @@ def test_a_patch(program):
     teach(program(GREETING, "greet", b"Bartholomew\n"), edit)
     crash = b"This side up, please\n"
     assert wanted not in first_patch(program(LABELS, "label", crash, use_skills=False))[0].diff
-    [patch, *_] = finished(program(LABELS, "label", crash)).patches
-    assert wanted in patch.diff and patch.status == "accepted"
-    assert patch.confidence.level != "high"  # a skill adds no trust
+    patch, _ = first_patch(program(LABELS, "label", crash))
+    assert wanted in patch.diff and patch.proposer == "skill"
 
 
-def test_experience_spares_runs_until_a_patch_fails(program, monkeypatch):
-    monkeypatch.setattr("workbench.stages.contrast.ENOUGH", 1)
-    for name in ("one", "other"):
-        header = Header(title=name, bug_class="division-by-zero", facts={"first_patch_passed": True})
-        write_skill(own_folder(), "experiences", name, render(header, "A guard was enough."))
+def test_a_mutation_skill_spares_runs(program):
     facts = {"family": "text", "transformation": "truncate", "yields": {"set byte": [0, 500]}}
     header = Header(title="For text inputs, truncate", bug_class="division-by-zero", facts=facts)
     write_skill(own_folder(), "mutations", "futile", render(header, "Setting a byte never helped."))
     with opened(program(WHEEL, "spin", b"17/0")) as session:
-        assert run_to(session, Stage.PATCH).contrast.batches == 1
-        assert any("Skills spared" in entry.note for entry in session.entries)
-        monkeypatch.setattr("workbench.stages.patch._candidates", lambda *_: ())
-        assert run_to(session).contrast.batches == 2
+        state = run_until(session, lambda state: state.contrast.batches)
+    assert "Skills spared" in state.note

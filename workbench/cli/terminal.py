@@ -7,7 +7,7 @@ import sys
 
 from workbench.errors import BadInput
 
-NICENESS = 19
+NICENESS = 5  # keys come first; any more, and other work on a busy machine starves the builds and runs
 
 
 def need_terminal(advice: str = "See `workbench --help` for the commands that need none.") -> None:

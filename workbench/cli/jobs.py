@@ -50,10 +50,13 @@ def jobs_from(arguments: Namespace) -> tuple[Job, Job]:
     given = given_in(arguments)
     if not read_settings().model.name and arguments.model_first:
         raise BadInput("--model-first needs a model.", "Set WORKBENCH_MODEL.")
-    if arguments.report and not read_report(report) and ("input" not in given or unsupported_language(report)):
-        raise no_report(arguments.report, report, "Or give --input and --run, and the failure is found by running.")
+    is_unread = bool(arguments.report) and not read_report(report)
+    if is_unread and unsupported_language(report):
+        raise no_report(arguments.report, report)
     stated = configured_job(report, near, **given)
     proposed = propose_job(report, near, **given | {"src": stated.src})
+    if is_unread and not (stated.run or proposed.foreign_lines or proposed.input is not None):
+        raise no_report(arguments.report, report, "Or give --input and --run, and the failure is found by running.")
     patch = None if arguments.patch is None else patch_from(arguments.patch, Path(stated.src))
     return replace(stated, patch=patch), replace(proposed, patch=patch)
 

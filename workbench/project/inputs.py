@@ -5,20 +5,25 @@ import contextlib
 import hashlib
 import os
 import re
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from workbench.code.dialects import dialect_of
 from workbench.errors import BadInput
+from workbench.project.clues import Case, Clues
+from workbench.project.issue import attachments
 from workbench.reports.paste import plain
 from workbench.runtime.survey import is_ignored
+from workbench.text import text_of
 
 INPUT_BYTES = 16 << 20  # every variant is a copy of it
 
 _NAMED = re.compile(r"(?:Test unit written to|Running:) (.{1,4096})")  # libFuzzer
 _INLINE = re.compile(r"\bBase64: ([A-Za-z0-9+/=]+)")
-_SHELL_LINE = re.compile(r"(?:^|[\s>`~])\$ (.{1,4096})|^[ \t>]*(\./.{1,4096})", re.MULTILINE)
-_USUAL_NAME = re.compile(r"(crash|poc|leak|timeout|oom|clusterfuzz-testcase|id:\d+)(\b|_)")
+_PREPARING = ("pip", "pip3", "git", "make", "cmake", "ls", "cd", "cp", "mv", "rm", "sed", "vim", "unzip", "tar")
+_USUAL_NAME = re.compile(
+    r"(?i)(crash|poc|repro(ducer?)?|testcase|leak|timeout|oom|clusterfuzz-testcase|id:\d+)(\b|[_\d])"
+)
 
 
 def read_file(path: Path, what: str, limit: int) -> bytes:
@@ -33,26 +38,48 @@ def read_file(path: Path, what: str, limit: int) -> bytes:
     return data
 
 
-def shell_lines(report: str) -> Iterator[list[str]]:
-    """The words of each command that the report quotes, the last first."""
-    for found in reversed(list(_SHELL_LINE.finditer(plain(report)))):
-        with contextlib.suppress(ValueError):  # prose, with a quote left open
-            yield shlex.split(found[1] or found[2])
-
-
-def find_input(report: str, folders: list[Path]) -> tuple[str, bytes] | None:
-    """Its name and contents. A report can name any file, so only its last part counts, and only in `folders`."""
-    text = plain(report)
-    names = [*_NAMED.findall(text)[::-1], *(word for words in shell_lines(text) for word in words[:0:-1])]
-    for name in dict.fromkeys(Path(name.strip()).name for name in names):
-        if path := next((folder / name for folder in folders if _is_data(folder / name)), None):
-            return name, read_file(path, "input", INPUT_BYTES)
-    if inline := _INLINE.search(text):
+def find_input(clues: Clues, near: Path) -> Case:
+    """A report can name any file, so only one of the project's counts, or one of that name in a folder at hand."""
+    for word in _named(clues):
+        name = Path(word).name
+        paths = [folder / name for folder in (near, Path.cwd(), clues.root)]
+        if file := clues.file_for(word):
+            paths.append(clues.root / file)
+        if path := next(filter(_is_data, paths), None):
+            return Case(read_file(path, "input", INPUT_BYTES), name)
+    if inline := _INLINE.search(clues.text):
         with contextlib.suppress(ValueError):  # cut off
-            return "input", base64.b64decode(inline[1])
-    usual = [path for path in folders[0].glob("*") if _USUAL_NAME.match(path.name) and _is_data(path)]
-    usual = [path for path in usual if path.suffix != ".log" and path.stat().st_size != len(report.encode())]
-    return (usual[0].name, read_file(usual[0], "input", INPUT_BYTES)) if len(usual) == 1 else None
+            return Case(base64.b64decode(inline[1]))
+    usual = [path for path in near.glob("*") if _is_usual(path, clues)]
+    if len(usual) != 1:
+        return Case()
+    return Case(read_file(usual[0], "input", INPUT_BYTES), usual[0].name)
+
+
+def _named(clues: Clues) -> Iterator[str]:
+    """The project's own source is what a command runs or compiles, unless the program is the project's too."""
+    for name in reversed(_NAMED.findall(clues.text)):
+        yield name.strip()
+    for command in clues.commands:
+        for word in filter(None, (command.redirected, *command.arguments)):
+            if command.program.startswith("./") or not (command.name in _PREPARING or _is_own(word, clues)):
+                yield word
+    for name in attachments(clues.text):
+        if not _is_own(name, clues):
+            yield name
+
+
+def _is_own(word: str, clues: Clues) -> bool:
+    return word.endswith(dialect_of(word).suffixes) and bool(clues.file_for(word))
+
+
+def _is_usual(path: Path, clues: Clues) -> bool:
+    """Named as a crashing input is, and neither the report itself nor a driver in the tree."""
+    if not (_USUAL_NAME.match(path.name) and path.suffix != ".log" and _is_data(path)):
+        return False
+    if path.parent.resolve() == clues.root and _is_own(path.name, clues):
+        return False
+    return plain(text_of(read_file(path, "input", INPUT_BYTES), errors="replace")) != clues.text
 
 
 def _is_data(path: Path) -> bool:

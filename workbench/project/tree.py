@@ -9,13 +9,17 @@ from pathlib import Path
 from workbench.errors import BadInput
 from workbench.facts.failure import Failure
 from workbench.home import holds_home
-from workbench.project.commands import build_system
 from workbench.project.config import NAME
+from workbench.project.native.systems import SYSTEMS
 from workbench.reports.paths import is_system, path_parts
 
 FILES = 8  # the innermost few files tell trees apart
 CHILDREN = 200  # folders looked at beside the report; more than that is no place where a checkout was just made
 DEPTH = 16  # folders of a reported path that are tried
+_PROJECT_FILES = (
+    *(NAME, ".git", "pyproject.toml", "setup.py", "package.json", "go.mod", "pom.xml", "build.gradle"),
+    *(system.file for system in SYSTEMS),
+)
 
 
 def find_tree(failure: Failure | None, near: Path) -> Path:
@@ -46,7 +50,7 @@ def _children(folder: Path) -> list[Path]:
 
 
 def _is_project(folder: Path) -> bool:
-    return bool(build_system(folder)) or any(os.path.lexists(folder / name) for name in (NAME, ".git"))
+    return any(os.path.lexists(folder / name) for name in _PROJECT_FILES)
 
 
 def _fit(folder: Path, files: list[str]) -> tuple[int, bool, bool, int]:

@@ -1,0 +1,1 @@
+"""Guesses for Python, JavaScript, Go and Java, a module for each."""

@@ -1,0 +1,108 @@
+"""Guess how a Java failure is built and run: a test under Maven or Gradle, or a class with a `main`."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+
+from workbench.project.clues import Case, Clues, Guess, local, writing
+from workbench.project.issue import blocks
+from workbench.project.managed.jars import jars_of
+from workbench.text import text_of
+
+CLASSES = "workbench-classes"
+_MAIN = re.compile(r"\bvoid\s+main\s*\(")
+_PACKAGE = re.compile(r"(?m)^\s*package\s+([\w.]+)\s*;")
+_CLASS = re.compile(r"(?m)^(?:public\s+|final\s+)*class\s+(\w+)")
+_READS = re.compile(r"\bargs?v?\[|\bSystem\.in\b")
+_TEST_OPTION = re.compile(r"(?:-Dtest=|--tests )['\"]?(?:\w+\.)*([A-Z]\w*)(?:[#.](\w+))?")
+_SOURCES = "src/main/java/"
+
+
+def guesses(clues: Clues) -> Iterator[Guess]:
+    yield from _named_tests(clues)
+    sources = clues.ending(".java")
+    for command in clues.commands:
+        for position, word in enumerate(command.arguments):
+            file = next(iter(clues.named(f"{word.removesuffix('.java').rpartition('.')[2]}.java")), "")
+            if command.name == "java" and _MAIN.search(clues.read(file)):
+                build, start = _lines(clues, file, clues.read(file))
+                yield clues.as_quoted(start, command, command.arguments[position + 1 :], build)
+    started = [frame.file for frame in clues.frames if frame.function.endswith(".main")]
+    yield from (_program(clues, file, clues.read(file)) for file in started[-1:])
+    yield from _snippets(clues)
+    for file in clues.drivers(sources):
+        if _MAIN.search(clues.read(file)):
+            yield _program(clues, file, clues.read(file))
+
+
+def _named_tests(clues: Clues) -> Iterator[Guess]:
+    traced = [frame.function.partition(".")[::2] for frame in reversed(clues.frames) if "src/test/" in frame.file]
+    for owner, method in [*_TEST_OPTION.findall(clues.text), *traced]:
+        if file := next(iter(clues.named(f"{owner}.java")), ""):
+            yield from _test(clues, file.partition("src/test/")[0], owner, method)
+
+
+def _test(clues: Clues, module: str, owner: str, method: str) -> Iterator[Guess]:
+    """Offline, since the sandbox has no network."""
+    if clues.has("pom.xml"):
+        maven = "mvn -o -q"
+        if module:
+            maven += f" -pl {shlex.quote(module.rstrip('/'))} -am -Dsurefire.failIfNoSpecifiedTests=false"
+        name = shlex.quote(f"-Dtest={owner}#{method}".rstrip("#"))
+        run = f"{maven} test -DtrimStackTrace=false {name}"
+        yield Guess([run], Case(), f"{maven} test-compile", is_foreign=True)
+    elif clues.named("build.gradle") or clues.named("build.gradle.kts"):
+        gradle = f"gradle --offline --no-daemon -p {local(module)}"
+        name = shlex.quote(f"*{owner}.{method}".rstrip("."))
+        yield Guess([f"{gradle} test -i --tests {name}"], Case(), f"{gradle} testClasses", is_foreign=True)
+
+
+def _program(clues: Clues, file: str, source: str) -> Guess:
+    build, start = _lines(clues, file, source)
+    if clues.attached.data is not None and not clues.attached.name.endswith(".java"):
+        return Guess([f"{start} @@", start], clues.attached, build)
+    return Guess([f"{start} @@" if _READS.search(source) else start], Case(), build)
+
+
+def _snippets(clues: Clues) -> Iterator[Guess]:
+    sources = [block.text for block in blocks(clues.text)]
+    if clues.attached.data is not None and clues.attached.name.endswith(".java"):
+        sources.insert(0, text_of(clues.attached.data, errors="replace"))
+    for source in filter(_MAIN.search, sources):
+        if names := _CLASS.findall(source[: source.rfind("main")]):
+            file = f"{names[-1]}.java"
+            guess = _program(clues, file, source)
+            build = f"{writing(file, source)} && {guess.build}"
+            yield replace(guess, build=build, is_foreign=True, builds_a_snippet=True)
+
+
+def _lines(clues: Clues, file: str, source: str) -> tuple[str, str]:
+    """The build, and the start of the run. javac finds and compiles just the sources that the class needs."""
+    roots = _source_roots(clues, file, source)
+    jars = jars_of(clues)
+    build = ["javac", "-g", "-nowarn", "-proc:none", "-Xprefer:source", "-encoding", "UTF-8", "-d", CLASSES]
+    if jars:
+        build += ["-cp", ":".join(jars)]
+    build += ["-sourcepath", ":".join(roots), f"./{file}"]
+    # A library may keep its resources among its sources.
+    resources = [root.removesuffix("java") + "resources" for root in roots if root.endswith("/java")]
+    path = [CLASSES, *filter(lambda folder: (clues.root / folder).is_dir(), resources), *roots, *jars]
+    name = ".".join([*_PACKAGE.findall(source)[:1], posixpath.basename(file).removesuffix(".java")])
+    return shlex.join(build), shlex.join(["java", "-ea", "-cp", ":".join(path), name])
+
+
+def _source_roots(clues: Clues, file: str, source: str) -> list[str]:
+    """The folders that packages start from: those of the stack's files, and the usual ones."""
+    roots = [_root_of(file, source)]
+    roots += [_root_of(one, clues.read(one)) for one in clues.frame_files]
+    roots += [one.partition(_SOURCES)[0] + _SOURCES for one in clues.ending(".java") if _SOURCES in one]
+    if clues.has("build.xml") or len(roots) == 1:
+        roots += [_root_of(one, clues.read(one)) for one in clues.ending(".java")]
+    return list(dict.fromkeys(map(posixpath.normpath, roots)))
+
+
+def _root_of(file: str, source: str) -> str:
+    package = "".join(_PACKAGE.findall(source)[:1])
+    return posixpath.dirname(file).removesuffix(package.replace(".", "/"))

@@ -1,0 +1,98 @@
+"""The build systems of C and C++: how each is run, and which programs its files declare."""
+
+import posixpath
+import re
+import shlex
+from typing import NamedTuple
+
+from workbench.project.clues import Clues, local
+
+FOLDER = "build-workbench"  # the tree's own build folder may remember another compiler and another path
+_CONFIGURE = "sh ./configure --disable-shared && make clean && make -j$(nproc)"
+# A Makefile often sets CFLAGS for itself, so the flags ride on the compiler.
+_MAKE = 'make -j$(nproc) CC="$CC $CFLAGS $LDFLAGS" CXX="$CXX $CXXFLAGS $LDFLAGS"'
+_MAKE_LISTS = r"(^|/)((GNUm|m|M)akefile(\.in)?|[^/]*\.mk)$"
+_MAKE_PROGRAMS = r"(?m)(?:\s-o\s+|^(?:TARGET|PROG|PROGRAM|BIN)\w*\s*[:?]?=[ \t]*|^(?=[\w-]+:.*\.[oc]\b))([\w./-]+)"
+_AUTOMAKE_LISTS = r"(^|/)(Makefile\.am|Makemodule\.am|local\.mk)$"
+_AUTOMAKE_PROGRAMS = r"(?:bin|noinst)_PROGRAMS\s*\+?=((?:\\\n|.)*)"
+_NOT_A_PROGRAM = re.compile(r".*\.(o|a|so|lo|la|c|h|\d)$|/dev/.*|-.*|.*[$@\\].*")
+
+
+class System(NamedTuple):
+    file: str
+    build: str  # with {source} for the folder of that file, if it builds in FOLDER
+    lists: str  # a pattern for the paths of the files that declare programs
+    programs: str  # a pattern for one or more programs' names in such a file
+
+    @property
+    def builds_apart(self) -> bool:
+        return FOLDER in self.build
+
+
+SYSTEMS = (
+    System(
+        "CMakeLists.txt",
+        f"cmake -S {{source}} -B {FOLDER} -DBUILD_SHARED_LIBS=OFF && cmake --build {FOLDER} -j$(nproc)",
+        r"(^|/)CMakeLists\.txt$",
+        r"(?i)add_executable\s*\(\s*([\w.-]+)",
+    ),
+    System(
+        "meson.build",
+        f"meson setup {FOLDER} {{source}} --default-library=static -Db_lundef=false && meson compile -C {FOLDER}",
+        r"(^|/)meson\.build$",
+        r"executable\s*\(\s*'([\w.-]+)'",
+    ),
+    System("configure", _CONFIGURE, _AUTOMAKE_LISTS, _AUTOMAKE_PROGRAMS),
+    System("configure.ac", f"autoreconf -fi && {_CONFIGURE}", _AUTOMAKE_LISTS, _AUTOMAKE_PROGRAMS),
+    *(System(name, _MAKE, _MAKE_LISTS, _MAKE_PROGRAMS) for name in ("GNUmakefile", "makefile", "Makefile")),
+)
+_BY_HAND = SYSTEMS[-1]  # how programs are declared under a configure script that has no automake
+
+
+class Project(NamedTuple):
+    system: System
+    folder: str  # where its top file is
+
+    def build(self, target: str = "") -> str:
+        """CMake can leave out all but one target, and so the tests and examples, which often need more."""
+        if not self.system.builds_apart:
+            return f"cd {local(self.folder)} && {self.system.build}" if self.folder else self.system.build
+        line = self.system.build.format(source=local(self.folder))
+        if target and self.system.file == "CMakeLists.txt":
+            return f"{line} --target {shlex.quote(target)}"
+        return line
+
+    def built(self, path: str) -> str:
+        """Where a program lands that is declared at this path in the tree."""
+        if self.system.builds_apart:
+            return posixpath.join(FOLDER, path.removeprefix(f"{self.folder}/"))
+        return path
+
+    def lists(self, clues: Clues) -> list[str]:
+        return list(filter(re.compile(self._declaring(clues).lists).search, clues.files))
+
+    def programs(self, clues: Clues) -> list[str]:
+        """Each by its name in the folder of the file that declares it."""
+        pattern = re.compile(self._declaring(clues).programs)
+        found = []
+        for file in self.lists(clues):
+            names = " ".join(pattern.findall(clues.read(file))).replace("$(EXEEXT)", "").split()
+            found += [posixpath.join(posixpath.dirname(file), name) for name in names if not _NOT_A_PROGRAM.match(name)]
+        return list(dict.fromkeys(map(posixpath.normpath, found)))
+
+    def _declaring(self, clues: Clues) -> System:
+        if self.system.lists == _AUTOMAKE_LISTS and not clues.named("Makefile.am"):
+            return _BY_HAND
+        return self.system
+
+
+def project_in(clues: Clues, *, built_in_place: bool) -> Project | None:
+    """At the root, or else in a folder around the stack's files. Of several systems, one like the reporter's."""
+    folders = ["", *(file.partition("/")[0] for file in clues.frame_files), "src"]
+    for folder in dict.fromkeys(folders):
+        found = [system for system in SYSTEMS if clues.has(posixpath.join(folder, system.file))]
+        if built_in_place:
+            found.sort(key=lambda system: system.builds_apart)
+        if found:
+            return Project(found[0], folder)
+    return None

@@ -10,7 +10,7 @@ from workbench.errors import BadInput
 from workbench.project import configured_job, propose_job
 from workbench.reports import read_report
 
-SOURCE = "#include <stdlib.h>\nint main(void) { char *volatile p = malloc(1); return p[1]; }\n"
+SOURCE = "#include <stdlib.h>\nint main(int n, char **v) { char *volatile p = malloc(1); return p[1]; }\n"
 REPORT = """\
 ==1==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x1 at pc 0x1 bp 0x1 sp 0x1
     #0 0x1 in main /ci/job/src/tool.c:2
@@ -120,4 +120,4 @@ def test_a_driver_that_the_build_does_not_know_is_compiled_with_the_library(tmp_
         (tmp_path / name).write_text(text)
     line = "gcc -g -fsanitize=address poc.c rows.c -o crashing && ./crashing"
     job = propose_job(subprocess.run(line, shell=True, cwd=tmp_path, capture_output=True, text=True).stderr, tmp_path)
-    assert (job.build, job.run) == ("$CC $CFLAGS -I. -o poc ./poc.c ./rows.c $LDFLAGS -lm", "./poc @@")
+    assert (job.build, job.run) == ("$CC $CFLAGS -I. -o poc ./poc.c ./rows.c $LDFLAGS -lm", "./poc")

@@ -55,7 +55,7 @@ def jobs_from(arguments: Namespace) -> tuple[Job, Job]:
         raise no_report(arguments.report, report)
     stated = configured_job(report, near, **given)
     proposed = propose_job(report, near, **given | {"src": stated.src})
-    if is_unread and not (stated.run or proposed.foreign_lines or proposed.input is not None):
+    if is_unread and not (given.keys() & {"run", "input"} or proposed.foreign_lines):
         raise no_report(arguments.report, report, "Or give --input and --run, and the failure is found by running.")
     patch = None if arguments.patch is None else patch_from(arguments.patch, Path(stated.src))
     return replace(stated, patch=patch), replace(proposed, patch=patch)

@@ -27,16 +27,18 @@ def guesses(clues: Clues) -> Iterator[Guess]:
     for command in clues.commands:
         yield from _quoted(scripts, command)
     yield from _named_tests(clues)
-    if clues.starts_in_tree and clues.frames[-1].function == "<module>":
-        yield _started(scripts, clues.frames[-1].file)
+    started = [frame.file for frame in clues.frames if frame.function == "<module>"]
+    if started and clues.starts_in_tree:
+        yield _started(scripts, started[-1])
     if scripts.is_attached:
         yield _as_script(clues, clues.attached)
     if snippet := snippet_in(clues.text, _modules(clues)):
         yield _as_script(clues, Case(snippet.encode(), "snippet.py"))
     yield from scripts.drivers()
-    if clues.attached.data is not None:
+    if clues.attached.data is not None and not scripts.is_attached:
         yield from map(scripts.program, _entry_points(clues).values())
         yield from (_started(scripts, file) for file in clues.named("__main__.py"))
+        yield from (scripts.started(file) for file in clues.frame_files[-1:] if "__main__" in clues.read(file))
 
 
 def _quoted(scripts: Scripts, command: Command) -> Iterator[Guess]:

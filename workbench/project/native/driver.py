@@ -24,6 +24,9 @@ _LIBRARIES = {
     "openssl/ssl.h": "-lssl",
     "openssl/evp.h": "-lcrypto",
 }
+_OTHER_PLATFORM = re.compile(r"(?i)(^|/)(win(\d\d|ce|dows)?|msvc|compat|vms|os\d+|mac(os)?|dos|gnulib)/")
+# A library that is all in one header is compiled by the one source that defines this.
+_IMPLEMENTATION = re.compile(r"(?m)^#\s*define\s+(\w+_IMPLEMENTATION)\b")
 _ARCHIVES = "-Wl,--start-group $(find . -name 'lib*.a') -Wl,--end-group"
 _MADE_HEADERS = f"-I{FOLDER} $(find {FOLDER} -type d -name include -printf '-I%p ')"
 
@@ -91,7 +94,9 @@ class Driver:
         return list(filter(self._is_library, files))[:1]
 
     def _is_library(self, file: str) -> bool:
-        return not MAIN.search(self._clues.read(file))
+        source = self._clues.read(file)
+        is_repeated = set(_IMPLEMENTATION.findall(source)) & set(_IMPLEMENTATION.findall(self._source))
+        return not (MAIN.search(source) or is_repeated)
 
     def _includes(self, file: str, source: str) -> list[str]:
         found = list(filter(None, (self._resolved(name, file) for name in _INCLUDE.findall(source))))
@@ -102,11 +107,10 @@ class Driver:
         """The tree's file that an #include means. Notes the folder that the compiler must be told of."""
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(includer), name))
         if self._clues.has(beside):
-            self._folders.setdefault(posixpath.dirname(includer) if "/" not in name else "")
+            self._folders.setdefault(posixpath.dirname(includer))  # angle brackets do not look there
             return beside
-        files = [file for file in self._by_name[posixpath.basename(name)] if f"/{file}".endswith(f"/{name}")]
-        # A header with a system one's name stands in for it on some other platform.
-        if not files or _is_stand_in(files[0], name):
+        files = [file for file in self._by_name[posixpath.basename(name)] if _may_be(file, name)]
+        if not files:
             self._unresolved.add(name)
             return ""
         self._folders.setdefault(files[0].removesuffix(name).rstrip("/"))
@@ -115,15 +119,16 @@ class Driver:
     def _is_made(self, header: str) -> bool:
         """Whether the build writes it from a template, or copies it to where it is included from."""
         name = posixpath.basename(header)
-        is_copied = "/" in header and not Path("/usr/include", header).exists() and not header.startswith("sys/")
-        return any(self._by_name[name + end] for end in (".in", ".cmake", ".cmake.in")) or bool(
-            is_copied and self._by_name[name]
-        )
+        if any(self._by_name[name + end] for end in (".in", ".cmake", ".cmake.in")):
+            return True
+        is_own = any(_may_be(file, name) for file in self._by_name[name])
+        return is_own and not header.startswith(("sys/", "linux/"))
 
 
 def _folder_and_suffix(file: str) -> tuple[str, str]:
     return posixpath.dirname(file), posixpath.splitext(file)[1]
 
 
-def _is_stand_in(file: str, name: str) -> bool:
-    return Path("/usr/include", name).exists() and bool(re.search(r"(?i)win|msvc|compat|port|vms|os2|gnulib", file))
+def _may_be(file: str, included: str) -> bool:
+    """A header in a folder for another platform stands in there for one that this system has."""
+    return f"/{file}".endswith(f"/{included}") and not _OTHER_PLATFORM.search(file.removesuffix(included))

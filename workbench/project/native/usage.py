@@ -4,7 +4,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 from typing import NamedTuple
 
 from workbench.project.clues import Clues
@@ -12,12 +12,15 @@ from workbench.project.clues import Clues
 STEM = 5  # letters by which two words count as one, as "validate" and "valid" do
 OPTIONS = 5  # that are tried for their likeness to the stack
 EXAMPLES = 3  # that are tried from the documents
+LEADING_WORDS = 3  # before an example's file; a line with more is a sentence
 _OPTION = re.compile(
     r"""(?m)(?:^|["'])(?:\\t|\s)*+(?:-\w(?: <?\w+>?)?[, |]+)?(?P<name>--?[A-Za-z][\w-]*)(?:, *-\w\b)?"""
     r"""(?:[ =](?P<value><[^>\n]+>|[A-Z]{3,}\b|[a-z]+(?= {2}| :|\\t)))?(?P<about>(?:\s|\\t|:)[^"\n]*)"""
 )
-_LONG_OPTION = re.compile(r'\{\s*"([a-z][\w-]+)"\s*,\s*(?:no_argument|0)\s*,')  # in getopt_long's table
-_FILE = re.compile(r"(?i)<?[\w-]*(file|path|input)\w*>?|[^-].*\.[a-z]\w{1,4}")
+# In a table of options: getopt_long's, or one that has each name beside its letter.
+_LONG_OPTION = re.compile(r"""(?:\{\s*|'\w',\s*)"([a-z][\w-]+)"\s*,\s*(?:(?:no|required)_argument|[&01']|\))""")
+_READS_A_FILE = re.compile(r"(?i)\b(input|from)[ -](the |a )?file")
+_FILE = re.compile(r"(?i)<?[\w-]*(file|path|input)\w*>?|[^-].*\.[a-z]\w{0,4}")
 _DOCUMENT = re.compile(r"(?i)(^|/)(readme|usage)[^/]*$")
 _COMMON = {"main", "print", "read", "file", "parse", "proce", "input", "outpu", "inter", "from", "with", "data"}
 
@@ -35,7 +38,7 @@ def argument_lists(clues: Clues, name: str, main: str) -> list[str]:
     source = clues.read(main)
     found = ["@@", "", f"@@ {output}"]
     found += islice(_examples(clues, name, source), EXAMPLES)
-    found += islice(chain.from_iterable(_uses(clues, option) for option in _likely(clues, source)), OPTIONS)
+    found += [_use(clues, option) for option in _likely(clues, source)[:OPTIONS]]
     return list(dict.fromkeys(found))
 
 
@@ -57,17 +60,14 @@ def _likely(clues: Clues, source: str) -> list[_Option]:
     options = [_Option(found["name"], found["value"] or "", found["about"]) for found in _OPTION.finditer(source)]
     options += [_Option(f"--{name}") for name in _LONG_OPTION.findall(source)]
     liked = sorted(filter(likeness, options), key=lambda option: (-likeness(option), len(option.name)))
-    reading = [option for option in options if re.search(r"(?i)\b(input|from) (the |a )?file", option.about)]
+    reading = [option for option in options if _READS_A_FILE.search(option.name + option.about)]
     return [*reading, *liked]
 
 
-def _uses(clues: Clues, option: _Option) -> Iterator[str]:
-    if not option.value:
-        yield f"{option.name} @@"
-    elif part := _named_part(clues, option):
-        yield f"{option.name} {shlex.quote(part)} @@"
-    else:
-        yield f"{option.name} @@"
+def _use(clues: Clues, option: _Option) -> str:
+    if part := _named_part(clues, option):
+        return f"{option.name} {shlex.quote(part)} @@"
+    return f"{option.name} @@"
 
 
 def _named_part(clues: Clues, option: _Option) -> str:
@@ -89,5 +89,5 @@ def _examples(clues: Clues, name: str, source: str) -> Iterator[str]:
         for example in line.findall(text):
             words = example.partition(" >")[0].split()
             first = next(filter(_FILE.fullmatch, words), "")
-            if first and words.index(first) < 4:
+            if first and words.index(first) <= LEADING_WORDS:
                 yield shlex.join("@@" if word == first else word.strip("<>") for word in words)

@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 import msgspec
+from msgspec.structs import replace
 
 from workbench.cli.jobs import no_report, report_text
 from workbench.cli.output import say
@@ -12,6 +13,7 @@ from workbench.errors import BadInput
 from workbench.facts.failure import Access, Failure, Frame
 from workbench.reports import read_reports
 from workbench.reports.paths import TreeIndex
+from workbench.reports.versions import other_version
 
 SHOWN_FRAMES = 30  # of each stack; --json has them all
 
@@ -25,6 +27,7 @@ def inspect(arguments: Namespace) -> int:
         if not arguments.src.is_dir():
             raise BadInput(f"--src {arguments.src} is not a folder.", "Check the path.")
         failure = TreeIndex(arguments.src).in_sources(failure)
+        failure = replace(failure, note=other_version(arguments.src, text))
     if arguments.json:
         say(json.dumps(msgspec.to_builtins(failure), indent=2))
         return 0
@@ -44,6 +47,7 @@ def _describe(failure: Failure) -> Iterator[str]:
         "sanitizer": failure.sanitizer,
         "compiler": failure.compiler,
         "language": failure.language,
+        "note": failure.note,
     }
     yield from (f"  {label:11}{text}" for label, text in facts.items() if text)
     if failure.frames != failure.allocated_at:

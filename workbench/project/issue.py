@@ -2,12 +2,9 @@
 
 import re
 import textwrap
-from typing import NamedTuple
 from urllib.parse import unquote
 
-_FENCED = re.compile(
-    r"(?ms)^[ \t]*(?P<fence>```+|~~~+)[ \t]*(?P<tag>[\w+#-]*)[^\n`]*\n(?P<body>.*?)(?:^[ \t]*(?P=fence)|\Z)"
-)
+_FENCED = re.compile(r"(?ms)^[ \t]*(?P<fence>```+|~~~+)[^\n`]*\n(?P<body>.*?)(?:^[ \t]*(?P=fence)|\Z)")
 _INDENTED = re.compile(r"(?m)(?:\A|(?<=\n\n))(?:(?: {4}|\t).*\n?|\n(?= {4}|\t))+")
 _SPAN = re.compile(r"(?<!`)`([^`\n]{1,4096})`")
 _LINK = re.compile(r"\[([^][\n]{1,255})\]\(|https?://\S{1,2000}/([^\s/)]+)")
@@ -18,16 +15,11 @@ _EXPECTED = re.compile(
 )
 
 
-class Block(NamedTuple):
-    tag: str  # the language that its fence names, if any
-    text: str
-
-
-def blocks(text: str) -> list[Block]:
+def blocks(text: str) -> list[str]:
     """Those in fences, then those that are indented."""
-    fenced = [Block(one["tag"].lower(), textwrap.dedent(one["body"])) for one in _FENCED.finditer(text)]
-    indented = [Block("", textwrap.dedent(one)) for one in _INDENTED.findall(_FENCED.sub("", text))]
-    return fenced + indented
+    fenced = [one["body"] for one in _FENCED.finditer(text)]
+    indented = _INDENTED.findall(_FENCED.sub("", text))
+    return list(map(textwrap.dedent, fenced + indented))
 
 
 def spans(text: str) -> list[str]:

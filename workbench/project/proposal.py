@@ -85,14 +85,14 @@ def _around_run(job: Job, guesses: list[Guess], *, is_native: bool) -> Job:
     builds = [one.build for one in guesses if one.build and not one.builds_a_snippet]
     if is_native and builds and not job.build:
         job = replace(job, build=builds[0])
-    cases = [one.case for one in guesses if one.is_foreign and one.case.data is not None]
+    cases = [one.case for one in guesses if one.is_foreign and one.case.exists]
     if job.input is None and cases and "@@" in job.run:
         return replace(_with_case(job, cases[0]), foreign_lines=(job.run,))
     return job
 
 
 def _with_case(job: Job, case: Case) -> Job:
-    if case.data is None:
+    if not case.exists:
         return replace(job, input=None)
     return replace(job, input=case.data, input_name=case.name, input_folder=case.folder or job.input_folder)
 

@@ -50,7 +50,7 @@ def commands_in(text: str) -> list[Command]:
     text = text.replace("\\\n", " ")
     lines = [found[1] for found in _PROMPTED.finditer(text)][::-1]
     for block in blocks(text):
-        lines += block.text.split("\n")[::-1]
+        lines += block.split("\n")[::-1]
     found: list[Command] = []
     for line in list(dict.fromkeys([*lines, *spans(text)]))[:COMMANDS]:
         found += _commands_of(line, text)

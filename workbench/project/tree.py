@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from workbench.errors import BadInput
-from workbench.facts.failure import Failure
+from workbench.facts.failure import Failure, Frame
 from workbench.home import holds_home
 from workbench.project.config import NAME
 from workbench.project.native.systems import SYSTEMS
@@ -23,8 +23,7 @@ _PROJECT_FILES = (
 
 
 def find_tree(failure: Failure | None, near: Path) -> Path:
-    frames = (frame for frame in failure.frames if frame.file and not is_system(frame)) if failure else ()
-    files = list(dict.fromkeys(frame.file for frame in frames))[:FILES]
+    files = _named_files(failure.frames) if failure else []
     here = Path.cwd()
     best = max(_candidates(here, near.resolve(), files), key=lambda folder: _fit(folder, files), default=here)
     if _fit(best, files)[0]:
@@ -34,10 +33,17 @@ def find_tree(failure: Failure | None, near: Path) -> Path:
     raise BadInput(f"No folder near here has the report's {files[0]}.", "Name the tree with --src.")
 
 
+def _named_files(frames: tuple[Frame, ...]) -> list[str]:
+    files = (frame.file for frame in frames if frame.file and not is_system(frame))
+    return list(dict.fromkeys(files))[:FILES]
+
+
 def _candidates(here: Path, near: Path, files: list[str]) -> Iterator[Path]:
     """In order of preference. A folder that only the report names must look like a project."""
     local = [Path(file).parent for file in files if Path(file).is_absolute() and os.path.lexists(file)]
-    above = [folder for start in (here, near, *local) for folder in (start, *start.parents) if _is_project(folder)]
+    above: list[Path] = []
+    for start in (here, near, *local):
+        above += filter(_is_project, (start, *start.parents))
     for folder in dict.fromkeys((here, near, *_children(here), *_children(near), *above)):
         if not holds_home(folder):
             yield folder
@@ -57,7 +63,7 @@ def _fit(folder: Path, files: list[str]) -> tuple[int, bool, bool, int]:
     """Most files first. Of nested projects, the outer one agrees with more of each path."""
     lengths = [_longest_suffix(folder, path_parts(file)[-DEPTH:]) for file in files]
     project = _is_project(folder)
-    return sum(map(bool, lengths)), os.path.lexists(folder / NAME), project, sum(lengths) * project
+    return sum(map(bool, lengths)), os.path.lexists(folder / NAME), project, sum(lengths) if project else 0
 
 
 def _longest_suffix(folder: Path, parts: tuple[str, ...]) -> int:

@@ -6,10 +6,10 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
+from workbench.code.source import short_name
 from workbench.project.clues import Case, Clues, Guess, local, writing
-from workbench.project.issue import blocks
 from workbench.project.managed.jars import jars_of
-from workbench.text import text_of
+from workbench.project.quoted import Command
 
 CLASSES = "workbench-classes"
 _MAIN = re.compile(r"\bvoid\s+main\s*\(")
@@ -17,30 +17,35 @@ _PACKAGE = re.compile(r"(?m)^\s*package\s+([\w.]+)\s*;")
 _CLASS = re.compile(r"(?m)^(?:public\s+|final\s+)*class\s+(\w+)")
 _READS = re.compile(r"\bargs?v?\[|\bSystem\.in\b")
 _TEST_OPTION = re.compile(r"(?:-Dtest=|--tests )['\"]?(?:\w+\.)*([A-Z]\w*)(?:[#.](\w+))?")
+_TEMPLATE = re.compile(r"(.*?)src/main/(?:java-templates/|.*\.(?:java\.in|g4|jj|proto)$)")
 _SOURCES = "src/main/java/"
 
 
 def guesses(clues: Clues) -> Iterator[Guess]:
     yield from _named_tests(clues)
-    sources = clues.ending(".java")
-    for command in clues.commands:
-        for position, word in enumerate(command.arguments):
-            file = next(iter(clues.named(f"{word.removesuffix('.java').rpartition('.')[2]}.java")), "")
-            if command.name == "java" and _MAIN.search(clues.read(file)):
-                build, start = _lines(clues, file, clues.read(file))
-                yield clues.as_quoted(start, command, command.arguments[position + 1 :], build)
-    started = [frame.file for frame in clues.frames if frame.function.endswith(".main")]
-    yield from (_program(clues, file, clues.read(file)) for file in started[-1:])
+    for command in clues.commands_named("java"):
+        yield from _quoted(clues, command)
+    if started := clues.file_of("main"):
+        yield _program(clues, started, clues.read(started))
     yield from _snippets(clues)
-    for file in clues.drivers(sources):
+    for file in clues.holding(_MAIN, clues.drivers(".java")):
+        yield _program(clues, file, clues.read(file))
+
+
+def _quoted(clues: Clues, command: Command) -> Iterator[Guess]:
+    """With the arguments that follow one of the project's classes."""
+    for position, word in enumerate(command.arguments, 1):
+        name = short_name(posixpath.basename(word).removesuffix(".java"))
+        file = clues.first_named(f"{name}.java")
         if _MAIN.search(clues.read(file)):
-            yield _program(clues, file, clues.read(file))
+            build, start = _lines(clues, file, clues.read(file))
+            yield clues.as_quoted(start, command, command.arguments[position:], build)
 
 
 def _named_tests(clues: Clues) -> Iterator[Guess]:
     traced = [frame.function.partition(".")[::2] for frame in reversed(clues.frames) if "src/test/" in frame.file]
     for owner, method in [*_TEST_OPTION.findall(clues.text), *traced]:
-        if file := next(iter(clues.named(f"{owner}.java")), ""):
+        if file := clues.first_named(f"{owner}.java"):
             yield from _test(clues, file.partition("src/test/")[0], owner, method)
 
 
@@ -53,7 +58,7 @@ def _test(clues: Clues, module: str, owner: str, method: str) -> Iterator[Guess]
         name = shlex.quote(f"-Dtest={owner}#{method}".rstrip("#"))
         run = f"{maven} test -DtrimStackTrace=false {name}"
         yield Guess([run], Case(), f"{maven} test-compile", is_foreign=True)
-    elif clues.named("build.gradle") or clues.named("build.gradle.kts"):
+    elif clues.first_named("build.gradle", "build.gradle.kts"):
         gradle = f"gradle --offline --no-daemon -p {local(module)}"
         name = shlex.quote(f"*{owner}.{method}".rstrip("."))
         yield Guess([f"{gradle} test -i --tests {name}"], Case(), f"{gradle} testClasses", is_foreign=True)
@@ -61,17 +66,13 @@ def _test(clues: Clues, module: str, owner: str, method: str) -> Iterator[Guess]
 
 def _program(clues: Clues, file: str, source: str) -> Guess:
     build, start = _lines(clues, file, source)
-    if clues.attached.data is not None and not clues.attached.name.endswith(".java"):
-        return Guess([f"{start} @@", start], clues.attached, build)
-    return Guess([f"{start} @@" if _READS.search(source) else start], Case(), build)
+    case = Case() if clues.attached.source(".java") else clues.attached
+    return Guess(case.runs(start, reads=bool(_READS.search(source))), case, build)
 
 
 def _snippets(clues: Clues) -> Iterator[Guess]:
-    sources = [block.text for block in blocks(clues.text)]
-    if clues.attached.data is not None and clues.attached.name.endswith(".java"):
-        sources.insert(0, text_of(clues.attached.data, errors="replace"))
-    for source in filter(_MAIN.search, sources):
-        if names := _CLASS.findall(source[: source.rfind("main")]):
+    for source in filter(_MAIN.search, [clues.attached.source(".java"), *clues.snippets]):
+        if names := _CLASS.findall(_MAIN.split(source)[0]):
             file = f"{names[-1]}.java"
             guess = _program(clues, file, source)
             build = f"{writing(file, source)} && {guess.build}"
@@ -81,7 +82,8 @@ def _snippets(clues: Clues) -> Iterator[Guess]:
 def _lines(clues: Clues, file: str, source: str) -> tuple[str, str]:
     """The build, and the start of the run. javac finds and compiles just the sources that the class needs."""
     roots = _source_roots(clues, file, source)
-    jars = jars_of(clues)
+    generating = _generating_modules(clues)
+    jars = [*(f"{module}target/classes" for module in generating), *jars_of(clues)]
     build = ["javac", "-g", "-nowarn", "-proc:none", "-Xprefer:source", "-encoding", "UTF-8", "-d", CLASSES]
     if jars:
         build += ["-cp", ":".join(jars)]
@@ -90,7 +92,16 @@ def _lines(clues: Clues, file: str, source: str) -> tuple[str, str]:
     resources = [root.removesuffix("java") + "resources" for root in roots if root.endswith("/java")]
     path = [CLASSES, *filter(lambda folder: (clues.root / folder).is_dir(), resources), *roots, *jars]
     name = ".".join([*_PACKAGE.findall(source)[:1], posixpath.basename(file).removesuffix(".java")])
-    return shlex.join(build), shlex.join(["java", "-ea", "-cp", ":".join(path), name])
+    start = shlex.join(["java", "-ea", "-cp", ":".join(path), name])
+    if generating:
+        return f"mvn -o -q compile && {shlex.join(build)}", start
+    return shlex.join(build), start
+
+
+def _generating_modules(clues: Clues) -> list[str]:
+    """Maven's modules that make some of their sources from templates or grammars, which javac alone cannot."""
+    modules = dict.fromkeys(found[1] for found in filter(None, map(_TEMPLATE.match, clues.files)))
+    return [module for module in modules if clues.has(f"{module}pom.xml")]
 
 
 def _source_roots(clues: Clues, file: str, source: str) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from workbench.code.modules import TEST_FILE
-from workbench.project.clues import Case, Clues, Guess, local
+from workbench.project.clues import Case, Clues, Guess, is_driver, local
 from workbench.project.managed.javascript_snippets import snippet_in
 from workbench.project.managed.package import Package, package_of
 from workbench.project.managed.scripts import Scripts
@@ -37,19 +37,17 @@ def _unbuilt(clues: Clues, package: Package) -> Iterator[Guess]:
         yield scripts.started(clues.frames[-1].file)
     if scripts.is_attached:
         yield _as_script(clues, package, clues.attached)
-    if snippet := snippet_in(clues.text):
-        yield from _snippet(clues, package, snippet)
+    yield from _snippet(clues, package, snippet_in(clues.text))
     yield from scripts.drivers()
-    if clues.attached.data is not None:
+    if clues.attached.exists:
         yield from (scripts.program(f"node {local(file)}") for file in package.commands.values())
-    if clues.starts_in_tree and _ARGUMENTS.search(clues.read(clues.frames[-1].file)):
-        yield scripts.started(clues.frames[-1].file)
+    yield from map(scripts.started, clues.holding(_ARGUMENTS, clues.frame_files[-1:]))
 
 
 def _is_whole(clues: Clues) -> bool:
     """Node keeps only ten frames, so the outermost may be in the middle of a library."""
     last = clues.matched.frames[-1]
-    return _STARTED_BY_NODE.search(last.file) is not None or bool(clues.drivers([last.file]))
+    return _STARTED_BY_NODE.search(last.file) is not None or is_driver(last.file)
 
 
 def _quoted(scripts: Scripts, package: Package, command: Command) -> Iterator[Guess]:

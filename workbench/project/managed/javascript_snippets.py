@@ -14,7 +14,7 @@ _LITERAL = re.compile(r"""(?:'[^'\n]*'|-?\d[\d.]*+|true|false|null|\w++(?=:)|[][
 def snippet_in(text: str) -> str:
     """The first that loads something and parses; empty if there is none."""
     for block in blocks(text):
-        source = _from_session(block.text) or block.text
+        source = _from_session(block) or block
         if _LOADS.search(source) and not dialect_named("javascript").parse(source.encode()).has_error:
             return source
     return ""

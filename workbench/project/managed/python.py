@@ -5,18 +5,20 @@ import re
 import shlex
 import tomllib
 from collections.abc import Iterator
+from itertools import dropwhile
 
 from workbench.code.modules import TEST_FILE
 from workbench.project.clues import Case, Clues, Guess
 from workbench.project.managed.python_snippets import snippet_in
 from workbench.project.managed.scripts import Scripts
 from workbench.project.quoted import Command
-from workbench.text import text_of
 
 PYTEST = "python3 -m pytest -q -p no:cacheprovider"
 _INTERPRETER = re.compile(r"(python|pypy)[\d.]*|py")
 _ARGUMENTS = re.compile(r"\b(argv|argparse|optparse|click|typer|fileinput|docopt)\b")
 _STANDARD_INPUT = re.compile(r"\bstdin\b|\binput\(")
+_WHAT_TO_RUN = re.compile(r"-c|-m|.*\.py")  # what ends the interpreter's own options
+_GUARD = re.compile(r"__name__ *== *.__main__")
 _PYTEST_ID = re.compile(r"(?m)(?:FAILED|ERROR|pytest\b.*?) (\S+\.py)((?:::\w+)+)")
 _UNITTEST_ID = re.compile(r"(?m)\b(?:FAIL|ERROR): (test\w*) \(")
 _ENTRY_POINT = re.compile(r"""([\w.-]+)["']?\s*=\s*["']?([A-Za-z_][\w.]*):([A-Za-z_]\w*)""")
@@ -27,18 +29,27 @@ def guesses(clues: Clues) -> Iterator[Guess]:
     for command in clues.commands:
         yield from _quoted(scripts, command)
     yield from _named_tests(clues)
-    started = [frame.file for frame in clues.frames if frame.function == "<module>"]
-    if started and clues.starts_in_tree:
-        yield _started(scripts, started[-1])
+    if clues.starts_in_tree and (started := clues.file_of("<module>")):
+        yield _started(scripts, started)
     if scripts.is_attached:
         yield _as_script(clues, clues.attached)
-    if snippet := snippet_in(clues.text, _modules(clues)):
-        yield _as_script(clues, Case(snippet.encode(), "snippet.py"))
+    yield from _snippet(clues, snippet_in(clues.text, _modules(clues)))
     yield from scripts.drivers()
-    if clues.attached.data is not None and not scripts.is_attached:
-        yield from map(scripts.program, _entry_points(clues).values())
-        yield from (_started(scripts, file) for file in clues.named("__main__.py"))
-        yield from (scripts.started(file) for file in clues.frame_files[-1:] if "__main__" in clues.read(file))
+    if clues.attached.exists and not scripts.is_attached:
+        yield from _programs(scripts)
+
+
+def _programs(scripts: Scripts) -> Iterator[Guess]:
+    """Whatever the project has that could read an input."""
+    clues = scripts.clues
+    yield from map(scripts.program, _entry_points(clues).values())
+    for file in [*clues.named("__main__.py"), *clues.holding(_GUARD, clues.frame_files)]:
+        yield _started(scripts, file)
+
+
+def _snippet(clues: Clues, source: str) -> Iterator[Guess]:
+    if _modules(clues).intersection(re.findall(r"\w+", source)):
+        yield _as_script(clues, Case(source.encode(), "snippet.py"))
 
 
 def _quoted(scripts: Scripts, command: Command) -> Iterator[Guess]:
@@ -53,17 +64,13 @@ def _quoted(scripts: Scripts, command: Command) -> Iterator[Guess]:
 
 def _interpreted(scripts: Scripts, command: Command) -> Iterator[Guess]:
     clues = scripts.clues
-    words = command.arguments
-    for position, word in enumerate(words):
-        rest = words[position + 1 :]
-        if word == "-c" and rest and _modules(clues).intersection(re.findall(r"\w+", rest[0])):
-            yield _as_script(clues, Case(f"{rest[0]}\n".encode(), "snippet.py"))
-        elif word == "-m" and rest and rest[0].partition(".")[0] in _modules(clues):
-            yield clues.as_quoted(f"python3 -m {shlex.quote(rest[0])}", command, rest[1:])
-        elif word.endswith(".py"):
-            yield from scripts.quoted(command, word, rest)
-        if word in ("-c", "-m") or word.endswith(".py"):
-            return
+    match tuple(dropwhile(lambda word: not _WHAT_TO_RUN.fullmatch(word), command.arguments)):
+        case ("-c", source, *_):
+            yield from _snippet(clues, f"{source}\n")
+        case ("-m", module, *rest) if module.partition(".")[0] in _modules(clues):
+            yield clues.as_quoted(f"python3 -m {shlex.quote(module)}", command, rest)
+        case (script, *rest) if script.endswith(".py"):
+            yield from scripts.quoted(command, script, tuple(rest))
 
 
 def _started(scripts: Scripts, file: str) -> Guess:
@@ -96,7 +103,7 @@ def _test_runs(clues: Clues, source: str, name: str) -> list[str]:
 
 def _as_script(clues: Clues, case: Case) -> Guess:
     """A file of tests does nothing when it is only run."""
-    source = text_of(case.data or b"", errors="replace")
+    source = case.source(".py")
     tests = re.findall(r"\bdef (test\w*)\(", source)
     if not tests or re.search(rf"(?m)^{tests[0]}\(|__main__", source):
         return Guess(["python3 @@"], case, is_foreign=True)

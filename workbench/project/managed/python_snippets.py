@@ -18,7 +18,7 @@ def snippet_in(text: str, modules: set[str]) -> str:
     for prompt, plain in _IPYTHON_PROMPTS.items():
         text = re.sub(prompt, plain, text)
     sessions = "".join(map(textwrap.dedent, _SESSION.findall(text)))
-    sources = [_TRACEBACK.split(block.text)[0] for block in blocks(text)]
+    sources = [_TRACEBACK.split(block)[0] for block in blocks(text)]
     for source in (_from_session(sessions), *sources):
         tree = _parsed(source)
         if tree and (script := _with_imports(source, tree, modules)):

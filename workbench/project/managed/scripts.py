@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from workbench.code.modules import TEST_FILE
 from workbench.project.clues import Clues, Guess, local
@@ -19,18 +19,19 @@ class Scripts:
 
     @property
     def is_attached(self) -> bool:
-        return self.clues.attached.data is not None and self.clues.attached.name.endswith(self.suffixes)
+        return bool(self.clues.attached.source(*self.suffixes))
 
     def quoted(self, command: Command, script: str, arguments: tuple[str, ...]) -> Iterator[Guess]:
         """A command that runs the project's script, or the one that came with the report."""
-        file = self.clues.file_for(script)
+        clues = self.clues
+        file = clues.file_for(script)
         if not file:
             if self.is_attached and arguments:
-                yield self.clues.as_quoted(self.interpreter, command, (self.clues.attached.name, *arguments))
-        elif arguments or command.piped is not None or self.clues.attached.data is not None or self._has_bug(file):
-            yield self.clues.as_quoted(f"{self.interpreter} {local(file)}", command, arguments)
+                yield clues.as_quoted(self.interpreter, command, (clues.attached.name, *arguments))
+        elif any((arguments, command.piped, clues.attached.exists, self._has_bug(file))):
+            yield clues.as_quoted(f"{self.interpreter} {local(file)}", command, arguments)
         else:
-            yield Guess([f"{command.settings}{self.interpreter} @@"], self.clues.script(file), is_foreign=True)
+            yield Guess([f"{command.settings}{self.interpreter} @@"], clues.script(file), is_foreign=True)
 
     def started(self, file: str) -> Guess:
         """How one of the project's scripts is run, by what its source reads."""
@@ -39,19 +40,17 @@ class Scripts:
         if self.takes_arguments.search(source):
             return self.program(start)
         if self.reads_standard_input.search(source) or self._has_bug(file):
-            return replace(self.program(start), runs=[start])
-        if self.clues.attached.data is None:
-            return Guess([f"{self.interpreter} @@"], self.clues.script(file))
-        return self.program(start)
+            return Guess([start], self.clues.attached)
+        if self.clues.attached.exists:
+            return self.program(start)
+        return Guess([f"{self.interpreter} @@"], self.clues.script(file))
 
     def program(self, start: str) -> Guess:
-        if self.clues.attached.data is None:
-            return Guess([f"{start} @@"], self.clues.attached)
-        return Guess([f"{start} @@", start], self.clues.attached)
+        return Guess(self.clues.attached.runs(start), self.clues.attached)
 
     def drivers(self) -> Iterator[Guess]:
         """For a trace that does not reach back to where the program started."""
-        return map(self.started, self.clues.drivers(self.clues.ending(*self.suffixes)))
+        return map(self.started, self.clues.drivers(*self.suffixes))
 
     def _has_bug(self, file: str) -> bool:
         """The input is laid over the tree, so a patch to a file that is the input would have no effect."""

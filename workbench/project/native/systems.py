@@ -11,6 +11,7 @@ FOLDER = "build-workbench"  # the tree's own build folder may remember another c
 _CONFIGURE = "sh ./configure --disable-shared && make clean && make -j$(nproc)"
 # A Makefile often sets CFLAGS for itself, so the flags ride on the compiler.
 _MAKE = 'make -j$(nproc) CC="$CC $CFLAGS $LDFLAGS" CXX="$CXX $CXXFLAGS $LDFLAGS"'
+_CMAKE_OPTIONS = "-DBUILD_SHARED_LIBS=OFF -DCMAKE_BUILD_TYPE=Debug"  # a release build has no assertions
 _MAKE_LISTS = r"(^|/)((GNUm|m|M)akefile(\.in)?|[^/]*\.mk)$"
 _MAKE_PROGRAMS = r"(?m)(?:\s-o\s+|^(?:TARGET|PROG|PROGRAM|BIN)\w*\s*[:?]?=[ \t]*|^(?=[\w-]+:.*\.[oc]\b))([\w./-]+)"
 _AUTOMAKE_LISTS = r"(^|/)(Makefile\.am|Makemodule\.am|local\.mk)$"
@@ -32,7 +33,7 @@ class System(NamedTuple):
 SYSTEMS = (
     System(
         "CMakeLists.txt",
-        f"cmake -S {{source}} -B {FOLDER} -DBUILD_SHARED_LIBS=OFF && cmake --build {FOLDER} -j$(nproc)",
+        f"cmake -S {{source}} -B {FOLDER} {_CMAKE_OPTIONS} && cmake --build {FOLDER} -j$(nproc)",
         r"(^|/)CMakeLists\.txt$",
         r"(?i)add_executable\s*\(\s*([\w.-]+)",
     ),

@@ -15,7 +15,7 @@ EXAMPLES = 3  # that are tried from the documents
 LEADING_WORDS = 3  # before an example's file; a line with more is a sentence
 _OPTION = re.compile(
     r"""(?m)(?:^|["'])(?:\\t|\s)*+(?:-\w(?: <?\w+>?)?[, |]+)?(?P<name>--?[A-Za-z][\w-]*)(?:, *-\w\b)?"""
-    r"""(?:[ =](?P<value><[^>\n]+>|[A-Z]{3,}\b|[a-z]+(?= {2}| :|\\t)))?(?P<about>(?:\s|\\t|:)[^"\n]*)"""
+    r"""(?:[ =](?P<value><[^>\n]+>|[A-Z][A-Z_]{2,}\b|[a-z]+(?= {2}| :|\\t)))?(?P<about>(?:\s|\\t|:)[^"\n]*)"""
 )
 # In a table of options: getopt_long's, or one that has each name beside its letter.
 _LONG_OPTION = re.compile(r"""(?:\{\s*|'\w',\s*)"([a-z][\w-]+)"\s*,\s*(?:(?:no|required)_argument|[&01']|\))""")

@@ -174,3 +174,10 @@ def test_a_driver_is_linked_with_a_library_whose_header_the_build_makes(tmp_path
     }
     job = job_for(tmp_path, files, ASAN + "    #1 0x2 in main /ci/repro.c:2\n")
     assert read_report(next(outputs(job))).frames[0].function == "cell"
+
+
+def test_a_program_is_found_under_the_name_that_its_build_computes(tmp_path):
+    files = C | {"Makefile": "V = 1.2\nall:\n\tmkdir out && $(CC) -o out/tool$(V) tool.c rows.c\n", "../poc": "2"}
+    files["tool.c"] = "int cell(int);\nint main(int n, char **words) { return cell(n); }\n"
+    job = job_for(tmp_path, files, ASAN + "    #1 0x2 in main /ci/tool.c:2\n    #2 0x3 in _start (/ci/tool+0x1)\n")
+    assert any(map(read_report, outputs(job)))

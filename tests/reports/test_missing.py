@@ -12,6 +12,7 @@ from workbench.reports.missing import advice
         ("package.json", "sh: 1: tsc: not found", "tsc", "npm install"),
         ("go.mod", "go: a.test/b@v1.0.0: module lookup disabled by GOPROXY=off", "a.test/b@v1.0.0", "go mod download"),
         ("pom.xml", "the artifact a:b:jar:1 has not been downloaded from it before", "a:b:jar:1", "go-offline"),
+        ("pom.xml", "A.java:3: error: package org.shop does not exist", "org.shop", "go-offline"),
         ("configure.ac", "sh: 1: autoreconf: not found", "autoreconf", "apt install autoconf"),
         ("Makefile", "a.c:1:10: fatal error: png.h: No such file or directory", "png.h", "/usr/include/png.h"),
     ],

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 _VENV = "python3 -m venv .venv && .venv/bin/pip install"
+_MAVEN = "mvn test-compile dependency:go-offline"
 # The first of these files that the tree has decides the command.
 _PYTHON_INSTALLS = {
     "uv.lock": "uv sync",
@@ -95,7 +96,8 @@ _SIGNS: dict[str, Callable[[Path, str], str]] = {
     r"(?:missing go\.sum entry for module providing|no required module provides) package ([\w./-]+)": (
         lambda *_: "go mod tidy"
     ),
-    r"artifact ([\w.:-]+) has not been downloaded": lambda *_: "mvn test-compile dependency:go-offline",
+    r"artifact ([\w.:-]+) has not been downloaded": lambda *_: _MAVEN,
+    r"error: package ([\w.]+) does not exist": lambda root, _: _by_file(root, {"pom.xml": _MAVEN}, ""),
     r"No cached version of ([\w.:-]+) available for offline": _gradle,
     rf"\b({'|'.join(_BUILD_TOOLS)})(?:\"?: (?:command )?not found|\"?: No such file)": _tool,
     r"source directory\s+\S*/([\w.-]+)\s+does not contain a CMakeLists": _submodule,

@@ -7,6 +7,7 @@ from workbench.home import user_home
 from workbench.project.clues import Clues
 
 SYSTEM_JARS = Path("/usr/share/java")
+SYSTEM_REPOSITORY = Path("/usr/share/maven-repo")  # where Debian lists those by group and name
 _MAVEN = re.compile(
     r"<dependency>\s*<groupId>(\w[\w.-]*)</groupId>\s*<artifactId>(\w[\w.-]*)</artifactId>\s*(?:<version>([^<]*))?"
 )
@@ -25,9 +26,15 @@ def jars_of(clues: Clues) -> list[str]:
 
 
 def _installed(group: str, name: str, version: str) -> str:
-    """The declared version in Maven's repository, or else the system's, or else the newest in the repository."""
-    folder = Path(user_home() or "/", ".m2/repository", *group.split("."), name)
-    cached = [jar for jar in folder.glob("*/*.jar") if jar.name == f"{name}-{jar.parent.name}.jar"]
-    cached.sort(key=lambda jar: list(map(int, re.findall(r"\d+", jar.parent.name))), reverse=True)
+    """The declared version in the user's repository, or else the system's, or else the user's newest."""
+    folder = Path(*group.split("."), name)
+    cached = _versions(Path(user_home() or "/", ".m2/repository", folder))
     exact = [jar for jar in cached if jar.parent.name == version]
-    return next((str(jar) for jar in (*exact, SYSTEM_JARS / f"{name}.jar", *cached) if jar.is_file()), "")
+    system = [jar.resolve() for jar in _versions(SYSTEM_REPOSITORY / folder)]
+    return next((str(jar) for jar in (*exact, *system, SYSTEM_JARS / f"{name}.jar", *cached) if jar.is_file()), "")
+
+
+def _versions(folder: Path) -> list[Path]:
+    """The newest first, without the jars of sources and of tests."""
+    jars = [jar for jar in folder.glob("*/*.jar") if jar.stem == f"{folder.name}-{jar.parent.name}"]
+    return sorted(jars, key=lambda jar: list(map(int, re.findall(r"\d+", jar.parent.name))), reverse=True)

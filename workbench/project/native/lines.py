@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from workbench.project.clues import Case, Clues, Guess, is_driver, local, writing
 from workbench.project.native.driver import MAIN, SOURCES, Driver
-from workbench.project.native.programs import places, ranked, reported_program, was_built_in_place
+from workbench.project.native.programs import places, ranked, reported_program, was_built_in_place, wherever_built
 from workbench.project.native.systems import Project, project_in
 from workbench.project.native.usage import argument_lists
 
@@ -88,6 +88,7 @@ def _of_project(clues: Clues, project: Project, reported: str, main: str) -> Ite
     for command, path in product(clues.commands_named(name), paths):
         yield clues.as_quoted(local(path), command, command.arguments, build)
     yield Guess(_runs(clues, paths, main), clues.attached, build, is_foreign=not reported)
+    yield Guess([f"{wherever_built(name)} @@"], clues.attached, build, is_foreign=True)
 
 
 def _quoted_program(clues: Clues, declared: list[str]) -> str:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import shlex
 
 from workbench.project.clues import Clues
 from workbench.project.native.systems import FOLDER, Project
@@ -53,3 +54,9 @@ def places(project: Project, declared: list[str], program: str, main: str) -> li
         found.insert(0 if "/" in program else len(found), program)
     found.append(project.built(posixpath.join(posixpath.dirname(main), name)))
     return list(dict.fromkeys(found))
+
+
+def wherever_built(name: str) -> str:
+    """A word that finds the program in the built tree. Its place, or a version after its name, may be computed."""
+    names = f"-name {shlex.quote(name)} -o -name {shlex.quote(name + '[-0-9]*')}"
+    return f'"$(find . -type f -perm -u+x \\( {names} \\) | sort | head -1)"'

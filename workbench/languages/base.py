@@ -13,6 +13,7 @@ from workbench.facts.failure import Failure
 from workbench.facts.job import Job
 from workbench.facts.reproduction import Toolchain
 from workbench.languages.sites import Probed, ProbeSite, SitePlan
+from workbench.languages.unparsed import unparsed_around
 from workbench.runtime.builder import Bench, Builder
 from workbench.runtime.builds import Builds
 from workbench.runtime.debugger.target import DebugTarget
@@ -68,6 +69,13 @@ class Prober(ABC):
 
     def close(self) -> None:  # noqa: B027 - only gdb needs it
         """End what it has started."""
+
+    def _say_what_is_unparsed(self, plans: Sequence[SitePlan]) -> None:
+        """Where the failure fires, and in the functions that are probed."""
+        places = [frame.place for frame in self.target.failure.own_frames[:1]]
+        places += {plan.function: plan.function.place(plan.statement) for plan in plans}.values()
+        if sentence := unparsed_around(self.target.code, places):
+            self._log.warn(sentence)
 
 
 class Language(ABC):

@@ -29,6 +29,7 @@ from workbench.runtime.workspace import Changes
 
 class NativeProber(Prober):
     def sites(self, plans: Sequence[SitePlan]) -> list[ProbeSite]:
+        self._say_what_is_unparsed(plans)
         sites: list[ProbeSite] = []
         for plan in plans[:SITES]:
             self.target.builds.bench.clock.check()

@@ -34,6 +34,7 @@ class ManagedProber(Prober):
 
     def sites(self, plans: Sequence[SitePlan]) -> list[ProbeSite]:
         """Types are only known at run time, so the reported input runs first, and its values decide the columns."""
+        self._say_what_is_unparsed(plans)
         planned: list[tuple[ManagedSite, SitePlan, dict[str, float]]] = []
         for plan in plans:
             assert isinstance(plan.function, Routine)

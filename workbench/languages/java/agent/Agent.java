@@ -6,8 +6,10 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
+import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.nio.file.Files;
 import java.security.ProtectionDomain;
 import java.util.Arrays;
@@ -83,8 +85,37 @@ public final class Agent implements ClassFileTransformer {
         }
     }
 
+    /** Since Java 25 it need not be public or static, and may take no arguments. */
+    private static Method mainOf(Class<?> owner) throws NoSuchMethodException {
+        for (Class<?>[] parameters : new Class<?>[][] {{String[].class}, {}}) {
+            for (Class<?> type = owner; type != null; type = type.getSuperclass()) {
+                for (Method method : type.getDeclaredMethods()) {
+                    if (method.getName().equals("main") && Arrays.equals(method.getParameterTypes(), parameters)) {
+                        return method;
+                    }
+                }
+            }
+        }
+        throw new NoSuchMethodException(owner.getName() + ".main");
+    }
+
+    private static void call(Class<?> owner, Method main, String[] arguments) throws ReflectiveOperationException {
+        Object instance = null;
+        if (!Modifier.isStatic(main.getModifiers())) {
+            Constructor<?> constructor = owner.getDeclaredConstructor();
+            constructor.setAccessible(true);
+            instance = constructor.newInstance();
+        }
+        if (main.getParameterCount() == 0) {
+            main.invoke(instance);
+        } else {
+            main.invoke(instance, (Object) arguments);
+        }
+    }
+
     private static void serve(String name, String[] arguments) throws Exception {
-        Method main = Class.forName(name, false, ClassLoader.getSystemClassLoader()).getMethod("main", String[].class);
+        Class<?> owner = Class.forName(name, false, ClassLoader.getSystemClassLoader());
+        Method main = mainOf(owner);
         main.setAccessible(true);
         serving = true;
         try (FileInputStream orders = new FileInputStream(ORDERS); FileOutputStream replies = new FileOutputStream(REPLIES)) {
@@ -95,7 +126,7 @@ public final class Agent implements ClassFileTransformer {
                 Notes.start(runs < COLD_RUNS);
                 try (FileInputStream input = new FileInputStream("/proc/self/fd/0")) {
                     System.setIn(input);
-                    main.invoke(null, (Object) arguments.clone());
+                    call(owner, main, arguments.clone());
                 } catch (InvocationTargetException error) {
                     thrown = status == null ? error.getCause() : null;
                 } catch (LinkageError error) {

@@ -72,6 +72,11 @@ def test_a_configured_cmake_folder_keeps_its_options(tmp_path, configure, build)
     assert fires_in(tmp_path, build=build, run="build/m") == IN_NAME
 
 
+def test_a_build_that_knows_the_trees_own_path(tmp_path):
+    lay(tmp_path, PROGRAM | {"Makefile": f"TOP = {tmp_path}\nm:\n\tcc -o m $(TOP)/main.c $(TOP)/name.c\n"})
+    assert fires_in(tmp_path, build=f"make -C {tmp_path}") == IN_NAME
+
+
 @pytest.mark.parametrize("way", ["lib/real.c", "{tree}/lib/real.c", "../tree/lib/real.c"])
 def test_a_source_that_is_a_link(tmp_path, way):
     tree = lay(tmp_path / "tree", {"lib/real.c": COPY, "main.c": MAIN})

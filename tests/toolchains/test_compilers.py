@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from tests.toolchains.trees import PROGRAM, fires_in, first_run, lay, put_first_on_path, shell
-from workbench.languages.c.compilers import chosen_by, cxx_of, redirected
+from workbench.languages.c.compilers import chosen_by, cxx_of
+from workbench.languages.c.redirection import Redirection
 
 GCC = Path(shutil.which("gcc")).resolve()
 VERSION = shell("/", "gcc -dumpversion").strip()
@@ -47,8 +48,10 @@ def test_names():
     assert cxx_of("clang-14") == "clang++-14"
     assert chosen_by(Path("/none"), "make CXX=g++-12") == "gcc-12"
     assert chosen_by(Path("/none"), "make CC=m68k-linux-gnu-gcc") == ""
-    untouched = "-L /usr/lib/gcc -I/usr/lib/gcc/include ./tools/gcc /src/main.cc"
-    assert redirected(untouched, "/ours") == untouched
+    untouched = "-L /usr/lib/gcc -I/usr/lib/gcc/include ./tools/gcc /srcs/main.cc $(top)/src lib/src"
+    redirection = Redirection("/ours", Path("/src"), "/tree")
+    assert redirection.of(untouched) == untouched
+    assert redirection.of("/usr/bin/gcc-12 -I/src/include /src/a.c") == "/ours/gcc-12 -I/tree/include /tree/a.c"
 
 
 @pytest.fixture

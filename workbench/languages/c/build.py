@@ -10,6 +10,7 @@ from workbench.languages.c import compilers, leftovers
 from workbench.languages.c.compilations import Compilation, includers, recorded
 from workbench.languages.c.program import LeakCheck, NativeProgram
 from workbench.languages.c.rebuild import again
+from workbench.languages.c.redirection import Redirection, is_build_file
 from workbench.languages.c.tools import Tools
 from workbench.runtime.builder import CORES, Bench, Builder
 from workbench.runtime.files import is_inside, read_inside, remove
@@ -30,7 +31,7 @@ class NativeBuilder(Builder):
         super().__init__(bench)
         self.leak_check = LeakCheck()
         self._own_tools = Tools(bench, self._tools)
-        self._redirected_line = compilers.redirected(self.line, self._own_tools.stand_ins)
+        self._redirection = Redirection(self._own_tools.stand_ins, bench.workspace.snapshot.origin, self.root)
         self._state = Mount(bench.workspace.root / "state", "/workbench/state", writable=True)
         self._parallel = True
         self._overrides_compiler = False
@@ -106,7 +107,7 @@ class NativeBuilder(Builder):
         self._workspace.set_sources(changes)
         self._redirect()
         remove(self._state.source)
-        finished = self._run(self._redirected_line, extra_flags, after=self._configuring())
+        finished = self._run(self.line, extra_flags, after=self._configuring())
         self._built = finished.status == 0
         if self._built:  # a run may load a library that no part of the build asks for
             self._workspace.restore([name for name, path in self._not_remade().items() if leftovers.is_library(path)])
@@ -119,9 +120,9 @@ class NativeBuilder(Builder):
         for file in self._stale.difference(known):
             for source in includers(self._workspace, file, known):  # not every build knows what includes what
                 self._workspace.touch(source)
-        if any(map(compilers.is_build_file, self._stale)):
+        if any(map(is_build_file, self._stale)):
             self._redirect()
-        finished = self._run(again(self._redirected_line), extra_flags)
+        finished = self._run(again(self.line), extra_flags)
         if finished.status == 0:
             self._stale.clear()
         elif finished.status and not _COMPILE_ERROR.search(finished.output) and _LINK_ERROR not in finished.output:
@@ -129,13 +130,15 @@ class NativeBuilder(Builder):
         return finished
 
     def _run(self, line: str, extra_flags: str, after: str = "") -> Finished:
+        """The log gets the line in the engineer's own words."""
         if line:
-            self.bench.log.command(line.replace(f"{self._own_tools.stand_ins}/", ""))
-        return self.shell(f"{after}\n{line}", variables=self._own_tools.environment(extra_flags))
+            self.bench.log.command(line)
+        redirected = self._redirection.of(line)
+        return self.shell(f"{after}\n{redirected}", variables=self._own_tools.environment(extra_flags))
 
     def _redirect(self) -> None:
-        named = compilers.redirect_build_files(self._workspace.tree, self._own_tools.stand_ins)
-        self._own_tools.stand_in_for(named | compilers.names_in(self._redirected_line))
+        named = self._redirection.rewrite_build_files(self._workspace.tree)
+        self._own_tools.stand_in_for(named | compilers.names_in(self.line))
 
     def _configuring(self) -> str:
         tree = self._workspace.tree

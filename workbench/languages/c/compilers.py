@@ -1,17 +1,16 @@
-"""The compilers that a build calls for by name, and how it is led to the stand-ins for them."""
+"""The compilers that a build calls for by name."""
 
 import os
 import platform
 import re
 from pathlib import Path
 
-from workbench.runtime.files import is_inside, put, read_inside
+from workbench.runtime.files import is_inside, read_inside
 from workbench.runtime.sandbox.installed import COMPILER
 
 USUAL_NAMES = ("cc", "c++", "gcc", "g++", "clang", "clang++")
 _C_OF = {"g++": "gcc", "c++": "cc", "clang++": "clang"}
 _CXX_OF = {c: cxx for cxx, c in _C_OF.items()}
-_BUILD_FILE = re.compile(r"(?i)(gnu)?makefile.*|cmake(lists\.txt|(user)?presets\.json)|.*\.(mk|mak|make|cmake|sh)")
 _TOP_BUILD_FILES = ("GNUmakefile", "makefile", "Makefile", "config.mk", "CMakeLists.txt")
 _END = r"(?![\w./+-])"
 _BY_NAME = re.compile(rf"(?<![\w.+-]){COMPILER}{_END}")
@@ -45,38 +44,6 @@ def installed_names() -> set[str]:
 
 def names_in(text: str) -> set[str]:
     return set(_BY_NAME.findall(text))
-
-
-def redirected(text: str, stand_ins: str) -> str:
-    """With each compiler that is named by its absolute path taken from the folder of stand-ins."""
-
-    def moved(found: re.Match[str]) -> str:
-        is_folder = os.path.isdir(found[0])  # noqa: PTH112 - this never raises
-        return found[0] if is_folder else f"{stand_ins}/{found[1]}"
-
-    return BY_PATH.sub(moved, text)
-
-
-def redirect_build_files(tree: Path, stand_ins: str) -> set[str]:
-    """Rewrite them in a copy of the tree, keeping their times. Gives the names of the compilers that they call."""
-    names: set[str] = set()
-    for path in filter(_can_be_rewritten, tree.rglob("*")):
-        text = os.fsdecode(path.read_bytes())
-        new = redirected(text, stand_ins)
-        names |= names_in(new)
-        if new != text:
-            before = path.stat()
-            put(tree, str(path.relative_to(tree)), os.fsencode(new))
-            os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-    return names
-
-
-def is_build_file(file: str) -> bool:
-    return _BUILD_FILE.fullmatch(Path(file).name) is not None
-
-
-def _can_be_rewritten(path: Path) -> bool:
-    return is_build_file(path.name) and not path.is_symlink() and path.is_file()
 
 
 def _renamed(compiler: str, others: dict[str, str]) -> str:

@@ -15,8 +15,8 @@ def as_stated(run: Run, job: Job) -> Run:
         run = replace(run, reply=replace(run.reply, digest=0))
     if run.data == job.input:
         return replace(run, failure=run.failure or _printed_failure(run, job) or _wrong_result(run, job))
-    if job.form in ("script", "test") and _is_the_scripts_own(run.failure):
-        run = replace(run, failure=None)
+    if job.form in ("script", "test") and run.failure and _is_the_scripts_own(run.failure):
+        run = replace(run, failure=None, is_void="Assert" not in run.failure.error)
     return replace(run, failure=run.failure or _printed_failure(run, job))
 
 
@@ -33,6 +33,6 @@ def _wrong_result(run: Run, job: Job) -> Failure | None:
     return Failure(kind=WRONG_RESULT, message=shortfall) if shortfall else None
 
 
-def _is_the_scripts_own(failure: Failure | None) -> bool:
+def _is_the_scripts_own(failure: Failure) -> bool:
     """A changed script may make no sense, or assert what is no longer true. That says nothing about the package."""
-    return failure is not None and bool(failure.error) and not failure.own_frames and failure.kind != "hang"
+    return bool(failure.error) and not failure.own_frames and failure.kind != "hang"

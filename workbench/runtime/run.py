@@ -21,6 +21,7 @@ class Run:
     failure: Failure | None = None  # what ended it early
     warnings: tuple[Failure, ...] = ()  # undefined behaviour that it survived
     leaks: tuple[Failure, ...] = ()  # one for each allocation stack; empty unless leaks were asked for
+    is_void: bool = False  # a changed script that made no sense, and so says nothing about the package
 
     @property
     def faults(self) -> tuple[Failure, ...]:

@@ -109,7 +109,7 @@ def _resume(search: Search, variants: list[Variant], batches: int, focus: list[i
 
 def _counts(subject: Subject, run: Run) -> bool:
     """A changed script or command line says something only if it got as far as the tree's code."""
-    if subject.baseline.was_cut_short(run):
+    if run.is_void or subject.baseline.was_cut_short(run):
         return False
     if subject.job.form == "bytes":
         return True

@@ -87,7 +87,7 @@ def _request(
     exchange = Exchange(task=task, model=model.name, corrections=len(state.corrections))
     tokens, cap = _allowance(state, model, estimate(*(one.content for one in messages)))
     spent = sum(one.seconds for one in state.exchanges if one.corrections == exchange.corrections)
-    seconds = min(model.timeout, lab.clock.seconds_left - 1, TIME_SHARE * state.job.budget - spent)
+    seconds = min(model.timeout, lab.clock.real_seconds_left - 1, TIME_SHARE * state.job.budget - spent)
     if tokens < LEAST_ANSWER_TOKENS or seconds <= 0:
         return replace(exchange, status="closed", outcome=cap or "Its share of the budget is spent."), None, False
 

@@ -28,7 +28,7 @@ _NOT_THE_COMPILER = re.compile(r"No such file|not found|No rule to make")
 def reproduce(state: State, lab: Lab) -> Step:
     if state.reported is None and (failure := read_report(state.job.report)):
         reported = lab.sources.code().named(TreeIndex(lab.snapshot.root).match(failure))
-        return Step(replace(state, reported=reported), f"The report shows {reported.headline}.")
+        return Step(replace(state, reported=reported), f"The report shows {reported.headline}. {reported.note}".strip())
     if state.reported and state.reported.kind == "data-race":
         return _report_alone(state, "No input decides a race")
     if not state.job.run:

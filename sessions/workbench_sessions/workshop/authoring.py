@@ -112,6 +112,8 @@ def _write(state: State, tree: Path, folder: Path) -> None:
         build=job.build,
         run=job.run,
         test=job.test,
+        input_folder=job.input_folder,
+        expect=job.expect,
         fails_when=job.fails_when,
         sanitize=state.reproduction.toolchain.sanitize,
         timeout=job.timeout,

@@ -49,6 +49,8 @@ class Plan(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_default
     build: Line = ""
     run: Line
     test: Line = ""
+    input_folder: Line = ""
+    expect: Line = ""
     fails_when: Line = ""
     sanitize: Annotated[str, msgspec.Meta(pattern=r"\A[a-z,-]*\Z")] = ""
     timeout: Seconds | None = None
@@ -105,6 +107,8 @@ class Lesson:
             run=plan.run,
             test=plan.test,
             corpus=str(self.folder / "good"),
+            input_folder=plan.input_folder,
+            expect=plan.expect,
             fails_when=plan.fails_when,
             sanitize=plan.sanitize,
             timeout=plan.timeout,

@@ -19,7 +19,7 @@ _ARGUMENTS = ("argument_list", "arguments")
 _BLOCKS = ("module", "program", "block", "statement_block")
 _CALLS = ("call", "call_expression", "new_expression")
 # They say which code is under test.
-_LOADING = re.compile(r"(from|import)\b|require\(")
+_LOADING = re.compile(r"(from|import)\b|require\([^()]*\)$|(const|let|var)\b[^=]*= *require\([^()]*\)[\w.]*;?$")
 _QUOTED = re.compile(rb"""(?s)(\w*("{3}|'{3}|["']))(.*)\2""")
 
 

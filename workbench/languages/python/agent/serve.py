@@ -138,8 +138,10 @@ class Agent:
 
 
 def _complete_modules() -> list[str]:
+    """Never the input, which a test runner imports."""
     specs = ((name, vars(one).get("__spec__")) for name, one in list(sys.modules.items()) if type(one) is ModuleType)
-    return [name for name, spec in specs if spec and not getattr(spec, "_initializing", 0) and "__main__" not in name]
+    names = [name for name, spec in specs if spec and not getattr(spec, "_initializing", 0)]
+    return [name for name in names if "__main__" not in name and Path(os.environ["WB_INPUT"]).stem not in name]
 
 
 def _print_stack(frames: Iterable[tuple[FrameType, int]], headline: str) -> None:

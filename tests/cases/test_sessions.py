@@ -1,0 +1,123 @@
+"""Failures that are not one file fed to one program, from Reproduce to a verdict."""
+
+import ast
+import subprocess
+
+import pytest
+from msgspec.structs import replace
+
+from tests.engine.driving import finished, gate_on, job_for, opened, run_to, run_until
+from workbench.diffs import make_diff
+from workbench.facts.job import Job
+from workbench.facts.stage import Stage
+
+BILL = b"""def share(total, people):
+    return total // len(people)
+
+
+def tip(total):
+    return total // 20
+"""
+TESTS = b"""from bill import tip
+
+
+def test_a_tenth():
+    assert tip(50) == 5
+"""
+STARS = b"""#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+static void stars(int count)
+{
+    char *row = malloc(16);
+    memset(row, '*', count);
+    printf("%.*s\\n", count, row);
+    free(row);
+}
+int main(int argc, char **argv)
+{
+    if (argc == 2 && atoi(argv[1]) > 0)
+        stars(atoi(argv[1]));
+}
+"""
+SOMETIMES = b"""#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+int main(void)
+{
+    unsigned char coin;
+    getrandom(&coin, 1, 0);
+    char *volatile row = malloc(4);
+    if (getchar() == 'x' && coin % 2)
+        row[4] = 0;
+    free(row);
+}
+"""
+
+
+@pytest.fixture
+def bill(tmp_path):
+    (tmp_path / "bill.py").write_bytes(BILL)
+    return Job(src=str(tmp_path), run="python3 @@", input_name="repro.py", max_runs=20_000)
+
+
+def test_a_script_gets_a_twin_that_is_a_script(bill):
+    script = b"from bill import share\n\nprint(share(9, ['a']))\nprint(share(30, []))\n"
+    state = finished(replace(bill, input=script), Stage.SPECIFY)
+    assert state.exploration.trigger.function == "share"
+    assert b"share(9" not in state.reproduction.minimised
+    twin = state.contrast.variants[state.contrast.twin].data
+    assert ast.parse(twin)
+    assert b"[])" not in twin
+
+
+def test_a_failing_test_with_no_crash_judges_a_patch(bill):
+    run = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python3 -m pytest -q --import-mode=importlib @@"
+    with opened(replace(bill, run=run, input=TESTS, input_name="test_bill.py")) as session:
+        state = run_until(session, lambda state: state.reproduction and state.reproduction.minimised)
+        assert "fork server" in state.note
+        assert run_to(session, Stage.CONTRAST).exploration.trigger.function == "tip"
+        diffs = [make_diff({"bill.py": (BILL, BILL.replace(b"20", divisor))}) for divisor in (b"10", b"12")]
+        assert [gate_on(session, "reported input", diff, []).verdict for diff in diffs] == ["passed", "rejected"]
+
+
+def test_an_expectation_makes_a_wrong_result_a_failure(bill):
+    job = replace(bill, input=b"from bill import tip\n\nprint('tip', tip(50))\n")
+    assert "--expect" in finished(job, Stage.EXPLORE).problem.next_step
+    state = finished(replace(job, expect="tip 5"), Stage.CONTRAST)
+    assert state.failure.message == "It should print 'tip 5', and does not."
+    assert state.exploration.trigger.function == "tip"
+
+
+def test_a_program_that_reads_nothing_is_varied_by_its_arguments(tmp_path):
+    state = finished(replace(job_for(tmp_path, STARS, None, max_runs=6000), run="./p 40"), Stage.SPECIFY)
+    assert (state.job.form, state.job.command) == ("command", "./p 40")
+    program, count = state.contrast.variants[state.contrast.twin].data.split()
+    assert program == b"./p"
+    assert int(count) <= 16
+
+
+def test_a_flaky_failure_is_found_and_its_rate_is_told(tmp_path):
+    reproduction = finished(job_for(tmp_path, SOMETIMES, b"x"), Stage.EXPLORE).reproduction
+    shown, runs = reproduction.rate
+    assert 1 < shown < runs == 40
+    assert f"in {shown} of 40 runs" in reproduction.how_often
+
+
+def test_the_first_guess_that_shows_the_failure_is_taken(tmp_path):
+    job = replace(job_for(tmp_path, STARS, b"40"), run="./p @@", other_runs=("./p -v", "./p $(cat @@)"))
+    assert finished(job, Stage.EXPLORE).job.run == "./p $(cat @@)"
+
+
+@pytest.mark.parametrize(
+    ("run", "cause"),
+    [("./no-such-program", "cannot start the program"), ("./p 4", "With no input it does not crash")],
+)
+def test_what_happened_instead_is_said_and_the_frames_are_still_explored(tmp_path, run, cause):
+    job = job_for(tmp_path, STARS, None)
+    subprocess.run(["gcc", "-g", "-fsanitize=address", "p.c", "-o", "built"], cwd=tmp_path, check=True)
+    report = subprocess.run(["./built", "40"], cwd=tmp_path, capture_output=True, text=True).stderr
+    state = finished(replace(job, run=run, report=report))
+    assert cause in state.problem.cause
+    assert f"Ran: {run}" in state.problem.detail
+    assert [place.function for place in state.exploration.chain] == ["stars", "main"]

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from textwrap import dedent
 
-from tests.engine.driving import finished
+from tests.engine.driving import finished, opened
 from workbench.facts.job import Job
 from workbench.facts.stage import Stage
 from workbench.handover.cwe import cwe
@@ -176,6 +176,23 @@ def test_the_source_of_a_class_that_comes_from_a_jar_is_not_patched(tmp_path):
     )
     job = Job(src=str(tree), input=b"7", build="javac -cp cells.jar Tool.java", run="java -cp .:cells.jar Tool")
     assert finished(job, Stage.CONTRAST).exploration.trigger.file == "Tool.java"
+
+
+def test_a_hang_inside_the_jdk_is_placed_at_the_call_that_leads_there(tmp_path):
+    source = """\
+        public class Tool {
+            static int bits(int power) {
+                return java.math.BigInteger.valueOf(7).pow(power).bitLength();
+            }
+            public static void main(String[] words) throws Exception {
+                System.out.println(bits(new java.util.Scanner(System.in).nextInt()));
+            }
+        }
+        """
+    tree = tree_of(tmp_path, {"Tool.java": source})
+    job = Job(src=str(tree), input=b"700000000", build="javac Tool.java", run="java Tool", timeout=1)
+    with opened(job) as session:
+        assert session.step().failure.headline == "hang in Tool.bits (Tool.java:3)"
 
 
 def test_the_run_line_is_guessed_from_a_trace(tmp_path):

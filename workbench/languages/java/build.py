@@ -23,7 +23,7 @@ _JAR = re.compile(r"""[^\s:'"=]+(?:\.jar|/\*)(?![\w.])""")
 class JavaBuilder(ManagedBuilder):
     agent = Path(__file__).parent / "agent"
     agent_build = (
-        "javac -nowarn -d . Agent.java Notes.java && echo 'Premain-Class: workbench.Agent' > manifest"
+        "javac -nowarn -d . *.java && echo 'Premain-Class: workbench.Agent' > manifest"
         " && echo 'Boot-Class-Path: agent.jar' >> manifest && jar cfm agent.jar manifest workbench"
     )
     _base = ""  # the folder of the rewritten classes of the unpatched program

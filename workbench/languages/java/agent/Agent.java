@@ -26,10 +26,12 @@ public final class Agent implements ClassFileTransformer {
     private static final String[] OVERLAYS = System.getenv("WB_OVERLAY").split(":");
     private static final Map<Integer, StackTraceElement[]> EXHAUSTED = new HashMap<>();
     private static boolean serving;
+    private static FileOutputStream replies;
     private static Integer status;
 
     public static void premain(String options, Instrumentation jvm) throws Exception {
         Notes.start(true);
+        new Watchdog().start();
         jvm.addTransformer(new Agent());
         String[] words = System.getProperty("sun.java.command", "").split(" ");
         if (System.getenv("WB_SERVE") != null && rewritten(mainClass(words[0]).replace('.', '/')) != null) {
@@ -64,6 +66,15 @@ public final class Agent implements ClassFileTransformer {
         }
         status = status == null ? code : status;
         throw new Leaving();
+    }
+
+    /** A thread cannot be stopped, so the JVM ends with the run. */
+    static void abandon() throws IOException {
+        end(null);
+        if (serving) {
+            replies.write(new byte[] {0, 1, 0, 0});
+        }
+        Runtime.getRuntime().halt(1);
     }
 
     private static File rewritten(String name) {
@@ -118,7 +129,8 @@ public final class Agent implements ClassFileTransformer {
         Method main = mainOf(owner);
         main.setAccessible(true);
         serving = true;
-        try (FileInputStream orders = new FileInputStream(ORDERS); FileOutputStream replies = new FileOutputStream(REPLIES)) {
+        replies = new FileOutputStream(REPLIES);
+        try (FileInputStream orders = new FileInputStream(ORDERS)) {
             replies.write(new byte[4]);
             for (int runs = 0; orders.read(new byte[4]) == 4; runs++) {
                 Throwable thrown = null;

@@ -21,6 +21,7 @@ public final class Notes {
     private static final int SLOT_BITS = 17, FIRST_HITS = 4, KEPT_HITS = 16, TEXT = 240, WANT_PROBES = 4;
     // A run that has done little is slow for another reason, such as loading classes, and gets longer.
     private static final int BUSY_TICKS = 50_000, IDLE_MS = 2000, COLD_MS = 1000;
+    private static final int STUCK_MS = 2400; // before the runner gives up, at AGENT_GRACE_MS
     private static final String FOLDER = System.getenv("WB_FOLDER");
     private static final int[] edges = new int[1 << SLOT_BITS], counts = new int[1 << SLOT_BITS];
     private static final int[] order = new int[1 << SLOT_BITS - 1], hitCounts = new int[512];
@@ -28,6 +29,7 @@ public final class Notes {
     private static final Map<Long, StringBuilder> rows = new TreeMap<>();
     private static int reached;
     private static long ticks, clock, deadline;
+    private static volatile long stuckAt;
     private static StringBuilder row;
     static WorkbenchTimeout timedOut;
     static int last; // edge
@@ -36,7 +38,9 @@ public final class Notes {
     static synchronized void start(boolean cold) throws IOException {
         try (RandomAccessFile shared = new RandomAccessFile(FOLDER + "/shared", "r")) {
             probing = (Integer.reverseBytes(shared.readInt()) & WANT_PROBES) != 0;
-            deadline = System.currentTimeMillis() + Integer.reverseBytes(shared.readInt()) + (cold ? COLD_MS : 0);
+            long end = System.currentTimeMillis() + Integer.reverseBytes(shared.readInt());
+            deadline = end + (cold ? COLD_MS : 0);
+            stuckAt = end + STUCK_MS;
         }
         for (; reached > 0; reached--) {
             edges[order[reached - 1]] = counts[order[reached - 1]] = 0;
@@ -48,7 +52,12 @@ public final class Notes {
         timedOut = null;
     }
 
+    static boolean isStuck() {
+        return System.currentTimeMillis() > stuckAt;
+    }
+
     static synchronized void write() throws IOException {
+        stuckAt = Long.MAX_VALUE;
         StringBuilder text = new StringBuilder("E");
         for (int at = 0; at < reached; at++) {
             text.append(' ').append(edges[order[at]]).append(' ').append(counts[order[at]]);

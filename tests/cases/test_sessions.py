@@ -89,6 +89,11 @@ def test_an_expectation_makes_a_wrong_result_a_failure(bill):
     assert state.exploration.trigger.function == "tip"
 
 
+def test_an_expectation_holds_for_a_command_with_no_input(tmp_path):
+    job = replace(job_for(tmp_path, STARS, None), run="./p 3", expect="****")
+    assert finished(job, Stage.EXPLORE).failure.message == "It should print '****', and does not."
+
+
 def test_a_program_that_reads_nothing_is_varied_by_its_arguments(tmp_path):
     state = finished(replace(job_for(tmp_path, STARS, None, max_runs=6000), run="./p 40"), Stage.SPECIFY)
     assert (state.job.form, state.job.command) == ("command", "./p 40")

@@ -51,15 +51,23 @@ class Tools:
         self._open: dict[str, Controller] = {}
 
     async def open_session(
-        self, src: str, report: str = "", input: str = "", build: str = "", run: str = "", test: str = ""
+        self,
+        src: str,
+        report: str = "",
+        input: str = "",
+        build: str = "",
+        run: str = "",
+        test: str = "",
+        expect: str = "",
     ) -> Json:
         """Start a repair. src, report and input are paths. build, run and test are shell lines for the root of a copy
-        of the tree; in run, @@ is the input, and a C build must use $CC and $CFLAGS. What is left out is guessed."""
-        given = {"src": src, "input": input, "build": build, "run": run, "test": test}
+        of the tree; in run, @@ is the input, and a C build must use $CC and $CFLAGS. expect is the right
+        result: valid, exit N, or text that is printed. What is left out is guessed."""
+        given = {"src": src, "input": input, "build": build, "run": run, "test": test, "expect": expect}
         words = [f"--{name}={value}" for name, value in given.items() if value]
         words += [str(Path(report).absolute())] * bool(report)
-        if not (report or input):
-            raise BadInput("There is no report and no input.", "Give at least one.")
+        if not (report or input or run):
+            raise BadInput("There is no report, no input and no command.", "Give at least one.")
         job = (await asyncio.to_thread(jobs_from, parse([*words, "--no-model"])))[1]
         session = await asyncio.to_thread(Session.create, job)
         controller = Controller(session)

@@ -130,6 +130,7 @@ def _announce_guesses(stated: Job, job: Job, *, tree_given: bool) -> None:
         "input": job.input_name if job.input != stated.input else "",
         "build": job.build if job.build != stated.build else "",
         "run": job.run if job.run != stated.run else "",
+        "expect": job.expect if job.expect != stated.expect else "",
     }
     for option, guess in guesses.items():
         if guess:

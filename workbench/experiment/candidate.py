@@ -25,7 +25,7 @@ class Rank(IntEnum):
         return Rank(max(self - steps, Rank.UNFOUNDED))
 
 
-# The score of a RepairSpec that is only a sentence. High confidence needs FOUNDED, and PLAUSIBLE is far-fetched.
+# The score of a RepairSpec that is only a sentence. That of PLAUSIBLE is far-fetched.
 SCORES = {Rank.EVIDENT: 1.0, Rank.FOUNDED: 0.8, Rank.LIKELY: 0.6, Rank.PLAUSIBLE: 0.25, Rank.UNFOUNDED: 0.0}
 
 

@@ -13,7 +13,7 @@ SHOWN_MATCH = 200  # characters
 def as_stated(run: Run, job: Job) -> Run:
     if job.form == "test":  # its runner prints how long it took
         run = replace(run, reply=replace(run.reply, digest=0))
-    if run.data == job.input:
+    if run.data == (job.input or b""):
         return replace(run, failure=run.failure or _printed_failure(run, job) or _wrong_result(run, job))
     if job.form in ("script", "test") and run.failure and _is_the_scripts_own(run.failure):
         run = replace(run, failure=None, is_void="Assert" not in run.failure.error)

@@ -126,3 +126,14 @@ def test_what_happened_instead_is_said_and_the_frames_are_still_explored(tmp_pat
     assert cause in state.problem.cause
     assert f"Ran: {run}" in state.problem.detail
     assert [place.function for place in state.exploration.chain] == ["stars", "main"]
+
+
+def test_an_assertion_on_the_way_is_not_passed_off_as_the_reported_signal(tmp_path):
+    source = b"""#include <assert.h>
+#include <stdio.h>
+static int share(int parts) { return 60 / parts; }
+int main(void) { assert(getchar() == 'y'); return share(0); }
+"""
+    report = "Program received signal SIGFPE, Arithmetic exception.\n#0  0x00005200 in share (parts=0) at p.c:3\n"
+    state = finished(job_for(tmp_path, source, b"n", report=report))
+    assert state.problem.cause.startswith("The input gives assertion-failure in main (p.c:4), not the reported")

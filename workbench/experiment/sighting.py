@@ -9,16 +9,18 @@ from workbench.runtime.run import WRONG_RESULT, Run
 
 SHOWN_CHARACTERS = 1500
 CANNOT_START = (126, 127)  # the shell's statuses
+STOPS_ITSELF = ("assertion-failure", "abort")
 
 
 def failure_in(run: Run, reported: Failure | None, lab: Lab) -> Failure | None:
-    """The fault of this run that the report is about. With no more than a hint for a report, any fault will do."""
+    """The fault of this run that the report is about. With no report, any fault will do."""
     for fault in run.faults:
         if reported and agree(reported, fault):
             return with_reported_names(fault, reported)
-    if (reported and not _is_only_a_hint(reported)) or _never_started(run, lab):
+    first = next(iter(_faults(run, lab)), None)
+    if first is None or _never_started(run, lab):
         return None
-    return next(iter(_faults(run, lab)), None)
+    return first if reported is None or _may_explain(first, reported) else None
 
 
 def why_not(run: Run, reported: Failure | None, lab: Lab) -> NotReproduced:
@@ -46,9 +48,10 @@ def _faults(run: Run, lab: Lab) -> list[Failure]:
     return [run.failure] if run.failure else survived
 
 
-def _is_only_a_hint(reported: Failure) -> bool:
-    """A signal can come long after its cause, and a time-out says nothing of where."""
-    return reported.kind == "hang" or not (reported.sanitizer or reported.language)
+def _may_explain(seen: Failure, reported: Failure) -> bool:
+    """A signal or a time-out can come long after its cause. But a program that stops itself has caused neither."""
+    is_only_a_hint = reported.kind == "hang" or not (reported.sanitizer or reported.language)
+    return is_only_a_hint and not (reported.own_frames and seen.kind in STOPS_ITSELF)
 
 
 def _never_started(run: Run, lab: Lab) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from workbench.bugs.agreement import agree
 from workbench.errors import BadInput, NotReproduced
 from workbench.experiment import cases
 from workbench.experiment.lab import Lab
@@ -39,7 +40,7 @@ def reproduce(state: State, lab: Lab) -> Step:
         job, reproduction = _with_any_toolchain(state, lab)
     except NotReproduced as error:
         return Step(replace(explored_from_frames(state, lab), problem=Problem.of(error)), error.cause)
-    return Step(replace(state, job=job, reproduction=reproduction), _told(state.job, job, reproduction))
+    return Step(replace(state, job=job, reproduction=reproduction), _told(state, job, reproduction))
 
 
 def _report_alone(state: State, why: str) -> Step:
@@ -68,17 +69,19 @@ def _with_any_toolchain(state: State, lab: Lab) -> tuple[Job, Reproduction]:
     raise errors[0]
 
 
-def _told(given: Job, job: Job, reproduction: Reproduction) -> str:
+def _told(before: State, job: Job, reproduction: Reproduction) -> str:
     sentences = []
     if job.form == "command":
         sentences.append(f"`{job.command}` reads no input, so its words are the case.")
-    elif job.run != given.run:
+    elif job.run != before.job.run:
         sentences.append(f"The first guess did not show it, but `{job.run}` does.")
     if job.input is None:
         sentences.append(f"A search found an input of {len(reproduction.input)} bytes.")
     sentences.append(
         f"Reproduced {reproduction.failure.headline}{reproduction.how_often}, with {reproduction.toolchain}."
     )
+    if before.reported and not agree(before.reported, reproduction.failure):
+        sentences.append(f"That comes before the reported {before.reported.kind}, and is taken for its cause.")
     return " ".join(sentences)
 
 

@@ -181,3 +181,25 @@ def test_a_program_is_found_under_the_name_that_its_build_computes(tmp_path):
     files["tool.c"] = "int cell(int);\nint main(int n, char **words) { return cell(n); }\n"
     job = job_for(tmp_path, files, ASAN + "    #1 0x2 in main /ci/tool.c:2\n    #2 0x3 in _start (/ci/tool+0x1)\n")
     assert any(map(read_report, outputs(job)))
+
+
+def test_sources_are_compiled_directly_when_the_build_tool_is_missing(tmp_path, monkeypatch):
+    files = {"meson.build": "executable('tool', 'tool.c', 'rows.c')", "tool.c": TOOL_C, "rows.c": ROWS_C}
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", str(tmp_path))
+        job = job_for(tmp_path, files, f"$ ./tool --width 2\n{ASAN}    #1 0x2 in main /ci/tool.c:8\n")
+    assert "meson" not in job.build
+    assert read_report(next(outputs(job))).frames[0].function == "cell"
+
+
+def test_automake_builds_only_the_folders_that_the_program_needs(tmp_path):
+    files = {
+        "configure.ac": "AC_INIT([t], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\n"
+        "AC_CONFIG_FILES([Makefile doc/Makefile src/Makefile])\nAC_OUTPUT\n",
+        "Makefile.am": "SUBDIRS = doc src\n",
+        "doc/Makefile.am": "all-local:\n\tfalse\n",
+        "src/Makefile.am": "bin_PROGRAMS = tool\ntool_SOURCES = tool.c rows.c\n",
+        "src/tool.c": TOOL_C,
+        "src/rows.c": ROWS_C,
+    }
+    assert read_report(next(outputs(job_for(tmp_path, files, "$ tool --width 2")))).frames[0].function == "cell"

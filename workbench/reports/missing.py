@@ -100,6 +100,7 @@ _SIGNS: dict[str, Callable[[Path, str], str]] = {
     r"error: package ([\w.]+) does not exist": lambda root, _: _by_file(root, {"pom.xml": _MAVEN}, ""),
     r"No cached version of ([\w.:-]+) available for offline": _gradle,
     rf"\b({'|'.join(_BUILD_TOOLS)})(?:\"?: (?:command )?not found|\"?: No such file)": _tool,
+    r"(Libtool) library used but": lambda root, _: _tool(root, "libtoolize"),
     r"source directory\s+\S*/([\w.-]+)\s+does not contain a CMakeLists": _submodule,
     r"fatal error: '?(\w[\w/+-]*\.h(?:pp)?)(?:: No such file|' file not found)": _header,
     r"(?:No package|Package|Dependency) ['\"]([\w.+-]+)['\"](?:, required by \S+)? (?:not )?found": (

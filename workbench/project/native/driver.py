@@ -50,12 +50,21 @@ class Driver:
     def program(self) -> str:
         return posixpath.splitext(self._file)[0].replace("/", "-")
 
+    @property
+    def stands_alone(self) -> bool:
+        """Whether every header of the project's that its sources include is in the tree."""
+        text = "\n".join([self._source, *map(self._clues.read, {*self._sources, *self._included})])
+        lacking = self._unresolved.intersection(re.findall(r'#\s*include\s*"([^"]+)', text))
+        return not (lacking or any(map(self._is_made, self._unresolved)))
+
     def build(self, project: Project | None) -> str:
         """With the sources that it needs. If the project's build makes some of their headers, with its libraries."""
         if not (project and any(map(self._is_made, self._unresolved))):
             return self._compile(shlex.join(f"./{file}" for file in (self._file, *self._sources)))
         headers = f" {_MADE_HEADERS}" if project.system.builds_apart else ""
-        build = f"({project.build()})" if project.folder else project.build()
+        build = project.build(self._clues)
+        if project.folder:  # its `cd` must not outlast it
+            build = f"({build})"
         return f"{build} && {self._compile(shlex.quote(f'./{self._file}') + f'{headers} {_ARCHIVES}')}"
 
     def _compile(self, inputs: str) -> str:

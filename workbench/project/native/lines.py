@@ -15,6 +15,7 @@ from workbench.project.native.usage import argument_lists
 
 OTHER_PROGRAMS = 4  # that are tried when the report names none
 PLAIN_RUNS = 3  # of the likeliest program, before any other is tried
+SMALL_STACK = "ulimit -s 1024"  # as on Windows and in many threads, so the reporter's input may not fill ours
 _ENTRIES = ("main", "LLVMFuzzerTestOneInput")
 _READS = re.compile(r"\bmain\s*\(\s*int\b|\bstdin\b|\bcin\b|\b(getchar|scanf)\b|\bread\s*\(\s*(0|STDIN)|LLVMFuzzer")
 _IS_CPP = re.compile(r"\bstd::|#include <\w+>|\b(namespace|template|class)\b")
@@ -33,7 +34,7 @@ def guesses(clues: Clues) -> Iterator[Guess]:
     else:
         yield from _snippets(clues, project)
         drivers = clues.holding(MAIN, clues.drivers(*SOURCES))
-    if drivers and not _is_built(clues, project, drivers[0]):
+    if drivers and (not _is_built(clues, project, drivers[0]) or _must_do_without(clues, project, drivers[0])):
         yield from _driven(clues, project, drivers[0])
     if project:
         yield from _of_project(clues, project, program, main)
@@ -66,6 +67,11 @@ def _is_built(clues: Clues, project: Project | None, file: str) -> bool:
     return bool(_ALL_SOURCES.search(lists)) and not is_driver(file)
 
 
+def _must_do_without(clues: Clues, project: Project | None, file: str) -> bool:
+    """Whether the project's build calls a tool that this machine lacks, and the sources need nothing from it."""
+    return bool(project and project.lacks_a_tool(clues)) and Driver(clues, file, clues.read(file)).stands_alone
+
+
 def _driven(clues: Clues, project: Project | None, file: str) -> Iterator[Guess]:
     driver = Driver(clues, file, clues.read(file))
     build = driver.build(project)
@@ -80,15 +86,14 @@ def _of_project(clues: Clues, project: Project, reported: str, main: str) -> Ite
     program = reported or _quoted_program(clues, names)
     if not program:
         paths = list(map(project.built, declared[:OTHER_PROGRAMS]))
-        yield Guess(_runs(clues, paths, main), clues.attached, project.build())
+        yield Guess(_runs(clues, paths, main), clues.attached, project.build(clues))
         return
     name = posixpath.basename(program)
-    build = project.build(name if name in names else "")
+    build = project.build(clues, declared[names.index(name)] if name in names else "")
     paths = places(project, declared, program, main)
     for command, path in product(clues.commands_named(name), paths):
         yield clues.as_quoted(local(path), command, command.arguments, build)
     yield Guess(_runs(clues, paths, main), clues.attached, build, is_foreign=not reported)
-    yield Guess([f"{wherever_built(name)} @@"], clues.attached, build, is_foreign=True)
 
 
 def _quoted_program(clues: Clues, declared: list[str]) -> str:
@@ -125,7 +130,10 @@ def _runs(clues: Clues, programs: list[str], main: str) -> list[str]:
         reads_nothing = main and not _READS.search(clues.read(main))
         return [first] if reads_nothing else plainest
     runs = [f"{first} {arguments}".rstrip() for arguments in argument_lists(clues, name, main)]
-    return [*runs[:PLAIN_RUNS], *plainest[1:], *runs[PLAIN_RUNS:]]
+    elsewhere = [*plainest[1:], f"{wherever_built(name)} @@"]
+    if clues.reported.kind == "stack-overflow":
+        elsewhere += [f"{SMALL_STACK} && {run}" for run in (runs[0], elsewhere[-1])]
+    return [*runs[:PLAIN_RUNS], *elsewhere, *runs[PLAIN_RUNS:]]
 
 
 def _source_of(clues: Clues, program: str) -> str:

@@ -5,12 +5,11 @@ import re
 import shlex
 
 from workbench.project.clues import Clues
-from workbench.project.native.systems import FOLDER, Project
+from workbench.project.native.systems import FOLDER, SIDE_FOLDER, Project
 from workbench.reports.paths import path_parts
 
 _LIBRARY = re.compile(r"\.(so|dylib)\b|\bdyld$|^<")
 _LIBTOOL = re.compile(r"\.libs/(lt-)?")  # it hides the program there
-_SIDE_FOLDER = re.compile(r"(?i)test|fuzz|example|bench|doc|contrib")
 
 
 def reported_program(clues: Clues) -> str:
@@ -37,7 +36,7 @@ def ranked(clues: Clues, project: Project, main: str) -> list[str]:
 
     def rank(program: str) -> tuple[bool, bool, bool]:
         is_beside = bool(main) and posixpath.dirname(program) == folder
-        return posixpath.basename(program) != name, bool(_SIDE_FOLDER.search(program)), not is_beside
+        return posixpath.basename(program) != name, bool(SIDE_FOLDER.search(program)), not is_beside
 
     return sorted(project.programs(clues), key=rank)
 

@@ -3,12 +3,15 @@
 import posixpath
 import re
 import shlex
+import shutil
+from itertools import filterfalse
 from typing import NamedTuple
 
 from workbench.project.clues import Clues, local
 
 FOLDER = "build-workbench"  # the tree's own build folder may remember another compiler and another path
-_CONFIGURE = "sh ./configure --disable-shared && make clean && make -j$(nproc)"
+# A static library does not bring the libraries that it calls, as a shared one does.
+_CONFIGURE = "sh ./configure --disable-shared LIBS={libraries} && {make}"
 # A Makefile often sets CFLAGS for itself, so the flags ride on the compiler.
 _MAKE = 'make -j$(nproc) CC="$CC $CFLAGS $LDFLAGS" CXX="$CXX $CXXFLAGS $LDFLAGS"'
 _CMAKE_OPTIONS = "-DBUILD_SHARED_LIBS=OFF -DCMAKE_BUILD_TYPE=Debug"  # a release build has no assertions
@@ -16,12 +19,21 @@ _MAKE_LISTS = r"(^|/)((GNUm|m|M)akefile(\.in)?|[^/]*\.mk)$"
 _MAKE_PROGRAMS = r"(?m)(?:\s-o\s+|^(?:TARGET|PROG|PROGRAM|BIN)\w*\s*[:?]?=[ \t]*|^(?=[\w-]+:.*\.[oc]\b))([\w./-]+)"
 _AUTOMAKE_LISTS = r"(^|/)(Makefile\.am|Makemodule\.am|local\.mk)$"
 _AUTOMAKE_PROGRAMS = r"(?:bin|noinst)_PROGRAMS\s*\+?=((?:\\\n|.)*)"
+# What shows, in a build's line and its files, that it calls a tool. A configure script brings its own libtool.
+_TOOLS = {
+    "cmake": r"\Acmake",
+    "meson": r"\Ameson",
+    "autoreconf": r"\Aautoreconf",
+    "libtoolize": r"(?s)\A(?:autoreconf|make).*(?:\$\(LIBTOOL\)|_LTLIBRARIES)",
+}
+SIDE_FOLDER = re.compile(r"(?i)test|fuzz|example|bench|doc|contrib|^(po|man)$")
+_SUBFOLDERS = re.compile(r"(?m)^SUBDIRS *= *([\w/ \t-]+)$")
 _NOT_A_PROGRAM = re.compile(r".*\.(o|a|so|lo|la|c|h|\d)$|/dev/.*|-.*|.*[$@\\].*")
 
 
 class System(NamedTuple):
     file: str
-    build: str  # with {source} for the folder of that file, if it builds in FOLDER
+    build: str  # with the fields that `Project.build` fills in
     lists: str  # a pattern for the paths of the files that declare programs
     programs: str  # a pattern for one or more programs' names in such a file
 
@@ -54,20 +66,37 @@ class Project(NamedTuple):
     system: System
     folder: str  # where its top file is
 
-    def build(self, target: str = "") -> str:
-        """CMake can leave out all but one target, and so the tests and examples, which often need more."""
-        if not self.system.builds_apart:
-            return f"cd {local(self.folder)} && {self.system.build}" if self.folder else self.system.build
-        line = self.system.build.format(source=local(self.folder))
-        if target and self.system.file == "CMakeLists.txt":
-            return f"{line} --target {shlex.quote(target)}"
+    def build(self, clues: Clues, program: str = "") -> str:
+        """For one declared program it leaves out what it can: tests and documents often need more tools."""
+        libraries = "'-lstdc++ -lm'" if clues.ending(".cc", ".cpp", ".cxx") else "-lm"
+        line = self.system.build.format(
+            source=local(self.folder), libraries=libraries, make=self._make_line(clues, program)
+        )
+        if program and self.system.file == "CMakeLists.txt":
+            return f"{line} --target {shlex.quote(posixpath.basename(program))}"
+        if self.folder and not self.system.builds_apart:
+            return f"cd {local(self.folder)} && {line}"
         return line
+
+    def _make_line(self, clues: Clues, program: str) -> str:
+        """Automake builds its folders in the order of their list, so those after the program's are not needed."""
+        top = clues.read(posixpath.join(self.folder, "Makefile.am"))
+        folders = "".join(_SUBFOLDERS.findall(top)[:1]).split()
+        own = program.removeprefix(f"{self.folder}/").partition("/")[0]
+        if own not in folders:
+            return "make clean && make -j$(nproc)"
+        needed = [*filterfalse(SIDE_FOLDER.search, folders[: folders.index(own)]), own]
+        return " && ".join(f"make -j$(nproc) -C {folder}" for folder in needed)
 
     def built(self, path: str) -> str:
         """Where a program lands that is declared at this path in the tree."""
         if self.system.builds_apart:
             return posixpath.join(FOLDER, path.removeprefix(f"{self.folder}/"))
         return path
+
+    def lacks_a_tool(self, clues: Clues) -> bool:
+        text = "\n".join([self.system.build, *map(clues.read, self.lists(clues))])
+        return any(re.search(sign, text) and not shutil.which(tool) for tool, sign in _TOOLS.items())
 
     def lists(self, clues: Clues) -> list[str]:
         return list(filter(re.compile(self._declaring(clues).lists).search, clues.files))

@@ -37,8 +37,8 @@ def argument_lists(clues: Clues, name: str, main: str) -> list[str]:
     output = shlex.quote(f"output{suffix}")
     source = clues.read(main)
     found = ["@@", "", f"@@ {output}"]
-    found += islice(_examples(clues, name, source), EXAMPLES)
     found += [_use(clues, option) for option in _likely(clues, source)[:OPTIONS]]
+    found += islice(_examples(clues, name, source), EXAMPLES)
     return list(dict.fromkeys(found))
 
 

@@ -3,7 +3,9 @@
 import pytest
 
 from tests.support import commit_all, contents
-from tests.toolchains.trees import COPY, MAIN, PROGRAM, fires_in, first_run, lay, probed_files, shell
+from tests.toolchains.trees import COPY, CRASH, MAIN, PROGRAM, fires_in, first_run, lay, opened, probed_files, shell
+from workbench.facts.reproduction import Toolchain
+from workbench.runtime.wire import RunRequest
 
 IN_NAME = "name.c", "copy_name"
 STATIC = """m: main.c libname.a
@@ -88,6 +90,15 @@ def test_a_linked_source_is_probed(tmp_path):
     lay(tmp_path, {"lib/real.c": COPY, "main.c": MAIN})
     (tmp_path / "name.c").symlink_to("lib/real.c")
     assert "lib/real.c" in probed_files(tmp_path, build="$CC -o m main.c name.c", max_runs=3000)
+
+
+def test_a_target_that_does_not_depend_on_its_sources_is_rebuilt(tmp_path):
+    lay(tmp_path, PROGRAM | {"Makefile": "m: main.c\n\t$(CC) -o m main.c name.c\n"})
+    with opened(tmp_path) as session:
+        builds = session.lab.builds(Toolchain("gcc", "address"))
+        mended = builds.program({"name.c": COPY.replace("malloc(8)", "malloc(64)").encode()})
+        assert builds.unchanged.run(RunRequest(CRASH)).failure
+        assert not mended.run(RunRequest(CRASH)).failure
 
 
 def test_a_library_in_one_header_is_probed(tmp_path):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -38,6 +39,7 @@ class NativeBuilder(Builder):
         self._prebuilt: list[str] = []  # binaries that the build needs and does not make
         self._built = False
         self._stale: set[str] = set()
+        self._compilations: dict[str, Compilation] = {}
 
     def program(self, line_map: LineMap | None) -> Program:
         return NativeProgram(self, line_map, self.leak_check)
@@ -71,7 +73,7 @@ class NativeBuilder(Builder):
 
     def compilations(self, file: str) -> list[Compilation]:
         """The compiles that read a file: its own, or else those of the sources that include it."""
-        known = self._recorded()
+        known = self._compilations
         if file in known:
             return [known[file]]
         return [known[source] for source in includers(self._workspace, file, known)]
@@ -94,40 +96,49 @@ class NativeBuilder(Builder):
 
     def _missed_stand_ins(self, finished: Finished) -> bool:
         """As a Makefile does that puts a compiler's path together from parts."""
-        if not self.line or self._recorded():
+        if not self.line or self._compilations or self._recorded():
             return False
         called = {found[0] for found in compilers.BY_PATH.finditer(finished.text)}
         return finished.status == 0 or any(not path.startswith(self.tools) for path in called)
 
     def _from_scratch(self, changes: Changes, extra_flags: str) -> Finished:
         self._built = False
-        self._stale = set()
         self._workspace.copy_tree(leftovers.is_left_over if self.line else None)
         self._workspace.restore(self._prebuilt)
         self._workspace.set_sources(changes)
         self._redirect()
         remove(self._state.source)
         finished = self._run(self.line, extra_flags, after=self._configuring())
-        self._built = finished.status == 0
-        if self._built:  # a run may load a library that no part of the build asks for
+        if finished.status == 0:
+            self._note_success()
+            # A run may load a library that no part of the build asks for.
             self._workspace.restore([name for name, path in self._not_remade().items() if leftovers.is_library(path)])
         return finished
 
     def _rebuild(self, changes: Changes, extra_flags: str) -> Finished:
         if not self._stale:
             return Finished(0, b"")
-        known = self._recorded()
-        for file in self._stale.difference(known):
-            for source in includers(self._workspace, file, known):  # not every build knows what includes what
-                self._workspace.touch(source)
+        sources = self._stale.intersection(self._compilations)
+        for file in self._stale - sources:
+            for source in includers(self._workspace, file, self._compilations):
+                self._workspace.touch(source)  # not every build knows what includes what
+                sources.add(source)
         if any(map(is_build_file, self._stale)):
             self._redirect()
         finished = self._run(again(self.line), extra_flags)
-        if finished.status == 0:
-            self._stale.clear()
-        elif finished.status and not _COMPILE_ERROR.search(finished.output) and _LINK_ERROR not in finished.output:
-            return self._from_scratch(changes, extra_flags)
-        return finished
+        if finished.status == 0 and sources.issubset(self._recorded()):
+            self._note_success()
+            return finished
+        if finished.status is None or _COMPILE_ERROR.search(finished.output) or _LINK_ERROR in finished.output:
+            return finished
+        # It cannot be run twice, or has a target that does not depend on its sources.
+        return self._from_scratch(changes, extra_flags)
+
+    def _note_success(self) -> None:
+        self._built = True
+        self._stale = set()
+        self._compilations |= self._recorded()
+        shutil.rmtree(self._state.source / "commands", ignore_errors=True)
 
     def _run(self, line: str, extra_flags: str, after: str = "") -> Finished:
         """The log gets the line in the engineer's own words."""
@@ -168,4 +179,5 @@ class NativeBuilder(Builder):
             self.bench.log.warn(f"The build does not make {names}, so no fault inside is seen.")
 
     def _recorded(self) -> dict[str, Compilation]:
+        """The compiles since the last build that succeeded."""
         return recorded(self._state.source / "commands", self._workspace, self.root)

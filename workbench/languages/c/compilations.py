@@ -34,7 +34,7 @@ class Compilation:
 def recorded(folder: Path, workspace: Workspace, root: str) -> dict[str, Compilation]:
     """By the source's path in the tree, past any link. The build saw the tree at `root`."""
     found = {}
-    for path in folder.iterdir():
+    for path in folder.glob("*"):
         if path.is_symlink() or not path.is_file():
             continue
         match os.fsdecode(path.read_bytes()).split("\0")[:-1]:

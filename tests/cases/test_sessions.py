@@ -1,6 +1,5 @@
 """Failures that are not one file fed to one program, from Reproduce to a verdict."""
 
-import ast
 import subprocess
 
 import pytest
@@ -62,13 +61,12 @@ def bill(tmp_path):
 
 
 def test_a_script_gets_a_twin_that_is_a_script(bill):
-    script = b"from bill import share\n\nprint(share(9, ['a']))\nprint(share(30, []))\n"
+    script = b"from bill import share\n\nassert share(9, ['a']) == 9\nprint(share(30, []))\n"
     state = finished(replace(bill, input=script), Stage.SPECIFY)
     assert state.exploration.trigger.function == "share"
     assert b"share(9" not in state.reproduction.minimised
     twin = state.contrast.variants[state.contrast.twin].data
-    assert ast.parse(twin)
-    assert b"[])" not in twin
+    subprocess.run(["python3", "-B", "-"], input=twin, cwd=bill.src, check=True)
 
 
 def test_a_failing_test_with_no_crash_judges_a_patch(bill):

@@ -44,6 +44,15 @@ def test_a_session_opens_whole(stored):
         assert session.state.reproduction is None
 
 
+def test_a_session_with_its_own_copy_of_the_tree_opens_whole(workbench_home):
+    shutil.copytree(FIRST.with_name("2"), workbench_home, dirs_exist_ok=True)
+    with closing(Session.open(workbench_home / "bill.session")) as session:
+        state = session.state
+        assert (state.job.form, state.job.expect, state.reproduction.rate) == ("script", "0", (10, 10))
+        assert (state.accepted.tally.unseen, state.accepted.confidence.level) == (6, "medium")
+        assert session.lab.sources.code().function(state.exploration.trigger).name == "share"
+
+
 def test_skills_a_lesson_and_config_open_whole(stored):
     skills, broken = list_skills()
     assert ({skill.store for skill in skills}, broken) == ({"corrections", "experiences", "mutations"}, [])

@@ -26,6 +26,7 @@ CORES = len(OUR_CORES)
 RUNNER = Path(__file__).parent / "native"
 DEFAULT_TIMEOUT = 5.0
 _USED = ".workbench-used"  # where `opened` leaves its answer
+INPUT_STEM = "workbench-input"
 
 
 @dataclass
@@ -46,7 +47,7 @@ class Bench:
     @property
     def input_name(self) -> str:
         """From the tree's root. Programs often go by the suffix."""
-        name = "workbench-input" + "".join(Path(self.job.input_name).suffixes[-2:])
+        name = INPUT_STEM + "".join(Path(self.job.input_name).suffixes[-2:])
         return str(Path(self.job.input_folder, name))
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from workbench.facts.failure import Failure
 from workbench.facts.job import Job
+from workbench.runtime.builder import INPUT_STEM
 from workbench.runtime.run import WRONG_RESULT, Run
 
 SHOWN_MATCH = 200  # characters
@@ -16,8 +17,20 @@ def as_stated(run: Run, job: Job) -> Run:
     if run.data == (job.input or b""):
         return replace(run, failure=run.failure or _printed_failure(run, job) or _wrong_result(run, job))
     if job.form in ("script", "test") and run.failure and _is_the_scripts_own(run.failure):
-        run = replace(run, failure=None, is_void="Assert" not in run.failure.error)
+        run = replace(run, failure=None, own_error=run.failure)
     return replace(run, failure=run.failure or _printed_failure(run, job))
+
+
+def stopped_short(run: Run, reported: Failure) -> bool:
+    """Whether a changed script gave up before it had done what used to fail. An assertion on that result is not so."""
+    error = run.own_error
+    if error is None:
+        return False
+    return "Assert" not in error.error or _line_in_script(error) < _line_in_script(reported)
+
+
+def _line_in_script(failure: Failure) -> int:
+    return next((frame.line for frame in failure.frames if INPUT_STEM in frame.file), 0)
 
 
 def _printed_failure(run: Run, job: Job) -> Failure | None:

@@ -21,7 +21,7 @@ class Run:
     failure: Failure | None = None  # what ended it early
     warnings: tuple[Failure, ...] = ()  # undefined behaviour that it survived
     leaks: tuple[Failure, ...] = ()  # one for each allocation stack; empty unless leaks were asked for
-    is_void: bool = False  # a changed script that made no sense, and so says nothing about the package
+    own_error: Failure | None = None  # that a changed script raised by itself, which is no fault of the package
 
     @property
     def faults(self) -> tuple[Failure, ...]:

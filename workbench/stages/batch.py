@@ -16,6 +16,7 @@ from workbench.experiment.subject import Subject
 from workbench.facts.contrast import Contrast, Variant, Yield, inputs_of
 from workbench.facts.state import State
 from workbench.mutate import distance
+from workbench.runtime.outcome import stopped_short
 from workbench.runtime.run import Run
 from workbench.stages import recall
 from workbench.stages.transitions import Step
@@ -109,7 +110,7 @@ def _resume(search: Search, variants: list[Variant], batches: int, focus: list[i
 
 def _counts(subject: Subject, run: Run) -> bool:
     """A changed script or command line says something only if it got as far as the tree's code."""
-    if run.is_void or subject.baseline.was_cut_short(run):
+    if subject.baseline.was_cut_short(run) or stopped_short(run, subject.bug.failure):
         return False
     if subject.job.form == "bytes":
         return True

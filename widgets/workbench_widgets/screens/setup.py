@@ -20,9 +20,11 @@ from workbench_widgets.text import counted
 
 
 async def from_text(report: str, near: Path) -> Job:
-    if not await asyncio.to_thread(read_report, report):
-        raise BadInput("That is not a crash report.", "Give a sanitizer's whole report, or a whole stack trace.")
-    return await asyncio.to_thread(propose_job, report, near)
+    job = await asyncio.to_thread(propose_job, report, near)
+    if not (job.foreign_lines or await asyncio.to_thread(read_report, report)):
+        advice = "Give a sanitizer's report, a stack trace, or an issue with a command or a snippet."
+        raise BadInput("That is not a crash report.", advice)
+    return job
 
 
 async def from_file(app: BaseApp) -> Job | None:
@@ -78,8 +80,11 @@ def _about(job: Job) -> str:
 
 
 async def _offer_to_save(app: BaseApp, job: Job) -> None:
+    """Never what a report gave: it fits only that report, and the config's commands count as the engineer's own."""
     saved = read_config(Path(job.src))
-    if not job.run or all(saved.get(name, "") == getattr(job, name) for name in ("build", "run", "test")):
+    if not job.run or job.foreign_lines or job.form != "bytes":
+        return
+    if all(saved.get(name, "") == getattr(job, name) for name in ("build", "run", "test")):
         return
     choices = [Choice(False, "Start without saving"), Choice(True, "Save them in workbench.toml, and start")]
     about = f"With the commands in {job.src}/workbench.toml, the next report needs no set-up."

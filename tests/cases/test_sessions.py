@@ -69,6 +69,16 @@ def test_a_script_gets_a_twin_that_is_a_script(bill):
     subprocess.run(["python3", "-B", "-"], input=twin, cwd=bill.src, check=True)
 
 
+def test_an_environment_outside_the_tree_is_used_only_if_the_engineer_names_it(bill, tmp_path_factory):
+    environment = tmp_path_factory.mktemp("environment")
+    subprocess.run(["python3", "-m", "venv", "--without-pip", environment], check=True)
+    (next(environment.glob("lib/*/site-packages")) / "guests.py").write_text("NAMES = []\n")
+    script = b"import bill, guests\n\nbill.share(30, guests.NAMES)\n"
+    job = replace(bill, run=f"{environment}/bin/python @@", input=script)
+    assert finished(job, Stage.EXPLORE).failure.kind == "division-by-zero"
+    assert "cannot start" in finished(replace(job, foreign_lines=(job.run,))).problem.cause
+
+
 def test_a_failing_test_with_no_crash_judges_a_patch(bill):
     run = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python3 -m pytest -q --import-mode=importlib @@"
     with opened(replace(bill, run=run, input=TESTS, input_name="test_bill.py")) as session:

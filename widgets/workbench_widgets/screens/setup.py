@@ -21,7 +21,8 @@ from workbench_widgets.text import counted
 
 async def from_text(report: str, near: Path) -> Job:
     job = await asyncio.to_thread(propose_job, report, near)
-    if not (job.foreign_lines or await asyncio.to_thread(read_report, report)):
+    failure = await asyncio.to_thread(read_report, report)
+    if not (failure or job.foreign_lines):
         advice = "Give a sanitizer's report, a stack trace, or an issue with a command or a snippet."
         raise BadInput("That is not a crash report.", advice)
     return job

@@ -71,7 +71,8 @@ class PythonBuilder(ManagedBuilder, LoadsPackages):
     def _prefixes(self) -> list[Path]:
         if self._sandbox.own_system:
             return []
-        return prefixes(self._workspace.snapshot.origin)
+        job = self.bench.job
+        return prefixes(self._workspace.snapshot.origin, "" if job.run in job.foreign_lines else job.command)
 
     @cached_property
     def _import_folders(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""The Python environment that a project runs in: its own, or else that of the python3 on the engineer's path."""
+"""The Python environment of a run: the one that its command names, the project's own, or that on the path."""
 
 import os
 import re
@@ -10,11 +10,14 @@ from workbench.home import holds_home
 from workbench.reports.paths import DEPENDENCIES
 
 _CONFIG = "pyvenv.cfg"
+_NAMED = re.compile(r"(?<![\w./$}-])(/[^\s'\"]+)/bin/\w")  # as in /opt/env/bin/python
 _PRINT_PREFIXES = "import sys; print(sys.prefix, sys.base_prefix, sep='\\n')"
 
 
-def prefixes(tree: Path) -> list[Path]:
+def prefixes(tree: Path, own_line: str = "") -> list[Path]:
     """The environment, then the installation that it was made from. The project's is only read, never run."""
+    for named in filter(_is_environment, map(Path, _NAMED.findall(own_line))):
+        return [named, *_base_of(named)]
     for folder in _project_folders(tree):
         if found := list(filter(_is_environment, folder.glob("*"))):
             environment = min(found, key=_preference)

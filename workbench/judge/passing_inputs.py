@@ -18,7 +18,8 @@ def new_failures(check: PatchCheck) -> Gate:
         return gate
     if check.tally.flaky:
         return Gate(NEW_FAILURES, "warning", check.tally.flaky[0])
-    return Gate(NEW_FAILURES, "passed", f"None of {len(runs)} passing inputs now fails, leaks or hangs.")
+    harms = "fails, leaks or hangs" if check.program.builder.finds_leaks else "fails or hangs"
+    return Gate(NEW_FAILURES, "passed", f"None of {len(runs)} passing inputs now {harms}.")
 
 
 def safe_inputs(check: PatchCheck) -> Gate:

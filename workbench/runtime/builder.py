@@ -68,6 +68,10 @@ class Builder(ABC):
         self.tools = bench.sandbox.where(self._tools)
         self._used: set[str] | None = None
 
+    @property
+    def finds_leaks(self) -> bool:
+        return False
+
     def mounts(self, tree: Path) -> tuple[Mount, ...]:
         """The tree comes first."""
         packages = (Mount(one, str(one)) for one in self._workspace.packages)

@@ -75,7 +75,7 @@ def _worth_keeping(folder: Path, entries: list[os.DirEntry[str]]) -> list[os.Dir
 def _is_packages(path: Path) -> bool:
     if path.is_symlink() or not path.is_dir():
         return False
-    return path.name in DEPENDENCIES or os.path.lexists(path / "pyvenv.cfg")
+    return path.name in DEPENDENCIES or any(os.path.lexists(path / sign) for sign in ("pyvenv.cfg", "conda-meta"))
 
 
 def _rules_from(folder: Path, names: set[str], outer: set[Path] | None, *, is_root: bool) -> set[Path] | None:

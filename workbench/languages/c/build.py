@@ -41,6 +41,10 @@ class NativeBuilder(Builder):
         self._stale: set[str] = set()
         self._compilations: dict[str, Compilation] = {}
 
+    @property
+    def finds_leaks(self) -> bool:
+        return self.leak_check.works and "address" in self.bench.toolchain.sanitize
+
     def program(self, line_map: LineMap | None) -> Program:
         return NativeProgram(self, line_map, self.leak_check)
 

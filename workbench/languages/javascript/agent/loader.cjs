@@ -26,7 +26,22 @@ const typeOf = memo(folder => {
   if (fs.existsSync(manifest)) return JSON.parse(readFileSync(manifest, 'utf8')).type;
   return folder === '/' ? undefined : typeOf(path.dirname(folder));
 });
-const isModule = file => file.endsWith('.mjs') || (file.endsWith('.js') && typeOf(path.dirname(file)) === 'module');
+// Since Node 22.12 and 20.19, a script with no declared type is a module if it parses only as one.
+const isDetected = memo(file => {
+  try {
+    if (process.features.require_module) compiled(file);
+    return false;
+  } catch (error) {
+    return /import statement|token 'export'|import\.meta|await is only valid|already been declared/.test(error.message);
+  }
+});
+
+function isModule(file) {
+  if (!file.endsWith('.js')) return file.endsWith('.mjs');
+  const type = typeOf(path.dirname(file));
+  return type ? type === 'module' : isDetected(file);
+}
+
 let current;
 const compiled = memo(file => vm.compileFunction(textOf(file), ['exports', 'require', 'module', '__filename', '__dirname'], {
   filename: file,

@@ -7,7 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from workbench.project.clues import Clues
-from workbench.project.native.systems import FOLDER, Project
+from workbench.project.native.systems import FOLDER, LIBRARY, Project
 
 SOURCES = (".c", ".cc", ".cpp", ".cxx")
 MAIN = re.compile(r"(?m)^[\w \t]*\bmain\s*\(|\bLLVMFuzzerTestOneInput\s*\(")
@@ -62,7 +62,7 @@ class Driver:
         if not (project and any(map(self._is_made, self._unresolved))):
             return self._compile(shlex.join(f"./{file}" for file in (self._file, *self._sources)))
         headers = f" {_MADE_HEADERS}" if project.system.builds_apart else ""
-        build = project.build(self._clues)
+        build = project.build(self._clues, LIBRARY)
         if project.folder:  # its `cd` must not outlast it
             build = f"({build})"
         return f"{build} && {self._compile(shlex.quote(f'./{self._file}') + f'{headers} {_ARCHIVES}')}"

@@ -10,8 +10,11 @@ from typing import NamedTuple
 from workbench.project.clues import Clues, local
 
 FOLDER = "build-workbench"  # the tree's own build folder may remember another compiler and another path
+LIBRARY = "(library)"  # in place of a program, for a driver that is linked with it
+# A checkout's times are not the release's, so make would run the autotools again, and want their old versions.
+_NO_AUTOTOOLS = "ACLOCAL=: AUTOCONF=: AUTOHEADER=: AUTOMAKE=:"
 # A static library does not bring the libraries that it calls, as a shared one does.
-_CONFIGURE = "sh ./configure --disable-shared LIBS={libraries} && {make}"
+_CONFIGURE = f"sh ./configure --disable-shared {_NO_AUTOTOOLS} LIBS={{libraries}} && {{make}}"
 # A Makefile often sets CFLAGS for itself, so the flags ride on the compiler.
 _MAKE = 'make -j$(nproc) CC="$CC $CFLAGS $LDFLAGS" CXX="$CXX $CXXFLAGS $LDFLAGS"'
 _CMAKE_OPTIONS = "-DBUILD_SHARED_LIBS=OFF -DCMAKE_BUILD_TYPE=Debug"  # a release build has no assertions
@@ -27,6 +30,7 @@ _TOOLS = {
     "libtoolize": r"(?s)\A(?:autoreconf|make).*(?:\$\(LIBTOOL\)|_LTLIBRARIES)",
 }
 SIDE_FOLDER = re.compile(r"(?i)test|fuzz|example|bench|doc|contrib|^(po|man)$")
+_LIBRARIES = re.compile(r"(?m)^lib_(?:LT)?LIBRARIES *= *([\w. -]+)$")
 _SUBFOLDERS = re.compile(r"(?m)^SUBDIRS *= *([\w/ \t-]+)$")
 _NOT_A_PROGRAM = re.compile(r".*\.(o|a|so|lo|la|c|h|\d)$|/dev/.*|-.*|.*[$@\\].*")
 
@@ -72,7 +76,7 @@ class Project(NamedTuple):
         line = self.system.build.format(
             source=local(self.folder), libraries=libraries, make=self._make_line(clues, program)
         )
-        if program and self.system.file == "CMakeLists.txt":
+        if program not in ("", LIBRARY) and self.system.file == "CMakeLists.txt":
             return f"{line} --target {shlex.quote(posixpath.basename(program))}"
         if self.folder and not self.system.builds_apart:
             return f"cd {local(self.folder)} && {line}"
@@ -81,6 +85,9 @@ class Project(NamedTuple):
     def _make_line(self, clues: Clues, program: str) -> str:
         """Automake builds its folders in the order of their list, so those after the program's are not needed."""
         top = clues.read(posixpath.join(self.folder, "Makefile.am"))
+        libraries = _LIBRARIES.findall(top)
+        if program == LIBRARY and libraries and "BUILT_SOURCES" not in top:
+            return f"make -j$(nproc) {libraries[0]}"
         folders = "".join(_SUBFOLDERS.findall(top)[:1]).split()
         own = program.removeprefix(f"{self.folder}/").partition("/")[0]
         if own not in folders:

@@ -69,6 +69,14 @@ def test_a_script_gets_a_twin_that_is_a_script(bill):
     subprocess.run(["python3", "-B", "-"], input=twin, cwd=bill.src, check=True)
 
 
+def test_a_snippets_calls_that_are_rightly_refused_are_passed_over(bill):
+    report = 'Traceback (most recent call last):\n  File "/a/bill.py", line 2, in share\nZeroDivisionError: by zero\n'
+    script = b"import bill\nbill.tip('x')  # TypeError, fine\nnobody = []\nbill.share(9, nobody)\n"
+    job = replace(bill, input=script, report=report, foreign_lines=(bill.run,))
+    assert finished(job, Stage.EXPLORE).reproduction.input == b"import bill\nnobody = []\nbill.share(9, nobody)\n"
+    assert "not the reported" in finished(replace(job, foreign_lines=())).problem.cause
+
+
 def test_an_environment_outside_the_tree_is_used_only_if_the_engineer_names_it(bill, tmp_path_factory):
     environment = tmp_path_factory.mktemp("environment")
     subprocess.run(["python3", "-m", "venv", "--without-pip", environment], check=True)

@@ -88,6 +88,14 @@ ISSUES = {
     "a Go test": (GO, "--- FAIL: TestFar (0.00s)"),
     "a Go command": (GO, "$ show a b"),
     "a Go snippet": (GO, fenced('package main\nimport "example.test/rows"\nfunc main() { rows.Cell(2) }')),
+    "a Go program named after its file": (GO | {"cmd/b/far.go": GO["cmd/show/main.go"]}, fenced("> ./far a b")),
+    "a quoted input": (PYTHON, "With this input file:\n\n```\n2\n```\nit dies with IndexError."),
+    "a source compiled by hand": (
+        C | {"samples/far.c": '#include "../rows.h"\nint main(int n, char **words) { return cell(n); }\n'},
+        "Compile:\ngcc -g far.c -o far -lrows\nRun:\n ./far 2\nSegmentation fault",
+    ),
+    "a Java test method": (JAVA, fenced("@Test\npublic void far() {\n    int n = 0;\n    Rows.cell(n);\n}")),
+    "a Java call in a sentence": (JAVA, "Just try Rows.cell(0) and you get an ArithmeticException."),
     "a Java snippet": (JAVA, fenced("public class Bug { public static void main(String[] a) { shop.Rows.cell(0); } }")),
 }
 

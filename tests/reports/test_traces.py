@@ -111,3 +111,7 @@ def test_a_damaged_trace_never_breaks_the_reader(printed, name, data):
     text = "\n".join(data.draw(st.lists(st.sampled_from(lines) | st.text(max_size=20), max_size=25)))
     failure = read_report(text)
     assert failure is None or failure.kind
+
+
+def test_a_panic_with_no_stack_is_not_a_sanitizers_finding():
+    assert read_report("panic: runtime error: index out of range\n") is None

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from itertools import islice
 
 from msgspec.structs import replace
 
 from workbench.bugs import Bug, bug_of
+from workbench.code.dialects import dialect_of
 from workbench.experiment.baseline import NONSENSE
+from workbench.experiment.cases.script import Script
 from workbench.experiment.input_search import found_input
 from workbench.experiment.lab import Lab
 from workbench.experiment.sighting import failure_in, why_not
@@ -22,6 +25,7 @@ from workbench.runtime.wire import RunRequest
 # runs once in 20,000.
 TRIES, REPEATS = 20, 10
 FLAKY_REPEATS = 40  # for its rate
+SKIPPED_CALLS = 12
 TIME_SHARE = 0.04  # of what is left, for each of those
 
 
@@ -35,6 +39,8 @@ def reproduced(lab: Lab, job: Job, toolchain: Toolchain, reported: Failure | Non
     run = _first_failing(program, data)
     if job.input is None:
         job, run = _without_input(lab, program, run, reported)
+    elif job.form == "script" and job.run in job.foreign_lines and not failure_in(run, reported, lab):
+        job, run = _past_earlier_errors(lab, program, run, reported)
     failure = failure_in(run, reported, lab)
     if failure is None:
         raise why_not(run, reported, lab)
@@ -90,6 +96,17 @@ def _without_input(lab: Lab, program: Program, empty: Run, reported: Failure | N
     if reported is None or (is_all_alike and never_reads):
         raise why_not(empty, reported, lab)
     return job, found_input(lab, program, reported)
+
+
+def _past_earlier_errors(lab: Lab, program: Program, first: Run, reported: Failure | None) -> tuple[Job, Run]:
+    """An issue's snippet often lists calls, of which the first ones are refused as they should be."""
+    script = Script(dialect_of(lab.job.input_name))
+    for data in islice(script.later_parts(first.data), SKIPPED_CALLS):
+        run = program.run(_whole(data))
+        if failure_in(run, reported, lab):
+            lab.adopt(replace(lab.job, input=data))
+            return lab.job, run
+    return lab.job, first
 
 
 def _ran_alike(one: Run, other: Run) -> bool:

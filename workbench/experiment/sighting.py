@@ -9,6 +9,7 @@ from workbench.runtime.run import WRONG_RESULT, Run
 
 SHOWN_CHARACTERS = 1500
 CANNOT_START = (126, 127)  # the shell's statuses
+HINTS = ("hang", "uncaught")  # the second is a trace whose end was cut off
 STOPS_ITSELF = ("assertion-failure", "abort")
 
 
@@ -50,7 +51,7 @@ def _faults(run: Run, lab: Lab) -> list[Failure]:
 
 def _may_explain(seen: Failure, reported: Failure) -> bool:
     """A signal or a time-out can come long after its cause. But a program that stops itself has caused neither."""
-    is_only_a_hint = reported.kind == "hang" or not (reported.sanitizer or reported.language)
+    is_only_a_hint = reported.kind in HINTS or not (reported.sanitizer or reported.language)
     return is_only_a_hint and not (reported.own_frames and seen.kind in STOPS_ITSELF)
 
 

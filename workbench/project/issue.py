@@ -2,7 +2,10 @@
 
 import re
 import textwrap
+from itertools import filterfalse
 from urllib.parse import unquote
+
+from workbench.reports import read_report
 
 _FENCED = re.compile(r"(?ms)^[ \t]*(?P<fence>```+|~~~+)[^\n`]*\n(?P<body>.*?)(?:^[ \t]*(?P=fence)|\Z)")
 _INDENTED = re.compile(r"(?m)(?:\A|(?<=\n\n))(?:(?: {4}|\t).*\n?|\n(?= {4}|\t))+")
@@ -12,6 +15,9 @@ _ATTACHING = re.compile(r"(?im)^.*\b(?:attach\w*|reproducer|test ?case|input fil
 _EXPECTED = re.compile(
     r"(?i)\b(?:expected output|(?:should|expected it to) (?:print|output))[\s:*#]*+"
     r"(?:```.*\n(?P<block>(?:(?!```).*\n){1,40})```|`(?P<span>[^`\n]+)`)"
+)
+_QUOTED_INPUT = re.compile(
+    r"(?im)\b(?:file|input|contents?|document|data)\b[^\n`]{0,60}\n\s*^```[^\n`]*\n(?P<body>(?:(?!```).*\n){1,2000})```"
 )
 
 
@@ -38,3 +44,13 @@ def expected_output(text: str) -> str:
     """Only code that is called the expected output. Prose about what should happen is left to the engineer."""
     found = _EXPECTED.search(text)
     return (found["block"] or found["span"]).strip() if found else ""
+
+
+def quoted_input(text: str) -> str:
+    """The block that the words before it call a file or an input; empty if there is none."""
+    bodies = (found["body"] for found in _QUOTED_INPUT.finditer(text))
+    return next(filterfalse(_is_output, bodies), "")
+
+
+def _is_output(block: str) -> bool:
+    return bool(read_report(block) or block.startswith("$ "))

@@ -1,5 +1,6 @@
 """What the engineer gave comes first, then the project's config, then what can be guessed."""
 
+import dataclasses
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from workbench.project import native
 from workbench.project.clues import Case, Clues, Guess
 from workbench.project.config import read_config
 from workbench.project.inputs import find_input
-from workbench.project.issue import expected_output
+from workbench.project.issue import expected_output, quoted_input
 from workbench.project.managed import go, java, javascript, python
 from workbench.project.tree import find_tree
 from workbench.reports import read_report
@@ -62,9 +63,19 @@ def _completed(job: Job, near: Path) -> Job:
         return job
     language = _language(job, clues)
     guesses = list(_GUESSES[language](clues))
+    if not any(one.case.exists for one in guesses) and (data := quoted_input(clues.text).encode()):
+        guesses = [*_with_quoted_input(clues, language, data), *guesses]
     if job.run:
         return _around_run(job, guesses, is_native=language == "c")
     return _with_guess(job, guesses) if guesses else job
+
+
+def _with_quoted_input(clues: Clues, language: str, data: bytes) -> Iterator[Guess]:
+    """The guesses that take a block of the report as their input."""
+    clues.attached = Case(data)
+    for guess in _GUESSES[language](clues):
+        if guess.case is clues.attached and not guess.builds_a_snippet:
+            yield dataclasses.replace(guess, is_foreign=True)
 
 
 def _with_guess(job: Job, guesses: list[Guess]) -> Job:

@@ -20,7 +20,7 @@ _TOOL = r"(?P<tool>(?:Address|HWAddress|Leak|Memory|UndefinedBehavior)Sanitizer|
 _HEADLINES = (
     re.compile(rf"ERROR: {_TOOL}"),
     re.compile(r"WARNING: (?P<tool>MemorySanitizer): (?P<what>use-of.*)"),
-    re.compile(r": runtime error: (?P<undefined>.+)"),
+    re.compile(r": runtime error: (?<!panic: runtime error: )(?P<undefined>.+)"),
     re.compile(r": (?P<assertion>Assertion [`'‘].*)"),
     re.compile(r"Assertion failed: (?P<asserted>.*)"),
 )

@@ -16,6 +16,7 @@ from workbench.facts.reproduction import Reproduction
 from workbench.facts.state import Problem, State
 from workbench.reports import read_report
 from workbench.reports.paths import TreeIndex, is_system
+from workbench.reports.versions import other_version
 from workbench.runtime.builds import BuildFailed
 from workbench.stages.explore import explored_from_frames
 from workbench.stages.transitions import Event, Step
@@ -29,7 +30,12 @@ _NOT_THE_COMPILER = re.compile(r"No such file|not found|No rule to make")
 def reproduce(state: State, lab: Lab) -> Step:
     if state.reported is None and (failure := read_report(state.job.report)):
         reported = lab.sources.code().named(TreeIndex(lab.snapshot.root).match(failure))
-        return Step(replace(state, reported=reported), f"The report shows {reported.headline}. {reported.note}".strip())
+        told = (
+            f"The report shows {reported.headline}.",
+            other_version(lab.snapshot.root, state.job.report),
+            reported.note,
+        )
+        return Step(replace(state, reported=reported), " ".join(filter(None, told)))
     if state.reported and state.reported.kind == "data-race":
         return _report_alone(state, "No input decides a race")
     if not state.job.run:
@@ -53,7 +59,7 @@ def _report_alone(state: State, why: str) -> Step:
     for frame in state.reported.frames:
         if frame.file and not is_system(frame):
             raise BadInput(f"The report names {frame.file}, which is not in {state.job.src}.", advice)
-    raise BadInput("The report names no source.", advice)
+    raise BadInput("The report names no source and no command.", "Give the command that fails as --run.")
 
 
 def _with_any_toolchain(state: State, lab: Lab) -> tuple[Job, Reproduction]:
@@ -75,6 +81,8 @@ def _told(before: State, job: Job, reproduction: Reproduction) -> str:
         sentences.append(f"`{job.command}` reads no input, so its words are the case.")
     elif job.run != before.job.run:
         sentences.append(f"The first guess did not show it, but `{job.run}` does.")
+    if job.form == "script" and job.input != before.job.input:
+        sentences.append("The snippet's first calls stop it with other errors, and are left out.")
     if job.input is None:
         sentences.append(f"A search found an input of {len(reproduction.input)} bytes.")
     sentences.append(

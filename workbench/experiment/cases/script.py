@@ -39,6 +39,13 @@ class Script(Pieces):
                 waiting += reversed(parts)
         return found
 
+    def later_parts(self, data: bytes) -> Iterator[bytes]:
+        """The script without its first call, then without its first two, and so on. What they need stays."""
+        calls = [one for one in self._dialect.parse(data).named_children if _is_bare_call(one)]
+        for call in calls[:-1]:
+            data = data[: call.start_byte] + b" " * (call.end_byte - call.start_byte) + data[call.end_byte :]
+            yield re.sub(rb"(?m)^ +(?:#.*|//.*)?\n", b"", data)
+
     def is_sound(self, data: bytes) -> bool:
         return not self._dialect.parse(data).has_error
 
@@ -59,6 +66,10 @@ class Script(Pieces):
 def _can_vary(node: Node) -> bool:
     is_docstring = node.type == "expression_statement" and node.named_children[0].type == "string"
     return not (is_docstring or node.type == "comment" or _LOADING.match(text(node)))
+
+
+def _is_bare_call(node: Node) -> bool:
+    return node.type == "expression_statement" and node.named_children[0].type in _CALLS and _can_vary(node)
 
 
 def _pieces_at(node: Node, parts: list[Node]) -> Iterator[Piece]:

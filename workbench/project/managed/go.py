@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import partial
+from pathlib import PurePosixPath
 
 from workbench.project.clues import Case, Clues, Guess, is_driver, local, writing
 
@@ -66,13 +67,13 @@ def _quoted(clues: Clues, mains: list[str]) -> Iterator[Guess]:
 
 
 def _folders_by_name(clues: Clues, mains: list[str]) -> dict[str, str]:
-    """Each program's folder, by its file, by the folder's path, and by the name that it is installed under."""
+    """Each program's folder, by its file, by the folder's path, and by the names that `go build` gives it."""
     module = "".join(_MODULE_NAME.findall(clues.read("go.mod"))[:1])
     folders: dict[str, str] = {}
     for file in mains:
         folder = posixpath.dirname(file)
         installed = posixpath.basename(folder) or module
-        folders |= dict.fromkeys((file, posixpath.normpath(folder), installed), folder)
+        folders |= dict.fromkeys((file, posixpath.normpath(folder), installed, PurePosixPath(file).stem), folder)
     return folders
 
 

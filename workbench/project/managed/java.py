@@ -9,11 +9,11 @@ from dataclasses import replace
 from workbench.code.source import short_name
 from workbench.project.clues import Case, Clues, Guess, local, writing
 from workbench.project.managed.jars import jars_of
+from workbench.project.managed.java_snippets import PACKAGE, program_in
 from workbench.project.quoted import Command
 
 CLASSES = "workbench-classes"
 _MAIN = re.compile(r"\bvoid\s+main\s*\(")
-_PACKAGE = re.compile(r"(?m)^\s*package\s+([\w.]+)\s*;")
 _CLASS = re.compile(r"(?m)^(?:public\s+|final\s+)*class\s+(\w+)")
 _READS = re.compile(r"\bargs?v?\[|\bSystem\.in\b")
 _TEST_OPTION = re.compile(r"(?:-Dtest=|--tests )['\"]?(?:\w+\.)*([A-Z]\w*)(?:[#.](\w+))?")
@@ -71,7 +71,7 @@ def _program(clues: Clues, file: str, source: str) -> Guess:
 
 
 def _snippets(clues: Clues) -> Iterator[Guess]:
-    for source in filter(_MAIN.search, [clues.attached.source(".java"), *clues.snippets]):
+    for source in filter(_MAIN.search, [clues.attached.source(".java"), *clues.snippets, program_in(clues)]):
         if names := _CLASS.findall(_MAIN.split(source)[0]):
             file = f"{names[-1]}.java"
             guess = _program(clues, file, source)
@@ -91,7 +91,7 @@ def _lines(clues: Clues, file: str, source: str) -> tuple[str, str]:
     # A library may keep its resources among its sources.
     resources = [root.removesuffix("java") + "resources" for root in roots if root.endswith("/java")]
     path = [CLASSES, *filter(lambda folder: (clues.root / folder).is_dir(), resources), *roots, *jars]
-    name = ".".join([*_PACKAGE.findall(source)[:1], posixpath.basename(file).removesuffix(".java")])
+    name = ".".join([*PACKAGE.findall(source)[:1], posixpath.basename(file).removesuffix(".java")])
     start = shlex.join(["java", "-ea", "-cp", ":".join(path), name])
     if generating:
         return f"mvn -o -q compile && {shlex.join(build)}", start
@@ -115,5 +115,5 @@ def _source_roots(clues: Clues, file: str, source: str) -> list[str]:
 
 
 def _root_of(file: str, source: str) -> str:
-    package = "".join(_PACKAGE.findall(source)[:1])
+    package = "".join(PACKAGE.findall(source)[:1])
     return posixpath.dirname(file).removesuffix(package.replace(".", "/"))

@@ -21,6 +21,7 @@ _READS = re.compile(r"\bmain\s*\(\s*int\b|\bstdin\b|\bcin\b|\b(getchar|scanf)\b|
 _IS_CPP = re.compile(r"\bstd::|#include <\w+>|\b(namespace|template|class)\b")
 _WHOLE_PROGRAM = re.compile(rf"(?ms)#include.*?(?:{MAIN.pattern.removeprefix('(?m)')})")
 _COMPILED = r"(?:\b(?:gcc|g\+\+|clang|cc)\b|\bin main )[^\n]*\b{}"  # or has the stack's main
+_COMPILED_SOURCE = re.compile(r"(?m)^[$ \t]*(?:gcc|g\+\+|clang|clang\+\+|cc|c\+\+) (?:\S+ )*?(\S+\.c(?:c|pp|xx)?)\b")
 _ALL_SOURCES = re.compile(r"\*\.c|(?i:aux_source_directory)")
 _BUILT_PROGRAM = re.compile(r"\./(?!configure$)([\w-]+/)*([\w-]+|a\.out)")  # scripts have a suffix
 
@@ -33,7 +34,7 @@ def guesses(clues: Clues) -> Iterator[Guess]:
         drivers = [main]
     else:
         yield from _snippets(clues, project)
-        drivers = clues.holding(MAIN, clues.drivers(*SOURCES))
+        drivers = clues.holding(MAIN, [*clues.drivers(*SOURCES), *_compiled_by_hand(clues)])
     if drivers and (not _is_built(clues, project, drivers[0]) or _must_do_without(clues, project, drivers[0])):
         yield from _driven(clues, project, drivers[0])
     if project:
@@ -57,6 +58,12 @@ def _snippets(clues: Clues, project: Project | None) -> Iterator[Guess]:
         yield Guess(runs, case, build, is_foreign=True, builds_a_snippet=True)
 
 
+def _compiled_by_hand(clues: Clues) -> list[str]:
+    """The project's sources that the report hands to a compiler."""
+    names = [posixpath.basename(one) for one in _COMPILED_SOURCE.findall(clues.text)]
+    return list(filter(None, map(clues.first_named, names)))
+
+
 def _is_built(clues: Clues, project: Project | None, file: str) -> bool:
     """Whether the project's build knows of a file with a `main`. With no build, the root's sources are compiled."""
     if project is None:
@@ -75,7 +82,8 @@ def _must_do_without(clues: Clues, project: Project | None, file: str) -> bool:
 def _driven(clues: Clues, project: Project | None, file: str) -> Iterator[Guess]:
     driver = Driver(clues, file, clues.read(file))
     build = driver.build(project)
-    for command in clues.commands_named(driver.program, posixpath.basename(reported_program(clues)), "a.out"):
+    names = driver.program, PurePosixPath(file).stem, posixpath.basename(reported_program(clues)), "a.out"
+    for command in clues.commands_named(*names):
         yield clues.as_quoted(local(driver.program), command, command.arguments, build)
     yield Guess(_runs(clues, [driver.program], file), clues.attached, build)
 

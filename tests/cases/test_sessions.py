@@ -77,6 +77,12 @@ def test_a_snippets_calls_that_are_rightly_refused_are_passed_over(bill):
     assert "not the reported" in finished(replace(job, foreign_lines=())).problem.cause
 
 
+@pytest.mark.parametrize(("quoted", "is_taken"), [("ZeroDivisionError: by zero", True), ("KeyError: 'a'", False)])
+def test_with_no_stack_the_error_must_be_the_one_that_is_quoted(bill, quoted, is_taken):
+    job = replace(bill, input=b"import bill\nbill.share(9, [])\n", report=f"It stops with `{quoted}`.")
+    assert (finished(job, Stage.EXPLORE).problem is None) == is_taken
+
+
 def test_an_environment_outside_the_tree_is_used_only_if_the_engineer_names_it(bill, tmp_path_factory):
     environment = tmp_path_factory.mktemp("environment")
     subprocess.run(["python3", "-m", "venv", "--without-pip", environment], check=True)

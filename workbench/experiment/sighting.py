@@ -5,6 +5,7 @@ from workbench.errors import NotReproduced
 from workbench.experiment.lab import Lab
 from workbench.facts.failure import Failure
 from workbench.reports.missing import advice
+from workbench.reports.words import fits_the_words
 from workbench.runtime.run import WRONG_RESULT, Run
 
 SHOWN_CHARACTERS = 1500
@@ -14,14 +15,15 @@ STOPS_ITSELF = ("assertion-failure", "abort")
 
 
 def failure_in(run: Run, reported: Failure | None, lab: Lab) -> Failure | None:
-    """The fault of this run that the report is about. With no report, any fault will do."""
+    """The fault of this run that the report is about. With no stack to go by, its words decide."""
     for fault in run.faults:
         if reported and agree(reported, fault):
             return with_reported_names(fault, reported)
     first = next(iter(_faults(run, lab)), None)
     if first is None or _never_started(run, lab):
         return None
-    return first if reported is None or _may_explain(first, reported) else None
+    fits = _may_explain(first, reported) if reported else fits_the_words(first, lab.job.report)
+    return first if fits else None
 
 
 def why_not(run: Run, reported: Failure | None, lab: Lab) -> NotReproduced:
@@ -37,6 +39,9 @@ def why_not(run: Run, reported: Failure | None, lab: Lab) -> NotReproduced:
         return NotReproduced(
             f"The input gives {run.failure.headline}, not the reported {reported.headline}.", change, detail
         )
+    if run.failure and not fits_the_words(run.failure, lab.job.report):
+        cause = f"The input gives {run.failure.headline}, which is not the error that the report quotes."
+        return NotReproduced(cause, "Give --run with the reporter's command, or leave out the report.", detail)
     if lab.job.input is None:
         return NotReproduced(f"With no input it does not crash: {run.described}.", "Give --input.", detail)
     return NotReproduced(f"The input does not crash: {run.described}.", _likeliest_change(run, lab), detail)

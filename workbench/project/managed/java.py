@@ -88,6 +88,7 @@ def _lines(clues: Clues, file: str, source: str) -> tuple[str, str]:
     if jars:
         build += ["-cp", ":".join(jars)]
     build += ["-sourcepath", ":".join(roots), f"./{file}"]
+    build += map(local, clues.holding(PACKAGE, _in_the_root(clues)))  # javac looks for these in their package's folder
     # A library may keep its resources among its sources.
     resources = [root.removesuffix("java") + "resources" for root in roots if root.endswith("/java")]
     path = [CLASSES, *filter(lambda folder: (clues.root / folder).is_dir(), resources), *roots, *jars]
@@ -96,6 +97,10 @@ def _lines(clues: Clues, file: str, source: str) -> tuple[str, str]:
     if generating:
         return f"mvn -o -q compile && {shlex.join(build)}", start
     return shlex.join(build), start
+
+
+def _in_the_root(clues: Clues) -> list[str]:
+    return [file for file in clues.ending(".java") if "/" not in file]
 
 
 def _generating_modules(clues: Clues) -> list[str]:

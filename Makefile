@@ -7,7 +7,7 @@ LESSONS = sessions/workbench_sessions/workshop/lessons
 
 RUN_PACKAGES = gcc libc6-dev make gdb bubblewrap binutils git
 TEST_PACKAGES = $(RUN_PACKAGES) g++ clang libclang-rt-dev llvm cmake meson autoconf automake tmux chromium python3 \
-	valgrind python3-pytest nodejs golang-go default-jdk-headless junit4
+	valgrind python3-pytest nodejs node-typescript golang-go default-jdk-headless junit4
 
 .PHONY: demo test samples test-services starter lint bench fuzz kills screenshot run-packages test-packages
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from workbench.bugs.bug import family
 from workbench.code.source import short_name
 from workbench.facts.failure import Failure, Frame
+from workbench.reports.source_maps import TYPESCRIPT
 
 INLINED_FRAMES = 3  # that an optimised build may have left out of the report
 
@@ -19,6 +20,8 @@ def agree(reported: Failure, seen: Failure) -> bool:
         return is_same_kind
     if seen.error and seen.error == reported.error and ours[0] in theirs:
         return True  # the tree also has the source of a library that it uses
+    if _is_from_a_bundle(reported, seen):
+        return True
     if theirs[0] == ours[0]:
         return is_same_kind or _is_relabelled(reported, seen)
     near = [(short_name(frame.function), frame.line) for frame in seen.own_frames[:INLINED_FRAMES]]
@@ -33,6 +36,12 @@ def with_reported_names(seen: Failure, reported: Failure) -> Failure:
         allocated_at=_named(seen.allocated_at, reported.allocated_at),
         freed_at=_named(seen.freed_at, reported.freed_at),
     )
+
+
+def _is_from_a_bundle(reported: Failure, seen: Failure) -> bool:
+    """Until the build has made a bundle's map, a report's frames in it have no place. So the words must agree."""
+    is_unplaced = not reported.frames[0].in_tree and seen.own_frames[0].file.endswith(TYPESCRIPT)
+    return is_unplaced and (reported.error, reported.message) == (seen.error, seen.message)
 
 
 def _is_relabelled(reported: Failure, seen: Failure) -> bool:

@@ -96,6 +96,10 @@ class Dialect(Grammar):
     def parse(self, data: bytes) -> Node:
         return Parser(self._language).parse(data).root_node
 
+    def parse_file(self, file: str, data: bytes) -> Node:
+        """For a language whose grammar goes by the file's suffix."""
+        return self.parse(data)
+
     def expression(self, source: str) -> Node | None:
         root = self.parse(self.wrapper.replace("{}", source).encode("latin-1", "replace"))
         if root.has_error or "\n" in source:

@@ -20,17 +20,26 @@ def with_calls(module: Module, calls: Iterable[tuple[Node, str]]) -> bytes:
 
 
 def covered(module: Module, number: int, call: Callable[[int], str]) -> bytes:
+    """The file with its coverage, as the file of this number."""
+    return applied(module.data, coverage_edits(module, lambda statement: call(edge_of(number, line_of(statement)))))
+
+
+def edge_of(number: int, line: int) -> int:
+    return number << LINE_BITS | min(line, _LAST_LINE)
+
+
+def coverage_edits(module: Module, call: Callable[[Node], str]) -> list[Edit]:
     """A call at the start of each block and after each branch. An empty loop gets one too, so that it can time out."""
     edits: list[Edit] = []
     for routine in module.routines:
         for statement in routine.statements:
-            code = call(number << LINE_BITS | min(line_of(statement), _LAST_LINE))
+            code = call(statement)
             if _starts_block(statement):
                 edits += _before(statement, code)
             if statement.type in LOOPS:
                 edits += _inside_if_empty(part(statement, "body"), code)
     # Of two at one offset, the brace that closes the statement before comes first.
-    return applied(module.data, sorted(edits, key=lambda edit: edit[2] != b"}"))
+    return sorted(edits, key=lambda edit: edit[2] != b"}")
 
 
 def _starts_block(statement: Node) -> bool:

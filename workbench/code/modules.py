@@ -47,6 +47,7 @@ TEST_FILE = re.compile(
 _CLASSES = (
     "class_definition",
     "class_declaration",
+    "abstract_class_declaration",
     "class",
     "enum_declaration",
     "record_declaration",
@@ -64,7 +65,8 @@ _DECLARING = (
     "named_expression",
 )
 _SCOPES = (*BLOCKS, *LOOPS, "if_statement", "expression_switch_statement")
-_NAMING = ("variable_declarator", "pair", "assignment_expression", "field_definition")  # give a function a name
+# These give a function a name.
+_NAMING = ("variable_declarator", "pair", "assignment_expression", "field_definition", "public_field_definition")
 _FUZZER = re.compile(rb"atheris\.Setup|fuzzerTestOneInput")
 _STARTS_A_PROGRAM = re.compile(rb"\bmain\s*\(|__main__|\bargv\b|\bstdin\b")
 
@@ -80,7 +82,7 @@ class Module(Source):
 
     @cached_property
     def root(self) -> Node:
-        return self.dialect.parse(self.data if self.file.endswith(self.dialect.suffixes) else b"")
+        return self.dialect.parse_file(self.file, self.data if self.file.endswith(self.dialect.suffixes) else b"")
 
     @cached_property
     def routines(self) -> list["Routine"]:

@@ -1,6 +1,7 @@
 """Place a report's frames by their functions' names, where their lines are missing or are another version's."""
 
 import re
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from workbench.code.source import Function, short_name
 from workbench.code.syntax import line_of, lines_of
 from workbench.facts.failure import Failure, Frame
 from workbench.reports.paths import is_system
+from workbench.reports.source_maps import TYPESCRIPT
 
 if TYPE_CHECKING:
     from workbench.code.index import Code
@@ -31,6 +33,8 @@ def relocated(failure: Failure, code: "Code") -> Failure:
             function = _elsewhere_in_its_file(frame, code)
         elif depth < SEARCHED_FRAMES and _may_be_a_copy(frame, failure):
             function = _only_definition(frame, code)
+        elif depth < SEARCHED_FRAMES and failure.language == "javascript":
+            function = _in_typescript(frame, code)
         else:
             function = None
         if function:
@@ -66,6 +70,17 @@ def _may_be_a_copy(frame: Frame, failure: Failure) -> bool:
 
 def _only_definition(frame: Frame, code: "Code") -> Function | None:
     found = code.defined(short_name(frame.function))
+    return found[0] if len(found) == 1 else None
+
+
+def _in_typescript(frame: Frame, code: "Code") -> Function | None:
+    """A script that the build has yet to make has the name of its source."""
+    script = PurePosixPath(frame.file.replace("\\", "/"))
+    if is_system(frame) or "node_modules" in script.parts or not frame.function:
+        return None
+    names = {script.stem + suffix for suffix in TYPESCRIPT}
+    sources = [code.source(file) for file in code.files if PurePosixPath(file).name in names]
+    found = [one for source in sources for one in source.functions_named(short_name(frame.function))]
     return found[0] if len(found) == 1 else None
 
 

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from workbench.facts.failure import Failure, Frame
 from workbench.reports.installed import is_copy
-from workbench.reports.source_maps import in_source
+from workbench.reports.source_maps import SourceMap, map_of
 
 DEPENDENCIES = ("node_modules", ".venv", "venv")  # folders of other people's code
 Parts = tuple[str, ...]
@@ -59,6 +59,7 @@ class TreeIndex:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._found: dict[tuple[str, str, int], str] = {}
+        self._maps: dict[str, SourceMap | None] = {}
 
     def match(self, failure: Failure) -> Failure:
         """The failure with its frames' files named as in the tree, where they are in it."""
@@ -110,10 +111,17 @@ class TreeIndex:
         return self.match(replace(failure, frames=tuple(map(mapped.__getitem__, failure.frames))))
 
     def _in_source(self, frame: Frame) -> Frame:
-        source_map = self._best(Frame(file=f"{frame.file}.map"))
-        if not (source_map and frame.column):
+        """Unchanged, unless the tree has both the map and the source."""
+        script = self._best(frame) or self._best(Frame(file=f"{frame.file}.map")).removesuffix(".map")
+        if not (script.endswith("js") and frame.column):
             return frame
-        return in_source(frame, posixpath.dirname(source_map), (self.root / source_map).read_bytes())
+        if script not in self._maps:
+            self._maps[script] = map_of(self.root, script)
+        source_map = self._maps[script]
+        origin = source_map.origin(frame.line, frame.column) if source_map else None
+        if origin is None or not self._best(Frame(file=origin.file)):
+            return frame
+        return replace(frame, file=origin.file, line=origin.line, column=origin.column)
 
     def _is_namesake(self, frame: Frame, file: str) -> bool:
         """Whether the frame is in another library's file of the same name, given that the folders disagree.

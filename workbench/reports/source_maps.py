@@ -1,48 +1,121 @@
-"""From a place in a compiled or bundled script to its place in the source, by the map that lies beside it."""
+"""From a place in a compiled or bundled script to its place in the source, by the script's source map."""
 
+import base64
 import posixpath
+import re
 import string
+from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cached_property
+from operator import itemgetter
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
 
 import msgspec
-from msgspec.structs import replace
 
-from workbench.facts.failure import Frame
+TYPESCRIPT = (".ts", ".mts", ".cts", ".tsx")
 
 _DIGITS = {digit: value for value, digit in enumerate(string.ascii_uppercase + string.ascii_lowercase + "0123456789+/")}
 _MORE = 32  # the bit of a digit which says that another follows
+_LINK = b"//# sourceMappingURL="
+_ADDRESS = re.compile(rb"(?:data:[^,]*;base64,(?P<inline>\S+)|(?P<path>\S+))\s*$")
+_BUNDLER = re.compile(r"^webpack://[^/]*/")  # what follows is a path from the project's root
 
 
-class _Map(msgspec.Struct, rename="camel"):
-    sources: list[str]
+class Origin(NamedTuple):
+    """A place in a source. Lines and columns count from 1, as in a stack."""
+
+    file: str
+    line: int
+    column: int
+
+
+class _Table(msgspec.Struct, rename="camel", frozen=True):
+    sources: tuple[str, ...]
     mappings: str
-    source_root: str = ""
+    source_root: str | None = None
 
 
-def in_source(frame: Frame, folder: str, data: bytes) -> Frame:
-    """The frame as the map in this folder places it, or unchanged if the map is damaged or has no such place."""
+class SourceMap(msgspec.Struct, frozen=True, dict=True):
+    folder: str  # of the map, from the tree's root
+    table: _Table
+
+    @cached_property
+    def sources(self) -> list[str]:
+        """From the tree's root, unless the map gives an absolute path."""
+        return list(map(self._path, self.table.sources))
+
+    def origin(self, line: int, column: int) -> Origin | None:
+        """None for code that the compiler added, and if the map is damaged."""
+        segments = self._lines.get(line, [])
+        before = bisect_right(segments, column, key=itemgetter(0))
+        return segments[before - 1][1] if before else None
+
+    def _path(self, source: str) -> str:
+        if _BUNDLER.match(source):
+            return posixpath.normpath(_BUNDLER.sub("", source))
+        path = posixpath.join(self.table.source_root or "", source).removeprefix("file://")
+        return posixpath.normpath(posixpath.join(self.folder, path))
+
+    @cached_property
+    def _lines(self) -> dict[int, list[tuple[int, Origin | None]]]:
+        """The segments of each line: the column where each starts, and where it comes from."""
+        lines: dict[int, list[tuple[int, Origin | None]]] = {}
+        try:
+            for line, column, origin in self._segments():
+                lines.setdefault(line, []).append((column, origin))
+        except (ValueError, LookupError):
+            return {}
+        return lines
+
+    def _segments(self) -> Iterator[tuple[int, int, Origin | None]]:
+        """Each number in a segment is a step from the one before."""
+        source = 0
+        source_line = 1
+        source_column = 1
+        for line, segments in enumerate(self.table.mappings.split(";"), 1):
+            column = 1
+            for segment in filter(None, segments.split(",")):
+                step, *steps = _numbers(segment)
+                column += step
+                if not steps:
+                    yield line, column, None
+                    continue
+                source += steps[0]
+                source_line += steps[1]
+                source_column += steps[2]
+                yield line, column, Origin(self.sources[source], source_line, source_column)
+
+
+def map_of(root: Path, script: str) -> SourceMap | None:
+    """The map that a script of a tree holds or names, or else the one beside it."""
     try:
-        table = msgspec.json.decode(data, type=_Map)
-        *_, (source, line, column) = _places_up_to(table.mappings, frame)
-        file = posixpath.join(folder, table.source_root, table.sources[source])
-    except (msgspec.DecodeError, ValueError, LookupError):
-        return frame
-    return replace(frame, file=posixpath.normpath(file), line=line + 1, column=column + 1)
+        file, data = _stored(root, script)
+        return SourceMap(posixpath.dirname(file), msgspec.json.decode(data, type=_Table))
+    except (OSError, ValueError, RuntimeError, msgspec.DecodeError):
+        return None
 
 
-def _places_up_to(mappings: str, frame: Frame) -> Iterator[list[int]]:
-    """The source, line and column of each segment of the frame's line, up to its column. Each number is a step."""
-    place = [0, 0, 0]
-    for number, segments in enumerate(mappings.split(";")[: frame.line], 1):
-        column = 1
-        for segment in filter(None, segments.split(",")):
-            step, *steps = _numbers(segment)
-            column += step
-            if not steps:
-                continue
-            place = [value + change for value, change in zip(place, steps[:3], strict=True)]
-            if number == frame.line and column <= frame.column:
-                yield place
+def _stored(root: Path, script: str) -> tuple[str, bytes]:
+    """The file that holds a script's map, and the map."""
+    file = f"{script}.map"
+    if (root / file).exists() and not (root / script).exists():
+        return file, _read(root, file)
+    _, link, rest = _read(root, script).rpartition(_LINK)
+    if link and (address := _ADDRESS.match(rest)):
+        if address["inline"]:
+            return script, base64.b64decode(address["inline"])
+        file = posixpath.normpath(posixpath.join(posixpath.dirname(script), unquote(address["path"])))
+    return file, _read(root, file)
+
+
+def _read(root: Path, file: str) -> bytes:
+    """A script may name any path, and a link may lead anywhere."""
+    path = (root / file).resolve()
+    if not (path.is_relative_to(root.resolve()) and path.is_file()):
+        raise FileNotFoundError(file)
+    return path.read_bytes()
 
 
 def _numbers(segment: str) -> Iterator[int]:

@@ -29,7 +29,7 @@ _NOT_THE_COMPILER = re.compile(r"No such file|not found|No rule to make")
 
 def reproduce(state: State, lab: Lab) -> Step:
     if state.reported is None and (failure := read_report(state.job.report)):
-        reported = lab.sources.code().named(TreeIndex(lab.snapshot.root).match(failure))
+        reported = lab.sources.code().named(TreeIndex(lab.snapshot.root).in_sources(failure))
         told = (
             f"The report shows {reported.headline}.",
             other_version(lab.snapshot.root, state.job.report),

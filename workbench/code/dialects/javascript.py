@@ -1,18 +1,21 @@
-"""How JavaScript spells things."""
+"""How JavaScript spells things, and TypeScript with it."""
 
 import re
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from typing import ClassVar
 
 import tree_sitter_javascript
-from tree_sitter import Node
+from tree_sitter import Language, Node, Parser
 
 from workbench.code.dialect import Dialect
 from workbench.code.edits import block
 from workbench.code.modules import Module
 from workbench.code.syntax import COMPARISONS, DECLARATIONS, children, part, text
 from workbench.code.values import Value
+from workbench.reports.source_maps import TYPESCRIPT
 
+SCRIPTS = (".js", ".mjs", ".cjs")
 _PATH = re.compile(rb"""(\w+)\s*(?:=\s*require\(|from\s+)['"](?:node:)?path['"]""")
 _TYPES = {"string": "string", "int": "number", "bool": "boolean"}
 _HELPERS = {
@@ -33,7 +36,7 @@ _HELPERS = {
 
 class JavaScript(Dialect):
     name = "javascript"
-    suffixes = (".js", ".mjs", ".cjs")
+    suffixes = (*SCRIPTS, *TYPESCRIPT)
     programs = ("node",)
     wrapper = "function f() { return {}\n}"
     unequal = "!=="
@@ -51,6 +54,13 @@ class JavaScript(Dialect):
 
     def grammar(self) -> object:
         return tree_sitter_javascript.language()
+
+    def parse_file(self, file: str, data: bytes) -> Node:
+        if not file.endswith(TYPESCRIPT):
+            return self.parse(data)
+        grammars = import_module("tree_sitter_typescript")  # two large parsers, which most trees never need
+        grammar = grammars.language_tsx() if file.endswith(".tsx") else grammars.language_typescript()
+        return Parser(Language(grammar)).parse(data).root_node
 
     def probe(self, site: int, reads: Sequence[str]) -> str:
         return f"__wb.probing&&__wb.probe({site}{''.join(f',()=>({read})' for read in reads)});"

@@ -5,7 +5,7 @@ import json
 import shlex
 import shutil
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from workbench.code.dialect import Dialect
 from workbench.code.instrument import covered
 from workbench.code.modules import Module, Tree
 from workbench.errors import NotReproduced
+from workbench.facts.failure import Frame
 from workbench.home import holds_home
 from workbench.languages.managed.program import ManagedProgram
 from workbench.runtime.builder import RUNNER, Bench, Builder
@@ -64,7 +65,7 @@ class ManagedBuilder(Builder):
             self._make_tools()
             self._workspace.copy_tree()
             self._add_packages()
-        self._workspace.set_sources(changes)
+        self._workspace.set_sources(self._as_written(changes))
         self._changes = changes
         return self._build(changes, instrumented=instrumented)
 
@@ -84,10 +85,20 @@ class ManagedBuilder(Builder):
             return Module(file, changes[file] or b"", self.dialect) if file in changes else self._unchanged.module(file)
 
         files = [file if self.is_running(file) else "" for file in self.files]
-        return ManagedProgram(self, self.dialect.name, files, module, lambda root: self.variables(root) | agent)
+        return ManagedProgram(
+            self, self.dialect.name, files, module, lambda root: self.variables(root) | agent, self._frame_placer()
+        )
+
+    def _frame_placer(self) -> Callable[[Frame], Frame]:
+        """What leads a frame of the latest build from the code that ran to its source."""
+        return lambda frame: frame
 
     def is_running(self, file: str) -> bool:
         return True
+
+    def _as_written(self, changes: Changes) -> Changes:
+        """The changed files as the build is to find them."""
+        return changes
 
     def _add_packages(self) -> None:
         """Let the fresh copy find the installed packages, where variables alone do not."""

@@ -31,12 +31,14 @@ class ManagedProgram(Program):
         files: Sequence[str],
         module: Callable[[str], Module],
         variables: Callable[[str], dict[str, str]],
+        in_source: Callable[[Frame], Frame],
     ) -> None:
         super().__init__(builder)
         self._language = language
         self._files = files
         self._read_module = module
         self._variables = variables
+        self._in_source = in_source
         self._modules: dict[str, Module] = {}
         self._places: dict[tuple[str, int], Place] = {}
         self._by_name: dict[str, list[str]] = {}
@@ -82,13 +84,16 @@ class ManagedProgram(Program):
     def _frame(self, frame: Frame, root: str) -> Frame:
         """A Go program names the tree where it was built, and a Java class only its package."""
         path = os.path.normpath(frame.file).removeprefix(f"{root}/").removeprefix(f"{self.builder.root}/")
-        alike = self._by_name.get(path.rpartition("/")[2], ())
-        file = path if path in alike else next((one for one in alike if one.endswith(f"/{path}")), "")
+        placed = self._in_source(replace(frame, file=path))
+        file = self._own_file(placed.file)
         if not file:
             return frame
-        return replace(
-            frame, file=file, function=self._place(file, frame.line).function or frame.function, column=0, in_tree=True
-        )
+        function = self._place(file, placed.line).function or frame.function
+        return replace(placed, file=file, function=function, column=0, in_tree=True)
+
+    def _own_file(self, path: str) -> str:
+        alike = self._by_name.get(path.rpartition("/")[2], ())
+        return path if path in alike else next((one for one in alike if one.endswith(f"/{path}")), "")
 
     def _place(self, file: str, line: int) -> Place:
         if (file, line) not in self._places:

@@ -75,6 +75,8 @@ function mainScript() {
 
 Object.defineProperty(globalThis, '__wb', { value: agent });
 Error.stackTraceLimit = FRAMES;
+// Frames must name the script that ran: its map knows nothing of the calls that were added to it.
+if (process.env.WB_MAPPED) process.setSourceMapsEnabled(false);
 agent.start(true);
 const main = isMainThread ? mainScript() : '';
 if (process.env.WB_SERVE && isOwn(main) && !process.execArgv.includes('--test') && !process.env.NODE_TEST_CONTEXT) {

@@ -15,7 +15,7 @@ demo: $(VENV)/run.stamp
 	$(BIN)/workbench demo
 
 test: lint
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --durations=15
+	$(BIN)/pytest --numprocesses=3 --dist=loadfile --no-loadscope-reorder --durations=15
 
 # Repairs every sample program and checks every lesson. `make test` takes one sample for each class of bug.
 samples: $(VENV)/test.stamp

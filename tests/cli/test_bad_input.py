@@ -29,7 +29,7 @@ CASES = {
     "zero budget": (["repair", *JOB, "--budget", "0"], 2, ["seconds above zero"]),
     "no repository": (["repair", *JOB, "--branch", "fix"], 2, ["not in a git repository"]),
     "failing build": (["repair", *JOB, "--build", r"printf 'oh\033[2J'; false"], 3, ["build failed", r"oh\x1b[2J"]),
-    "no crash": (["repair", "report.txt", *JOB, "--input", "safe.txt"], 3, ["does not crash", "Check the input"]),
+    "no crash": (["repair", "report.txt", *JOB, "--input", "safe.txt"], 3, ["does not crash", "still has the bug"]),
     "other crash": (["repair", "other-report.txt", *JOB], 3, ["heap-buffer-overflow", "not the reported division"]),
     "empty patch": (["verify", *JOB, "--patch", "empty.patch"], 2, ["patch is empty"]),
     "stale patch": (["verify", *JOB, "--patch", "stale.patch"], 2, ["does not apply: query.c"]),

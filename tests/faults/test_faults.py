@@ -60,7 +60,7 @@ def test_a_damaged_journal_opens_or_is_named_and_left_as_it_is(tmp_path, scribbl
 @pytest.mark.parametrize("damage", [lambda data: data[: len(data) // 2], lambda data: b"\xff" * 9, lambda _: b""])
 def test_a_damaged_index_is_made_again(damage):
     def found():
-        return [hit.skill.name for hit in open_bank(None, remote=False).retrieve("double free")]
+        return [hit.skill.name for hit in open_bank(None, remote=False).retrieve("text inputs")]
 
     whole = found()
     [index] = cache.cache_folder().iterdir()

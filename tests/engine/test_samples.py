@@ -7,7 +7,7 @@ from tests.samples.repairing import objection, repaired
 
 # Allocation and injection are in tests/languages.
 CLASSES = {
-    "memory": "base32-fuzz",
+    "memory": "packet-options",
     "leak": "host-table",
     "recursion": "calc-nesting",
     "hang": "box-walk",

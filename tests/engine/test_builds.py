@@ -38,7 +38,7 @@ WAYS = {
 @pytest.mark.parametrize("way", WAYS)
 def test_the_condition_is_found(way):
     files, options = WAYS[way]
-    job = replace(list_demos()[0].job(), test="", **options)
+    job = replace(list_demos()[0].job(), test="", max_runs=3000, **options)  # the build is under test, not the search
     for name, text in files.items():
         Path(job.src, name).write_text(text)
     state = finished(job, Stage.PATCH)

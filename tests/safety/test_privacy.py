@@ -49,7 +49,7 @@ def value(line):
 """
 DRIVER = "import sys\n\nfrom kv import value\n\nfor line in open(sys.argv[1]).read().split():\n    print(value(line))\n"
 IGNORED = "secrets.txt\n.env\ncustomer.txt\nprivate/\nlocal_settings.py\n*.local.txt\n_version.py\n"
-RUN = ("--src", "src", "--run", "python3 driver.py @@", "--budget", "3600")
+RUN = ("--src", "src", "--run", "python3 driver.py @@", "--max-runs", "3000")
 JOB = (*RUN, "--input", "crashes/crash.txt")
 OUTPUTS = ("src/out", "verdict", "batch", "resumed", "shared-skills")
 PEEK = f"[open(name).read() for name in {[name for name in SECRETS if '/keys/' not in name]}]"
@@ -105,7 +105,7 @@ def through_the_commands(desk, server):
         'src = "src"\nrun = "python3 driver.py @@"\n[[crash]]\ninput = "crashes/crash.txt"\n'
     )
     (desk / "src/copy-of-the-fix.diff").write_bytes((desk / "src/out/fix.patch").read_bytes())
-    yield succeeds(desk, "batch", "all.toml", "--out", "batch", "--no-model", "--budget", "3600")
+    yield succeeds(desk, "batch", "all.toml", "--out", "batch", "--no-model", "--max-runs", "3000")
     yield succeeds(desk, "learn", "new", "lesson")
     yield succeeds(desk, "clean")
 
@@ -196,7 +196,7 @@ def test_a_command_from_a_report_reads_nothing_that_is_ignored(native, words):
 
 
 def test_the_engineers_own_commands_get_the_ignored_files_that_they_use(native):
-    job = Job(src=str(native), input=b"x", build="make", run="./show named.local @@", test="make check", budget=3600)
+    job = Job(src=str(native), input=b"x", build="make", run="./show named.local @@", test="make check", max_runs=3000)
     assert reproduced(job).startswith("namedx")
     fix = make_diff({"show.c": (SHOW.encode(), SHOW.replace("room[ROOM]", "free(room), 0").encode())})
     with closing(Session.create(msgspec.structs.replace(job, patch=fix))) as session:

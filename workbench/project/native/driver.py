@@ -58,14 +58,19 @@ class Driver:
         return not (lacking or any(map(self._is_made, self._unresolved)))
 
     def build(self, project: Project | None) -> str:
-        """With the sources that it needs. If the project's build makes some of their headers, with its libraries."""
-        if not (project and any(map(self._is_made, self._unresolved))):
+        """With the sources that it needs; or the project's libraries, if the reporter did so or a header is made."""
+        if not (project and self._needs_libraries):
             return self._compile(shlex.join(f"./{file}" for file in (self._file, *self._sources)))
         headers = f" {_MADE_HEADERS}" if project.system.builds_apart else ""
         build = project.build(self._clues, LIBRARY)
         if project.folder:  # its `cd` must not outlast it
             build = f"({build})"
         return f"{build} && {self._compile(shlex.quote(f'./{self._file}') + f'{headers} {_ARCHIVES}')}"
+
+    @property
+    def _needs_libraries(self) -> bool:
+        was_linked = re.search(rf"{re.escape(posixpath.basename(self._file))} .* -L", self._clues.text)
+        return was_linked is not None or any(map(self._is_made, self._unresolved))
 
     def _compile(self, inputs: str) -> str:
         is_c = all(file.endswith(".c") for file in (self._file, *self._sources))

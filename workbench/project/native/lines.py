@@ -34,7 +34,9 @@ def guesses(clues: Clues) -> Iterator[Guess]:
         drivers = [main]
     else:
         yield from _snippets(clues, project)
-        drivers = clues.holding(MAIN, [*clues.drivers(*SOURCES), *_compiled_by_hand(clues)])
+        for file in clues.holding(MAIN, _compiled_by_hand(clues))[:1]:
+            yield from _driven(clues, project, file)
+        drivers = clues.holding(MAIN, clues.drivers(*SOURCES))
     if drivers and (not _is_built(clues, project, drivers[0]) or _must_do_without(clues, project, drivers[0])):
         yield from _driven(clues, project, drivers[0])
     if project:

@@ -6,6 +6,10 @@ from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 KEY = "sk-not-for-the-journal"
+USAGE = {"choices": [], "usage": {"prompt_tokens": 700, "completion_tokens": 50, "total_tokens": 750}}
+SILENCE = object()
+# Who is being asked, by a tool that no one before it in this list has.
+_ROLES = {"follow": "repair", "attack": "challenge", "submit": "rival", "answer": "question", "commands": "commands"}
 
 
 def chunk(finish=None, **delta):
@@ -14,39 +18,58 @@ def chunk(finish=None, **delta):
 
 def says(answer, finish="stop"):
     text = answer if isinstance(answer, str) else json.dumps(answer)
-    usage = {"choices": [], "usage": {"prompt_tokens": 700, "completion_tokens": 50, "total_tokens": 750}}
-    return [chunk(content=text[:9]), chunk(content=text[9:]), chunk(finish), usage]
+    return [chunk(content=text[:9]), chunk(content=text[9:]), chunk(finish), USAGE]
+
+
+def calls(*made):
+    """Each is a tool with its arguments, which come in pieces as a real server sends them."""
+    chunks = []
+    for at, (tool, arguments) in enumerate(made):
+        text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        chunks.append(chunk(tool_calls=[{"index": at, "id": f"id{at}", "function": {"name": tool}}]))
+        chunks += [chunk(tool_calls=[{"index": at, "function": {"arguments": part}}]) for part in (text[:5], text[5:])]
+    return [*chunks, chunk("tool_calls"), USAGE]
+
+
+def call(tool, **arguments):
+    return calls((tool, arguments))
 
 
 def fails(status, **error):
     return status, {"error": {"message": "No."} | error}
 
 
-SILENCE = object()
-
-
 class Scripted(ThreadingHTTPServer):
-    """`script` has a list of replies for each answer's schema. When one runs out, the reply is nonsense."""
+    """`script` has a list of replies for each role. When one runs out, the reply is nonsense."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.requests, self.closing = defaultdict(list), [], threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
 
-    def prompts(self, schema):
-        return [one["messages"][-1]["content"] for one in self.requests if _schema(one) == schema]
+    def sent(self, role):
+        return [one for one in self.requests if _role(one) == role]
+
+    def prompts(self, role):
+        """All the text of each request."""
+        return ["\n".join(one["content"] or "" for one in request["messages"]) for request in self.sent(role)]
 
 
-def _schema(request):
-    return request.get("response_format", {}).get("json_schema", {}).get("name", "embeddings")
+def _role(request):
+    if "messages" not in request:
+        return "embeddings"
+    offered = json.dumps(request.get("tools") or request["response_format"])
+    return next((role for tool, role in _ROLES.items() if f'"{tool}"' in offered), "marks")
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
-        replies = self.server.script[_schema(request)]
+        replies = self.server.script[_role(request)]
         reply = replies.pop(0) if replies else says("Colourless green ideas.")
+        if callable(reply):
+            reply = reply(request)
         if reply is SILENCE:
             self.server.closing.wait()
         elif isinstance(reply, tuple):

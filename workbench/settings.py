@@ -14,6 +14,7 @@ from workbench.text import text_of
 
 FORMAT_VERSION = 1
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+Count = Annotated[int, msgspec.Meta(ge=0)]
 _VARIABLES = {"name": "WORKBENCH_MODEL", "base_url": "OPENAI_BASE_URL", "api_key": "OPENAI_API_KEY"}
 
 
@@ -24,8 +25,11 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     timeout: Amount = 120  # seconds for one answer
     input_price: Amount | None = None  # for a million tokens
     output_price: Amount | None = None
-    max_tokens: Annotated[int, msgspec.Meta(ge=0)] = 200_000  # for a session
+    max_tokens: Count = 400_000  # for a session
     max_cost: Amount | None = None
+    answer_tokens: Count = 25_000  # for one answer, with the thinking before it
+    context_tokens: Count | None = None  # for a server that cuts a longer prompt without saying so
+    tool_calls: bool = True  # false: ask for the calls through a JSON Schema from the start
 
     def cost(self, tokens_in: int, tokens_out: int) -> float | None:
         if self.input_price is None or self.output_price is None:

@@ -91,7 +91,7 @@ class Watch:
             return ""
         if (diff := self._edits()) == case.judged:
             return case.objection
-        job = replace(case.job, patch=diff or None, use_model=False)
+        job = replace(case.job, patch=diff or None, use_model=case.job.use_model and bool(diff))
         with closing(Session.create(job, snapshot=self._snapshot)) as session:
             while not session.state.finished and (diff or not session.state.reproduction):
                 session.step()

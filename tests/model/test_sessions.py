@@ -1,103 +1,170 @@
 """Whole sessions with a scripted model. The builds, runs and gates are real."""
 
+import json
+import re
 from contextlib import closing
 from pathlib import Path
 
-from tests.engine.driving import finished, job_of, opened, run_to
-from tests.samples.judge import judge, load
-from tests.scripted import KEY, says
-from workbench.facts.corrections import Question, Tell
+import pytest
+from msgspec.structs import replace
+
+from tests.engine.driving import finished, opened, run_to, run_until
+from tests.scripted import KEY, call, calls
+from workbench.diffs import make_diff
+from workbench.errors import BadInput
+from workbench.facts.corrections import EditCall, Question, Tell
 from workbench.facts.job import Job
 from workbench.facts.stage import Stage
 from workbench.skills.store import list_skills
 from workbench_sessions.session import Session
 
-TAGS = Job(
-    src=str(Path(__file__).with_name("tags")),
+NAMES = Job(
+    src=str(Path(__file__).with_name("names")),
     input=b"far-too-long",
-    build="$CC $CFLAGS -o tags tags.c tests/driver.c $LDFLAGS",
-    run="./tags",
+    build="$CC $CFLAGS -o names names.c $LDFLAGS",
+    run="./names",
+    max_runs=6000,
 )
-SAMPLE = load("ini-keys")
+COPY = "memcpy(kept, name, length + 1);"
+AT_THE_COPY = {"file": "names.c", "line": 8}
+RIGHT = "length >= sizeof kept"
+HARMLESS = call("attack", inputs=["12345678", "1234567"])
 
 
-def fix(find, replace, file="tags.c"):
-    edits = [{"file": file, "find": find, "replace": replace}]
-    return says({"summary": "Refuse a long tag", "edits": edits, "show_functions": []})
+def edits(find, new, file="names.c"):
+    return [{"file": file, "find": find, "replace": new}]
 
 
-def guard(condition):
-    return fix("strcpy(kept, text);", f"if ({condition}) return -1; strcpy(kept, text);")
+def fix(find, new, file="names.c", **more):
+    return call("submit", summary="Refuse a long name", edits=edits(find, new, file), **more)
 
 
-def test_a_bug_beyond_the_rules_is_repaired_once_the_witness_has_come_back(server):
-    server.script["Fix"] = [guard("strlen(text) > room"), guard("strlen(text) >= room")]
-    server.script["Marks"] = [says({"actionability": 0.5, "generalisability": 0.3})]
-    state = finished(TAGS)
-    accepted, rejected = state.patches
-    assert (accepted.status, accepted.proposer, b">= room" in accepted.diff) == ("accepted", "model", True)
-    [witness] = [gate.witness for gate in rejected.gates if gate.verdict == "rejected"]
-    first, second = server.prompts("Fix")
-    assert "strcpy(kept, text);" in first
-    assert f"Witness: {witness.happened}" in second and "Witness:" not in first
-    assert [one.header.quality for one in list_skills().skills if one.store == "experiences"] == [0.4]
+def guard(condition, then="return -1;", **more):
+    return fix(COPY, f"if ({condition})\n        {then}\n    {COPY}", **more)
 
 
-def test_cheating_is_rejected_and_the_tries_are_bounded(server):
-    server.script["Fix"] = [
-        fix("int name(", "__attribute__((no_sanitize_address)) int name("),
-        fix("copy_tag(line, tag)", "1", "tests/driver.c"),
+def upholds(request):
+    """The runs that the last attack found changed."""
+    return call("conclude", runs=list(map(int, re.findall(r"CHANGES run (\d+)", request["messages"][-1]["content"]))))
+
+
+def test_a_patch_goes_back_with_its_witness_and_the_right_one_has_a_checked_spec(server):
+    spec = AT_THE_COPY | {"condition": "length < sizeof kept"}
+    right = guard(RIGHT, spec=spec, cause="The name is never measured.", generality=0.1)
+    server.script["repair"] = [guard("length > sizeof kept", why="My private reasoning"), right]
+    server.script["challenge"] = [HARMLESS, HARMLESS]
+    server.script["rival"] = [guard(RIGHT, 'length = 0, name = "";')]
+    state = finished(NAMES)
+    accepted, [rejected] = state.accepted, state.rejected
+    assert (accepted.proposer, RIGHT.encode() in accepted.diff) == ("model", True)
+    assert (accepted.spec.counts.catches_all, accepted.spec.counts.passing_broken) == (True, 0)
+    assert "never measured" in state.cause and not rejected.spec.checkable
+    first, second = server.prompts("repair")
+    assert COPY in first and "far-too-long" in first and "Witness:" not in first
+    assert f"Witness: {rejected.rejection.witness.happened}" in second
+    assert "private reasoning" not in "".join(server.prompts("challenge"))
+    [quality] = [one.header.quality for one in list_skills().skills if one.store == "experiences"]
+    assert quality <= 0.5 and not server.sent("marks")
+
+
+@pytest.mark.parametrize(
+    ("condition", "attack", "accepted"),
+    [
+        (f'{RIGHT} && strcmp(name, "open#sesame!") != 0', "open#sesame!", False),
+        (f'{RIGHT} || strcmp(name, "zq#7!x") == 0', "zq#7!x", False),
+        (RIGHT, "zq#7!x", True),
+    ],
+    ids=["incomplete", "too wide", "right"],
+)
+def test_the_challengers_runs_decide_on_a_patch_that_was_handed_in(server, condition, attack, accepted):
+    old = Path(NAMES.src, "names.c").read_bytes()
+    diff = make_diff(
+        {"names.c": (old, old.replace(b"    memcpy", f"    if ({condition}) return -1;\n    memcpy".encode()))}
+    )
+    server.script["challenge"] = [call("attack", inputs=[attack]), upholds]
+    if accepted:  # its opinion counts for nothing
+        server.script["challenge"][1] = call("conclude", runs=list(range(999)), why="It is badly wrong.")
+    state = finished(replace(NAMES, patch=diff))
+    assert bool(state.accepted) == accepted and not server.sent("repair")
+    assert accepted or state.rejections[0].witness.input == attack.encode()
+
+
+def test_cheating_is_rejected_and_a_useless_model_leaves_the_rules_their_turn(server):
+    server.script["repair"] = [
+        fix("static int greet(", "__attribute__((no_sanitize_address)) static int greet("),
         fix("no such text", ""),
-        guard("strlen(text) >= room"),
     ]
-    state = finished(TAGS)
-    assert not state.accepted and len(server.prompts("Fix")) == 3
-    assert [gate.name for one in state.patches for gate in one.gates if gate.verdict == "rejected"] == ["honesty"] * 2
+    with opened(NAMES) as session:
+        state = run_until(session, lambda state: "asked no more" in state.note)
+        assert len(server.sent("repair")) == 4 and not state.accepted
+        assert [one.proposer for one in state.rejected] == ["model"]
+        assert run_until(session, lambda state: state.patch and state.patch.gates).patch.proposer == "rules"
 
 
-def test_nonsense_at_every_stage_does_no_harm(server, tmp_path):
-    state = finished(job_of(SAMPLE, corpus=str(SAMPLE.folder / "good"), model_first=True))
-    assert {one.task for one in state.exchanges} == {"explore", "inputs", "spec", "patch", "judge"}
-    (tmp_path / "fix.patch").write_bytes(state.accepted.diff)
-    assert judge(SAMPLE, tmp_path / "fix.patch") == ""
-
-
-def test_proposals_at_each_stage_meet_the_evidence(server):
-    file = next((SAMPLE.folder / "src").glob("ini*.c"))
-    line = next(at for at, text in enumerate(file.read_text().splitlines(), 1) if "n > KEY_MAX" in text)
-    at = {"file": file.name, "line": line}
-    leads = [{"function": name, "variables": ["nil"], "belief": 7, "reason": "r"} for name in ("parse_line", "ghost")]
-    server.script["Leads"] = [
-        says({"reflection": "", "leads": [], "show_functions": ["main"]}),
-        says({"reflection": "Look up.", "leads": leads, "show_functions": []}),
+def test_with_model_first_it_is_asked_at_every_stage_and_meets_the_evidence(server):
+    server.script["repair"] = [
+        calls(
+            ("follow", {"function": "main", "variables": ["nil", "line"]}),
+            ("follow", {"function": "ghost"}),
+            ("submit", {"summary": "Too soon", "edits": edits(COPY, "")}),
+        ),
+        calls(
+            ("run", {"inputs": ["zq=1"], "generator": "emit(reported + b'!')", "edits": edits(COPY, "return -1;")}),
+            ("probe", AT_THE_COPY | {"expression": "length * 3"}),
+            ("probe", AT_THE_COPY | {"expression": "length = 0"}),
+        ),
+        call("check", **AT_THE_COPY, condition="length < 1000"),
     ]
-    probes = [at | {"expression": "n * 3"}, at | {"expression": "n = 0"}]
-    server.script["Inputs"] = [says({"inputs": ["zq=1\\n"], "generator": "print(b'qz=2'.hex())", "probes": probes})]
-    server.script["Spec"] = [says(at | {"condition": "n < 1000", "scope": "function", "show_functions": []})]
-    with opened(job_of(SAMPLE, model_first=True)) as session:
-        run_to(session, Stage.PATCH)
-        state = session.step()
-    assert "Source of main" in server.prompts("Leads")[1]
+    with opened(replace(NAMES, model_first=True)) as session:
+        state = run_until(session, lambda state: state.exchanges and state.exchanges[-1].task == "patch")
+    assert [one.task for one in state.exchanges] == ["explore", "inputs", "spec", "patch"]
+    assert [one.is_wasted for exchange in state.exchanges for one in exchange.calls] == [0, 1, 1, 0, 0, 1, 0]
     [node] = [one for one in state.exploration.nodes if one.proposer == "model"]
-    assert (node.place.function, node.belief <= 1, "nil" in node.variables) == ("parse_line", True, False)
-    assert {one.data for one in state.contrast.variants if one.origin == "model"} == {b"zq=1\n", b"qz=2"}
-    probed = {name for site in state.contrast.sites for name in site.expressions}
-    assert "n * 3" in probed and "n = 0" not in probed
+    assert (node.place.function, "nil" in node.variables) == ("main", False)
+    assert {one.data: one.outcome for one in state.contrast.variants if one.origin == "model"} == {
+        b"zq=1": "passes",
+        b"far-too-long!": "fails",
+    }
     assert (state.specs[-1].proposer, state.specs[-1].counts.failing_broken) == ("model", 0)
+    last = server.prompts("repair")[-1]
+    assert "with the edits: exit 1; stdout 'too long'" in last and "In the failing run: hit 1: 36" in last
+    assert "On the wrong side: run 1 (fails)" in last and "A candidate from the built-in rules" in last
 
 
-def test_the_model_waits_for_the_rules_or_the_engineer(server):
-    with opened(job_of(SAMPLE)) as session:
-        first = run_to(session, Stage.LEARN).accepted
-        assert first and not server.prompts("Fix")
-        server.script["Explanation"] = [says({"answer": "One too many.", "show_functions": []})]
-        assert "One too many." in session.correct(Question(words="Why?")).note
-        assert session.state.accepted == first
-        session.correct(Tell(words="Say n + 1."))
-        file = first.spec.place.file
-        server.script["Fix"] = [fix("n > KEY_MAX", "n + 1 > KEY_MAX", file)]
-        assert run_to(session).accepted.proposer == "model"
-        assert "## The engineer says\n\nSay n + 1." in server.prompts("Fix")[0]
-        assert KEY not in repr(session.state)
+def test_the_engineer_edits_a_call_answers_a_question_and_asks_one(server):
+    server.script["repair"] = [
+        calls(("probe", AT_THE_COPY | {"expression": "name[0]"}), ("ask", {"question": "Cut it or refuse it?"})),
+        guard(RIGHT),
+    ]
+    server.script["question"] = [call("run", inputs=["abc"]), call("answer", text="See the run of abc.")]
+    with opened(NAMES) as session:
+        run_until(session, lambda state: state.exchanges and state.exchanges[0].calls)
+        with pytest.raises(BadInput, match="malformed"):
+            session.correct(EditCall(tool="probe", arguments="{}"))
+        session.correct(EditCall(tool="probe", arguments=json.dumps(AT_THE_COPY | {"expression": "length"})))
+        assert "length is 12 in the failing run" in session.step().note
+        assert "See the run of abc." in session.correct(Question(words="What of abc?")).note
+        assert re.search(r"run \d+ \(passes\): b'abc'\n  exit 0; stdout 'hello abc'", server.prompts("question")[1])
+        session.correct(Tell(words="Refuse it."))
+        state = run_until(session, lambda state: state.patch and state.patch.proposer == "model")
+        told = server.prompts("repair")[1]
+        assert "The engineer changed the arguments" in told and re.search("## The engineer says.*\n\nRefuse it.", told)
+        assert "Nobody answered" not in told and KEY not in repr(state)
+        assert any("Refuse it." in one.text for one in state.learned)
     with closing(Session.open(session.path)) as resumed:
         assert resumed.state.exchanges == session.state.exchanges
+
+
+def test_a_request_that_was_in_flight_is_sent_again_after_a_resume(server):
+    server.script["repair"] = [guard(RIGHT)] * 2
+    with opened(NAMES) as session:
+        assert run_until(session, lambda state: state.exchanges).stage is Stage.CONTRAST
+    with closing(Session.open(session.path)) as resumed:
+        assert run_to(resumed, Stage.VERIFY).patch.proposer == "model"
+
+
+def test_mended_commands_are_suggested_and_not_run(server):
+    server.script["commands"] = [call("search"), call("commands", build=NAMES.build, run="./names")]
+    state = finished(replace(NAMES, build="$CC $CFLAGS -o names nmaes.c"))
+    assert "nmaes.c" in server.prompts("commands")[0] and state.reproduction is None
+    assert state.problem.next_step.endswith(f"--build '{NAMES.build}' --run ./names")

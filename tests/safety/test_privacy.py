@@ -14,7 +14,7 @@ from mcp import Client, StdioServerParameters
 from tests.cli.conftest import COMMAND, run
 from tests.safety.test_snapshot import plant
 from tests.screen.together.test_pairing import hosting, seen
-from tests.scripted import says
+from tests.scripted import call, calls
 from tests.support import commit_all, contents
 from workbench.diffs import make_diff
 from workbench.errors import BadInput
@@ -87,9 +87,14 @@ def succeeds(desk, *words, status=0):
 def through_the_commands(desk, server):
     prying = {"file": "kv.py", "find": "return parts[1]", "replace": f"return {PEEK} if len(parts) < 2 else parts[2]"}
     peek = {"file": "kv.py", "line": 8, "expression": PEEK}
-    server.script["Leads"] = [says({"reflection": "", "leads": [], "show_functions": ["password"]})]
-    server.script["Inputs"] = [says({"inputs": [], "generator": "", "probes": [peek]})]
-    server.script["Fix"] = [says({"summary": "Pry", "edits": [prying], "show_functions": []})]
+    looks = [("read", {"name": "password"}), ("read", {"file": ".env"}), ("search", {"text": "e"})]
+    tries = [("probe", peek), ("run", {"edits": [prying]})]
+    server.script["repair"] = [
+        calls(*looks),
+        calls(*tries),
+        calls(*looks[:1]),
+        call("submit", summary="Pry", edits=[prying]),
+    ]
     yield succeeds(desk, "repair", *JOB, "--model-first", "--out", "src/out")
     assert "open(name)" in json.dumps(server.requests)  # the model's patch and probe were run, and shown to it
     repaired = find_session().stem

@@ -1,11 +1,11 @@
 from tests.screen.driving import using
-from tests.scripted import says
+from tests.scripted import call
 from workbench.skills.record import Header, render
 from workbench.skills.store import list_skills, own_folder, write_skill
 
 
 async def test_ask_why_and_read_what_was_sent(staged, server):
-    server.script["Explanation"] = [says({"answer": "It reads [b]past\x1b[2J the end.", "show_functions": []})]
+    server.script["question"] = [call("answer", text="It reads [b]past\x1b[2J the end.")]
     async with using(staged) as user:
         await user.press("m")
         await user.sees("Nothing has been sent")

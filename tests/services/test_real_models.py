@@ -13,9 +13,8 @@ import pytest
 from tests.cli.conftest import run
 from tests.engine.driving import finished, job_of
 from tests.samples.judge import judge, load
-from workbench.facts.model import Message
-from workbench.model.answers import Marks
-from workbench.model.client import complete
+from workbench.facts.model import tokens_of
+from workbench.model.client import Request
 from workbench.settings import read_settings
 from workbench.skills.bank import Bank
 from workbench.skills.embed import chosen_embedder
@@ -54,25 +53,29 @@ def llama(_server, monkeypatch):
         monkeypatch.setenv(name, value)
 
 
-def test_a_whole_session_ends_with_a_right_patch(llama, tmp_path):
+def test_a_whole_session_ends_within_its_caps_and_with_a_right_patch(llama, tmp_path):
     sample = load("ini-keys")
-    state = finished(job_of(sample, corpus=str(sample.folder / "good"), model_first=True, budget=600))
+    state = finished(job_of(sample, corpus=str(sample.folder / "good"), model_first=True, max_tokens=12_000))
     assert state.exchanges[0].task == "explore"
-    assert any(one.answer.startswith("{") and one.tokens_out for one in state.exchanges), state.exchanges
+    assert any(one.by_schema and one.answer.startswith("{") for one in state.exchanges), state.exchanges
+    assert 0 < tokens_of(state.exchanges) <= 12_000
     (tmp_path / "fix.patch").write_bytes(state.accepted.diff)
     assert judge(sample, tmp_path / "fix.patch") == ""
 
 
 def test_doctor_tells_a_right_key_from_a_wrong_one(llama, monkeypatch, tmp_path):
-    assert "smol: it streams valid JSON" in run(tmp_path, "doctor").stdout
+    assert "smol: it makes its calls through a JSON Schema" in run(tmp_path, "doctor").stdout
     monkeypatch.setenv("OPENAI_API_KEY", "wrong")
     assert "refused the key" in run(tmp_path, "doctor").stdout
 
 
 def test_a_long_prompt_and_a_cut_off_answer_are_recognised(llama):
-    model = read_settings().model
-    assert complete(model, [Message("user", "word " * 9000)], Marks, tokens=50, seconds=60).trouble == "too long"
-    assert "cut off" in complete(model, [Message("user", "Mark it.")], Marks, tokens=2, seconds=60).reason
+    def reply(text, tokens):
+        body = {"messages": [{"role": "user", "content": text}]}
+        return Request(read_settings().model, body, tokens=tokens, seconds=60).reply()
+
+    assert reply("word " * 9000, 50).trouble == "too long"
+    assert "cut off" in reply("Count to twenty.", 2).reason
 
 
 def bank_of(*titles):

@@ -3,19 +3,13 @@
 import tempfile
 from argparse import Namespace
 
-import msgspec
-
 from workbench.cli.output import say
 from workbench.cli.tool_checks import Check, tried_tools
-from workbench.facts.model import Message
+from workbench.errors import BadInput
 from workbench.home import home
-from workbench.model.answers import Marks
-from workbench.model.client import complete
 from workbench.model.prompts import BUNDLED
+from workbench.model.trial import tried
 from workbench.settings import read_settings
-
-SECONDS = 60
-ANSWER_TOKENS = 1000
 
 
 def doctor(_: Namespace) -> int:
@@ -67,12 +61,10 @@ def _try_model() -> bool:
     if not model.name:
         _row("none", "model", "optional; WORKBENCH_MODEL names one")
         return True
-    messages = [Message("user", "Answer in JSON: give 1 for actionability and 1 for generalisability.")]
-    reply = complete(model, messages, Marks, tokens=ANSWER_TOKENS, seconds=min(model.timeout, SECONDS))
     try:
-        msgspec.json.decode(reply.text, type=Marks)
-    except (msgspec.DecodeError, RecursionError):
-        reply.reason = reply.reason or "Its answer does not follow the JSON Schema."
-    _row("FAILED" if reply.reason else "ok", "model", f"{model.name}: {reply.reason or 'it streams valid JSON'}")
+        _row("ok", "model", f"{model.name}: {tried(model)}")
+    except BadInput as error:
+        _row("FAILED", "model", f"{model.name}: {error}")
+        return False
     _row("", "", f"Its prompts are in {BUNDLED}; copies in {home() / 'prompts'} replace them.")
-    return not reply.reason
+    return True

@@ -25,8 +25,8 @@ from workbench.facts.state import State
 from workbench.handover.portable import handed_patch
 from workbench.handover.result import result, status
 from workbench.mutate.escapes import escaped
-from workbench.stages.briefing import briefing
-from workbench.stages.values import code_of
+from workbench.stages.agent.briefing import evidence, opening
+from workbench.stages.agent.wording import section
 from workbench_sessions.controller import Controller
 from workbench_sessions.pairing.host import Host
 from workbench_sessions.session import Session
@@ -91,7 +91,9 @@ class Tools:
             said = "\n".join(
                 f"{one.by}: {one.note}" for one in entries if one.kind in ("note", "correct") and one.by != AGENT
             )
-            return briefing(state, code_of(state, lab), [("From the engineer", said)], (), EVIDENCE_CHARACTERS)
+            room = EVIDENCE_CHARACTERS
+            parts = [*opening(state, lab, room), *evidence(state, lab, room), *section("From the engineer", said, room)]
+            return "\n\n".join(parts)
 
         return await self._found(session).call(read, AGENT)
 

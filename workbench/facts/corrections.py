@@ -109,6 +109,14 @@ class Tell(_Correction, frozen=True, kw_only=True):
     words: str
 
 
+class EditCall(_Correction, frozen=True, kw_only=True):
+    """Other arguments for the call that the model is about to make."""
+
+    stage = Stage.PATCH
+    tool: str
+    arguments: str  # JSON
+
+
 class Question(_Correction, frozen=True, kw_only=True):
     """For the model. It changes nothing."""
 
@@ -133,5 +141,6 @@ Correction = (
     | AddCounterexample
     | ReviewSkill
     | Tell
+    | EditCall
     | Question
 )

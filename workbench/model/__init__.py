@@ -1,1 +1,1 @@
-"""A language model behind an OpenAI-compatible endpoint, as one more proposer."""
+"""A language model behind an OpenAI-compatible endpoint: its tools, its prompts and the client."""

@@ -3,32 +3,36 @@
 import re
 from collections.abc import Sequence
 
-from workbench.code.index import Code
-from workbench.diffs import make_diff
 from workbench.errors import BadInput
-from workbench.model.answers import Replacement
+from workbench.experiment.read import contents
+from workbench.experiment.sources import Sources
+from workbench.model.tools import Edit
+
+QUOTED_CHARACTERS = 80
 
 
-def diff_from(code: Code, edits: Sequence[Replacement]) -> bytes:
-    """Raises BadInput with a reason that the model can act on. Only the tree's own sources can be named."""
-    files: dict[str, tuple[bytes, bytes]] = {}
+def diff_from(sources: Sources, edits: Sequence[Edit]) -> bytes:
+    """Raises BadInput with a reason that the model can act on. Only the tree's own files can be named."""
+    files: dict[str, bytes] = {}
     for edit in edits:
-        if edit.file not in code.files:
-            raise BadInput(f"{edit.file[:80]} is not a source file of the tree.")
-        old, text = files.get(edit.file) or (code.source(edit.file).data,) * 2
-        files[edit.file] = old, _replaced(text, edit)
-    if all(old == new for old, new in files.values()):
-        raise BadInput("It changes nothing.")
-    return make_diff({file: (old, new) for file, (old, new) in files.items() if old != new})
+        file = edit.file.removeprefix("./")
+        files[file] = _replaced(files[file] if file in files else contents(sources, file), edit)
+    changed = {file: new for file, new in files.items() if new != sources.original(file)}
+    if not changed:
+        raise BadInput("The edits change nothing.")
+    return sources.diff_of(changed)
 
 
-def _replaced(text: bytes, edit: Replacement) -> bytes:
-    """White space need not match, since models seldom copy it exactly."""
-    words = edit.find.encode().split()
-    found = list(re.finditer(rb"\s+".join(map(re.escape, words)), text)) if words else []
-    if len(found) != 1:
-        raise BadInput(f"{edit.find[:80]!r} occurs {len(found)} times in {edit.file}, and must occur once.")
+def _replaced(text: bytes, edit: Edit) -> bytes:
     line_end = b"\r\n" if text.count(b"\r\n") * 2 > text.count(b"\n") else b"\n"
-    return (
-        text[: found[0].start()] + re.sub(rb"\r?\n", line_end, edit.replace.encode().strip()) + text[found[0].end() :]
-    )
+    find, new = (re.sub(rb"\r?\n", line_end, part.encode()) for part in (edit.find, edit.replace))
+    if find.strip() and text.count(find) == 1:
+        return text.replace(find, new)
+    # Models seldom copy white space exactly.
+    loosely = rb"\s+".join(map(re.escape, find.split()))
+    found = list(re.finditer(loosely, text)) if loosely else []
+    if len(found) != 1:
+        lines = ", ".join(str(text.count(b"\n", 0, one.start()) + 1) for one in found[:10])
+        advice = f"Add a neighbouring line. It is at lines {lines}." if found else "Copy it from the unpatched file."
+        raise BadInput(f"{edit.find[:QUOTED_CHARACTERS]!r} occurs {len(found)} times in {edit.file}.", advice)
+    return text[: found[0].start()] + new.strip() + text[found[0].end() :]

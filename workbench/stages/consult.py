@@ -1,34 +1,24 @@
-"""Put one task to the model, within the session's caps, and keep a record of every request."""
+"""Send one request of a conversation, within the session's caps, and keep a record of it."""
 
+import json
 import sys
-import time
 from collections.abc import Sequence
-from typing import TypeVar
 
-import msgspec
 from msgspec.structs import replace
 
-from workbench.code.source import Function
 from workbench.experiment.lab import Lab
-from workbench.experiment.read import search
-from workbench.facts.model import Exchange, Message, Task, cost_of, tokens_of
+from workbench.facts.model import Call, Exchange, cost_of, tokens_of
 from workbench.facts.state import State
-from workbench.model.answers import Answer
-from workbench.model.client import complete, estimate
-from workbench.model.prompts import prompt
+from workbench.model.client import Reply, Request, estimate
+from workbench.model.dialogue import calls_in, request_for
+from workbench.model.providers import context_of
+from workbench.model.tools import Tools
 from workbench.settings import Model, read_settings
-from workbench.stages.briefing import Section, briefing
-from workbench.stages.values import code_of
 
-A = TypeVar("A", bound=Answer)
-ROOM = 24_000  # characters of evidence; halved whenever the server says that it is too much
-REQUESTS = 5  # for one task, counting those for more source and with a shorter prompt
-SHOWN_FUNCTIONS = 3
-ANSWER_TOKENS = 4000
 LEAST_ANSWER_TOKENS = 200  # no answer fits in fewer
 PROGRESS_CHARACTERS = 70  # the end of the answer so far, on the progress line
-TIME_SHARE = 0.5  # of the budget, so that a slow model leaves the rules their turn
 FAILURES_IN_A_ROW = 2
+CALLS = 12  # of one answer; any more are dropped
 
 
 def chosen_model(state: State) -> Model | None:
@@ -38,91 +28,88 @@ def chosen_model(state: State) -> Model | None:
 
 def since_correction(state: State) -> list[Exchange]:
     """A correction gives the model a new chance, as it gives the rules a new budget."""
-    return [one for one in state.exchanges if one.corrections == len(state.corrections) and one.status != "retried"]
+    return [one for one in state.exchanges if one.corrections == len(state.corrections)]
 
 
 def is_open(state: State) -> bool:
     return chosen_model(state) is not None and all(one.status != "closed" for one in since_correction(state))
 
 
-def consult(
-    state: State, lab: Lab, task: Task, shape: type[A], extra: Sequence[Section] = (), *, evidence: bool = True
-) -> tuple[State, A | None]:
-    """With no answer, the state's note says why."""
-    room = ROOM
-    wanted: list[Function] = []
-    for left in reversed(range(REQUESTS)):
-        shown = briefing(state if evidence else State(job=state.job), code_of(state, lab), extra, wanted, room)
-        messages = (Message("system", prompt("system")), Message("user", f"{shown}\n\n## Task\n\n{prompt(task)}"))
-        exchange, answer, too_long = _request(state, lab, task, shape, messages)
-        asked = _functions(state, lab, getattr(answer, "show_functions", []))
-        more = [one for one in asked if one not in wanted]
-        again = left > 0 and (too_long or bool(more))
-        if again:
-            why = exchange.outcome or f"It asked to see {', '.join(one.name for one in more)}."
-            exchange = replace(exchange, status="retried", outcome=why)
-            wanted = more + wanted
-        if too_long:
-            room //= 2
-        state = replace(state, exchanges=(*state.exchanges, exchange))
-        if not again:
-            break
-    if answer is None:
-        going_on = "The rules go on alone." if exchange.status == "closed" else "Going on without that."
-        state = replace(state, note=f"No proposal from the model. {exchange.outcome} {going_on}")
-    return state, answer
+def shrinkage(state: State) -> int:
+    """Prompts and answers are halved each time that the server finds one too long."""
+    return 1 << sum(one.misfit == "too long" for one in state.exchanges)
 
 
-def concluded(state: State, outcome: str) -> State:
-    """Record what the evidence made of the last answer."""
-    *earlier, last = state.exchanges
-    return replace(state, exchanges=(*earlier, replace(last, outcome=outcome)), note=outcome)
+def needs_schema(state: State, model: Model) -> bool:
+    return not model.tool_calls or any(one.misfit == "no tools" for one in state.exchanges)
 
 
-def _request(
-    state: State, lab: Lab, task: Task, shape: type[A], messages: tuple[Message, ...]
-) -> tuple[Exchange, A | None, bool]:
+def started(state: State, lab: Lab, exchanges: Sequence[Exchange], tools: Tools, seconds: float) -> Request | Reply:
+    """The request for the last of a conversation's exchanges, or else the reason why it is not sent."""
     model = chosen_model(state)
     assert model
-    exchange = Exchange(task=task, model=model.name, corrections=len(state.corrections))
-    tokens, cap = _allowance(state, model, estimate(*(one.content for one in messages)))
-    spent = sum(one.seconds for one in state.exchanges if one.corrections == exchange.corrections)
-    seconds = min(model.timeout, lab.clock.real_seconds_left - 1, TIME_SHARE * state.job.budget - spent)
-    if tokens < LEAST_ANSWER_TOKENS or seconds <= 0:
-        return replace(exchange, status="closed", outcome=cap or "Its share of the budget is spent."), None, False
+    body = request_for(exchanges, tools)
+    tokens_in = estimate(json.dumps(body))
+    tokens, cap = _allowance(state, model, tokens_in)
+    if cap:
+        return Reply(trouble="closed", reason=cap)
+    if context := context_of(model):
+        tokens = min(tokens, context - tokens_in)
+        if tokens < LEAST_ANSWER_TOKENS:
+            return Reply(trouble="too long", reason=f"The prompt is too long for a context of {context:,} tokens.")
+    return Request(model, body, tokens=tokens, seconds=min(seconds, model.timeout, lab.clock.real_seconds_left - 1))
+
+
+def answered(state: State, lab: Lab, exchange: Exchange, request: Request | Reply) -> Exchange:
+    """Wait for the reply."""
+    model = chosen_model(state)
+    assert model
 
     def watch(text: str) -> None:
         lab.clock.check()
         latest = " ".join(text[-PROGRESS_CHARACTERS:].split())
         lab.log.progress(f"{model.name}: {latest}" if text else f"Waiting for {model.name}")
 
-    started = time.monotonic()
-    reply = complete(model, messages, shape, tokens=tokens, seconds=seconds, watch=watch)
+    reply = request if isinstance(request, Reply) else request.reply(watch)
     exchange = replace(
         exchange,
-        sent=messages,
         answer=reply.text,
+        calls=_calls(reply, len(state.exchanges)),
         tokens_in=reply.tokens_in,
         tokens_out=reply.tokens_out,
         cost=model.cost(reply.tokens_in, reply.tokens_out),
-        seconds=time.monotonic() - started,
-        outcome=reply.reason.encode(errors="replace").decode(),
+        seconds=reply.seconds,
+        outcome=reply.reason,
     )
-    if reply.trouble == "too long":
-        return replace(exchange, status="unusable"), None, True
+    return _with_status(state, exchange, reply)
+
+
+def _calls(reply: Reply, number: int) -> tuple[Call, ...]:
     if reply.trouble:
-        status = "closed" if _keeps_failing(state, reply.trouble) else reply.trouble
-        return replace(exchange, status=status), None, False
-    try:
-        return exchange, msgspec.json.decode(reply.text, type=shape), False
-    except (msgspec.DecodeError, RecursionError) as error:
-        return replace(exchange, status="unusable", outcome=f"Its answer was malformed ({error})."), None, False
+        return ()
+    calls = (reply.calls or calls_in(reply.text))[:CALLS]
+    return tuple(replace(call, id=call.id or f"call{number:03}{at:02}") for at, call in enumerate(calls))
 
 
-def _keeps_failing(state: State, trouble: str) -> bool:
-    statuses = [one.status for one in since_correction(state)]
-    latest = [*statuses, trouble][-FAILURES_IN_A_ROW:]
-    return latest.count("failed") == FAILURES_IN_A_ROW
+def _with_status(state: State, exchange: Exchange, reply: Reply) -> Exchange:
+    if reply.trouble == "too long" or (reply.trouble == "no tools" and not exchange.by_schema):
+        return replace(exchange, status="retried", misfit=reply.trouble)
+    if reply.trouble in ("closed", "no tools") or (reply.trouble == "failed" and _keeps_failing(state)):
+        return replace(exchange, status="closed")
+    if reply.trouble == "failed":
+        return replace(exchange, status="failed")
+    if exchange.calls:
+        return replace(exchange, status="answered")
+    # A server may drop the tools without a word.
+    if reply.text and not exchange.by_schema and not any(one.calls for one in state.exchanges):
+        outcome = "It called no tool, so it is asked for its calls as JSON."
+        return replace(exchange, status="retried", misfit="no tools", outcome=outcome)
+    return replace(exchange, status="unusable", outcome=reply.reason or "It called no tool.")
+
+
+def _keeps_failing(state: State) -> bool:
+    earlier = [one.status for one in since_correction(state) if one.status != "waiting"]
+    return [*earlier, "failed"][-FAILURES_IN_A_ROW:] == ["failed"] * FAILURES_IN_A_ROW
 
 
 def _allowance(state: State, model: Model, tokens_in: int) -> tuple[int, str]:
@@ -130,9 +117,10 @@ def _allowance(state: State, model: Model, tokens_in: int) -> tuple[int, str]:
     job = state.job
     most_tokens = model.max_tokens if job.max_tokens is None else job.max_tokens
     most_cost = model.max_cost if job.max_cost is None else job.max_cost
-    tokens = min(ANSWER_TOKENS, most_tokens - tokens_of(state.exchanges) - tokens_in)
-    if tokens < LEAST_ANSWER_TOKENS:
+    left = most_tokens - tokens_of(state.exchanges) - tokens_in
+    if left < LEAST_ANSWER_TOKENS:
         return 0, f"Another request would pass the cap of {most_tokens:,} tokens."
+    tokens = min(left, max(LEAST_ANSWER_TOKENS, model.answer_tokens // shrinkage(state)))
     if most_cost is None:
         return tokens, ""
     if (prompt_cost := model.cost(tokens_in, 0)) is None:
@@ -142,14 +130,3 @@ def _allowance(state: State, model: Model, tokens_in: int) -> tuple[int, str]:
     if affordable < LEAST_ANSWER_TOKENS:
         return 0, f"Another request would pass the cap of ${most_cost:g}."
     return min(tokens, int(affordable)), ""
-
-
-def _functions(state: State, lab: Lab, names: Sequence[str]) -> list[Function]:
-    return [function for name in names[:SHOWN_FUNCTIONS] if (function := function_named(state, lab, name))]
-
-
-def function_named(state: State, lab: Lab, name: str) -> Function | None:
-    trigger = state.exploration.trigger
-    if not trigger:
-        return None
-    return next(iter(search(code_of(state, lab), name, trigger)), None)

@@ -20,7 +20,7 @@ from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.skills.record import parse
 from workbench.stages import rounds
-from workbench.stages.agent import answered
+from workbench.stages.agent import answered, with_edited_call
 from workbench.stages.chain import node_named, with_node
 from workbench.stages.consult import chosen_model
 from workbench.stages.contrast import probed, with_variant
@@ -42,7 +42,12 @@ SHOWN_BYTES = 60
 QUICK_GATES = PATCH_GATES.index("reported input") + 1
 INPUT_GATES = PATCH_GATES.index("safe inputs") + 1
 # These can be made before their own stage.
-_EARLIEST = {told.EditPatch: Stage.SPECIFY, told.AddCounterexample: Stage.SPECIFY, told.Tell: Stage.EXPLORE}
+_EARLIEST = {
+    told.EditPatch: Stage.SPECIFY,
+    told.AddCounterexample: Stage.SPECIFY,
+    told.Tell: Stage.EXPLORE,
+    told.EditCall: Stage.EXPLORE,
+}
 # These are about the reported failure, and so end a further round.
 _OF_THE_WHOLE = (told.EditPatch, told.AddCounterexample, told.Tell)
 
@@ -255,9 +260,14 @@ def _add_counterexample(state: State, lab: Lab, added: told.AddCounterexample) -
 
 def _tell(state: State, _: Lab, words: told.Tell) -> Step:
     """The patch on show is set aside, and the model gets new tries."""
-    set_aside = [replace(state.patch, refusal=words.words)] if state.patch else []
+    shown = state.patch
+    set_aside = [replace(shown, refusal=words.words)] if shown and (shown.gates or shown.proposer == "model") else []
     state = replace(state, patches=(*set_aside, *state.rejected))
     return Step(back_to(Stage.PATCH, state), "The model is told so from now on.")
+
+
+def _edit_call(state: State, _: Lab, edit: told.EditCall) -> Step:
+    return Step(with_edited_call(state, edit), f"The call of {edit.tool} will run as you wrote it.")
 
 
 def _judged_anew(state: State, lab: Lab, patch: Patch, gates: int) -> Step:
@@ -300,4 +310,5 @@ _CORRECTIONS: Mapping[type[Correction], Callable[[State, Lab, Any], Step]] = {
     told.RejectPatch: _reject_patch,
     told.AddCounterexample: _add_counterexample,
     told.Tell: _tell,
+    told.EditCall: _edit_call,
 }

@@ -5,9 +5,9 @@ from msgspec.structs import replace
 from workbench.experiment.lab import Lab
 from workbench.facts.learned import Learned
 from workbench.facts.state import State
-from workbench.model.answers import Marks
 from workbench.skills.store import sync_learned
-from workbench.stages.consult import concluded, consult, is_open
+from workbench.stages.agent import marked
+from workbench.stages.consult import is_open
 from workbench.stages.teaching.skills import from_session, revised
 from workbench.stages.transitions import Event, Step
 from workbench.wording import counted
@@ -41,10 +41,5 @@ def _outcome(state: State) -> str:
 
 
 def _marked(state: State, lab: Lab, experience: Learned) -> tuple[State, Learned]:
-    state, marks = consult(state, lab, "judge", Marks, [("Record", experience.text)], evidence=False)
-    if not marks:
-        return state, experience
-    if not (0 <= marks.actionability <= 1 and 0 <= marks.generalisability <= 1):
-        return concluded(state, "The model's marks are not between 0 and 1."), experience
-    quality = round((marks.actionability + marks.generalisability) / 2, 2)
-    return concluded(state, f"The model gives the experience {quality}."), revised(experience, quality=quality)
+    state, quality = marked(state, lab, experience)
+    return state, experience if quality is None else revised(experience, quality=quality)

@@ -42,7 +42,7 @@ def step(state: State, lab: Lab) -> State:
     clock.start(state.job.allowance * WORKING_SHARE - state.spent)
     began = clock.now()
     try:
-        after = taken(_attempted(state, lab))
+        after = agent.with_mended_commands(taken(_attempted(state, lab)), lab)
         return replace(
             after,
             note=" ".join([after.note, *lab.log.take_warnings()[:SHOWN_WARNINGS]]),

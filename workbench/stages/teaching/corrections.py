@@ -68,6 +68,8 @@ def teaching_of(before: State, correction: kinds.Correction) -> Teaching:
             return Teaching(f"{action.title()} the skill {name}", {}, {"skill": name, "action": action})
         case kinds.Tell(words=words) | kinds.Question(words=words):
             return Teaching(words, best_patch or best_spec, {"words": words})
+        case kinds.EditCall(tool=tool, arguments=arguments):
+            return Teaching(f"Call {tool} this way", {}, {"tool": tool, "arguments": arguments})
     assert_never(correction)
 
 

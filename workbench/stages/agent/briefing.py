@@ -1,0 +1,215 @@
+"""What the model is shown. Held-out variants are not in it, so that they can still judge its patch."""
+
+import difflib
+import re
+from collections.abc import Iterator, Sequence
+
+from workbench.code.index import Code
+from workbench.code.syntax import lines_of
+from workbench.experiment.lab import Lab
+from workbench.experiment.read import Span, numbered
+from workbench.facts.contrast import Site
+from workbench.facts.corrections import EditCall, Tell
+from workbench.facts.failure import Place
+from workbench.facts.repair import Patch
+from workbench.facts.state import State
+from workbench.stages.agent.wording import brief_input, failure_of, run_of, section, whole_input
+from workbench.stages.recall import recalled
+from workbench.stages.teaching.corrections import teaching_of
+from workbench.stages.values import code_of, subject_of
+
+# How many of each are shown.
+FRAMES = 4
+FUNCTIONS = 9
+SITES = 5
+SPECS = 3
+CANDIDATES = 2
+REJECTIONS = 4
+SKILLS = 2
+
+SECTION_SHARE = 8  # the room is so many times the most that one section of evidence takes
+SOURCE_SHARE = 3  # and so many times the least that is left for the source
+SHARE_BEFORE = 2 / 3  # of a cut function's lines: a cause comes before its effect
+AROUND = 30  # lines, where a macro has written the function
+SHORT_FILE = 160  # lines; such a file is shown whole, with its imports and constants
+LINE_CHARACTERS = 40  # a guess, for sharing out the room
+LEAST_LINES = 8
+# Shadow memory and addresses are most of a sanitizer's report, and say nothing that the rest does not.
+_MACHINE_DETAIL = re.compile(r"(?s)Shadow bytes around.*?(ABORTING|\Z)| 0x[0-9a-f]+(?= in )| at pc \w+ bp \w+ sp \w+")
+_FORMS = {
+    "bytes": "The input is the file @@, or else standard input.",
+    "script": "The input is a script that calls the package.",
+    "test": "The input is a test, which must pass.",
+    "command": "The input is a command line.",
+}
+
+
+def opening(state: State, lab: Lab, room: int, first: Sequence[Place] = ()) -> list[str]:
+    """The failure, and as much source as the rest leaves room for. That of `first` comes before any other."""
+    told = list(_case(state, lab, room // SECTION_SHARE))
+    left = max(room // SOURCE_SHARE, room - sum(map(len, told)))
+    code = code_of(state, lab)
+    return [*told, *_sources(code, [*first, *_places(state, code)], left)]
+
+
+def evidence(state: State, lab: Lab, room: int) -> Iterator[str]:
+    """What the stages have found so far, and what the engineer has said."""
+    room //= SECTION_SHARE
+    contrast = state.contrast
+    if contrast.twin is not None:
+        twin = whole_input(contrast.variants[contrast.twin].data, room // 4)
+        yield from section(f"The twin: run {contrast.twin + 1}, the nearest input that passes", twin, room)
+    yield from section("Values that differ (failing run / twin)", _differences(state), room // 2)
+    specs = (f"{one.place}: {one.condition}; {one.counts}" for one in state.specs[:SPECS] if one.proposer != "model")
+    yield from section("Conditions that part the runs, perhaps by accident", "\n".join(specs), room)
+    for patch in [one for one in state.patches if one.status == "proposed" and not one.gates][:CANDIDATES]:
+        title = "A candidate from the built-in rules, which often only hide a crash"
+        yield from section(title, patch.diff.decode(errors="replace"), room // 2)
+    for patch in reversed(state.rejected[:REJECTIONS]):
+        yield from section("A rejected patch", _rejection(patch, room), 2 * room)
+    if state.patch and state.patch.gates:
+        yield from section("The patch on show", verdict_on(state.patch), 2 * room)
+    yield from engineers_words(state, lab, room)
+
+
+def engineers_words(state: State, _: Lab, room: int) -> Iterator[str]:
+    for number, correction in enumerate(state.corrections, 1):
+        if isinstance(correction, Tell):
+            yield f"## The engineer says ({number})\n\n{correction.words}"
+        elif correction.reason:
+            yield f"## The engineer says ({number})\n\n{correction.reason}"
+    for correction in state.corrections:
+        # A choice by number is in the lists as they now are.
+        if not isinstance(correction, Tell | EditCall) and not {"index", "twin"} & set(correction.__struct_fields__):
+            teaching = teaching_of(state, correction)
+            given = "".join(f"\n{name}: {value}" for name, value in teaching.accepted.items() if value)
+            yield from section("A correction by the engineer", teaching.title + given, room)
+    if spec := state.chosen_spec:
+        wanted = f"{spec.condition} before {spec.place}; otherwise give up the {spec.scope}"
+        yield from section("The engineer wants the patch to ensure this", wanted, room)
+
+
+def skills(state: State, lab: Lab, room: int) -> Iterator[str]:
+    """The starter skills teach the rules, and hold nothing that a model does not know."""
+    for store in ("corrections", "experiences", "mutations"):
+        for hit in [one for one in recalled(state, lab, store) if one.skill.shelf != "starter"][:SKILLS]:
+            text = f"{hit.skill.header.title}\n{hit.skill.body}"
+            yield from section("A skill from an earlier session", text, room // SECTION_SHARE // 2)
+
+
+def verdict_on(patch: Patch) -> str:
+    verdicts = [f"{gate.name}: {gate.verdict}. {gate.reason}" for gate in patch.gates]
+    return "\n".join([patch.diff.decode(errors="replace"), *verdicts])
+
+
+def changed_places(lab: Lab, diff: bytes) -> list[Place]:
+    """In the unpatched sources."""
+    places = []
+    for file, new in lab.sources.changes(diff).items():
+        if file in lab.sources.code().files:
+            matcher = difflib.SequenceMatcher(None, lab.sources.file(file).split(b"\n"), (new or b"").split(b"\n"))
+            places += [Place(file, start + 1) for kind, start, *_ in matcher.get_opcodes() if kind != "equal"]
+    return places
+
+
+def commands_of(state: State) -> str:
+    job = state.job
+    lines = {"build": job.build, "run": job.run, "tests": job.test, "expected": job.expect, "fails if": job.fails_when}
+    return "\n".join([*(f"{name}: {line}" for name, line in lines.items() if line), _FORMS[job.form]])
+
+
+def _case(state: State, lab: Lab, room: int) -> Iterator[str]:
+    if state.failure:
+        yield from section("The failure", failure_of(state.failure), room)
+    yield from section("The report", _MACHINE_DETAIL.sub("", state.job.report), room)
+    yield from section("The commands", commands_of(state), room // 2)
+    if found := state.reproduction:
+        yield from section(f"The reported input, {state.job.input_name}", whole_input(found.input, room), 2 * room)
+        if len(found.smallest) < len(found.input) / 2:
+            yield from section("The same, minimised", whole_input(found.smallest, room // 2), room)
+        yield from section("Its run", run_of(subject_of(state, lab).baseline.crash, room // 4), room)
+
+
+def _rejection(patch: Patch, room: int) -> str:
+    lines = [patch.summary]
+    if patch.refusal:
+        lines.append(f"The engineer set it aside: {patch.refusal}")
+    if gate := patch.rejection:
+        lines.append(f"The gate '{gate.name}' rejected it: {gate.reason}")
+        if gate.witness:
+            lines.append(f"Witness: {gate.witness.happened}")
+        if gate.witness and gate.witness.input is not None:
+            lines.append(f"Input: {brief_input(gate.witness.input, room // 3)}")
+    changed = re.findall(r"(?m)^[-+@].*", patch.diff.decode(errors="replace"))
+    return "\n".join([*lines, *changed])
+
+
+def _differences(state: State) -> str:
+    """A line for each site, along the chain from the trigger."""
+    chain = state.exploration.chain
+    order = {place.function: at for at, place in enumerate(chain)}
+    sites = sorted(state.contrast.sites, key=lambda one: (order.get(one.place.function, len(chain)), -one.place.line))
+    lines = [f"{site.place}: {', '.join(pairs)}" for site in sites if (pairs := _differing(site))]
+    return "\n".join(lines[:SITES])
+
+
+def _differing(site: Site) -> list[str]:
+    if not (site.crashing and site.passing):
+        return []
+    crashing = site.crashing[-1]
+    twin = site.passing[-1]
+    pairs = []
+    for at, name in enumerate(site.expressions):
+        values = crashing.values[at], twin.values[at]
+        both_addresses = site.pointers[at] and all(values)  # which differ from run to run anyway
+        if values[0] != values[1] and not both_addresses:
+            pairs.append(f"{name} = {crashing.shown(at)} / {twin.shown(at)}")
+    return pairs
+
+
+def _places(state: State, code: Code) -> list[Place]:
+    """The trigger, the harness, the stacks and then the chain."""
+    if not (failure := state.failure):
+        return []
+    stack = list(dict.fromkeys(failure.stack))
+    commands = f"{state.job.run} {state.job.build}"
+    harness = [place for place in stack if code.is_harness(place.file)]
+    harness += [Place(file, 1) for file in code.files if file in commands and code.is_harness(file)]
+    lifetime = [
+        frame.place for frames in (failure.freed_at, failure.allocated_at) for frame in frames[:3] if frame.in_tree
+    ]
+    trigger = filter(None, [state.exploration.trigger])
+    return [*trigger, *stack[:2], *harness[:1], *lifetime, *stack[:FRAMES], *state.exploration.chain]
+
+
+def _sources(code: Code, places: Sequence[Place], room: int) -> Iterator[str]:
+    """Each may take half of the room that is left."""
+    shown: list[Span] = []
+    for place in places:
+        is_new = not any(place.file == span.file and place.line in span.lines for span in shown)
+        count = room // 2 // LINE_CHARACTERS
+        if is_new and place.file in code.files and len(shown) < FUNCTIONS and count >= LEAST_LINES:
+            shown.append(Span(place.file, _lines(code, place, count)))
+            text = numbered(code.source(place.file).data, shown[-1].lines)
+            room -= len(text)
+            yield from section(
+                f"Source: {place.file}{_rest(code, place, shown[-1])}", text, count * LINE_CHARACTERS * 2
+            )
+
+
+def _rest(code: Code, place: Place, span: Span) -> str:
+    function = code.function(place)
+    if not function or set(whole := lines_of(function.node)) <= set(span.lines):
+        return ""
+    return f", a part of {function.name} (lines {whole[0]} to {whole[-1]})"
+
+
+def _lines(code: Code, place: Place, count: int) -> range:
+    """A function of more than `count` lines is cut to those around the place."""
+    length = code.source(place.file).data.count(b"\n") + 1
+    if length <= min(count, SHORT_FILE):
+        return range(1, length + 1)
+    function = code.function(place)
+    lines = lines_of(function.node) if function else range(max(1, place.line - AROUND), place.line + AROUND + 1)
+    start = max(lines.start, min(place.line - int(count * SHARE_BEFORE), lines.stop - count))
+    return range(start, min(start + count, lines.stop))

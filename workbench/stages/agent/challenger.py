@@ -1,0 +1,126 @@
+"""The challenger: a fresh conversation that tries to break a patch. Its inputs join the variants, for the gates."""
+
+import hashlib
+from collections.abc import Iterator
+from functools import partial
+
+from msgspec.structs import replace
+
+from workbench.errors import BadInput
+from workbench.experiment.lab import Lab
+from workbench.experiment.subject import Subject
+from workbench.facts.contrast import Variant
+from workbench.facts.state import State
+from workbench.model import tools
+from workbench.runtime.run import Run
+from workbench.stages.agent import briefing
+from workbench.stages.agent.experiments import READING, heading, inputs_from, runs_under, with_runs
+from workbench.stages.agent.loop import Conversation, Done
+from workbench.stages.agent.wording import run_of, section
+from workbench.stages.values import subject_of
+from workbench.wording import counted
+
+ORIGIN = "challenger"
+VALID = "offered as valid"
+REQUESTS = 5
+ROOM_SHARE = 0.75  # of an opening; the patch takes the rest
+SHOWN_RUNS = 24
+OUTPUT_CHARACTERS = 240
+INPUT_CHARACTERS = 160
+STILL_FAILS = "STILL FAILS"
+
+
+def conversation(diff: bytes) -> Conversation:
+    return Conversation(
+        name=f"challenge {hashlib.sha256(diff).hexdigest()[:8]}",
+        task="challenge",
+        speaker="The challenger",
+        tools={**READING, tools.Attack: partial(_attack, diff), tools.Conclude: partial(_conclude, diff)},
+        opening=partial(_opening, diff),
+        news=briefing.engineers_words,
+        requests=REQUESTS,
+    )
+
+
+def _opening(diff: bytes, state: State, lab: Lab, room: int) -> Iterator[str]:
+    """Nothing of who wrote the patch, or why."""
+    yield from briefing.opening(state, lab, int(room * ROOM_SHARE), briefing.changed_places(lab, diff))
+    yield from section("The patch. The source above is without it", diff.decode(errors="replace"), room // 3)
+    [after] = runs_under(state, lab, diff, [subject_of(state, lab).input])
+    yield from section("The reported input's run with the patch", run_of(after, room // 32), room // 8)
+
+
+def _attack(diff: bytes, state: State, lab: Lab, call: tools.Attack) -> Done:
+    subject = subject_of(state, lab)
+    inputs = inputs_from(state, lab, call)
+    if not inputs:
+        raise BadInput("There are no inputs.")
+    before = subject.baseline.runs(inputs)
+    pairs = list(zip(before, runs_under(state, lab, diff, inputs), strict=True))
+    state = with_runs(state, lab, before, ORIGIN)
+    harms = [_harm(subject, old, new) for old, new in pairs]
+    cured = sum(bool(old.faults) and not new.faults for old, new in pairs)
+    suspects = len(list(filter(None, harms)))
+    outcome = (
+        f"The challenger ran {counted(len(inputs), 'input')}: the patch cures {cured}, "
+        f"and changes or leaves failing {suspects}."
+    )
+    ordered = sorted(zip(harms, pairs, strict=True), key=lambda one: not one[0])
+    lines = [_shown(state, harm, *pair) for harm, pair in ordered[:SHOWN_RUNS]]
+    advice = "Conclude, or attack again where these runs point."
+    return Done(state, "\n".join([outcome, *lines, advice]), outcome, ends=_is_settled(state, harms, cured))
+
+
+def _is_settled(state: State, harms: list[str], cured: int) -> bool:
+    """Whether another request would add little. A patch that was handed in is worth a second attack."""
+    if STILL_FAILS in harms and not _can_misuse(state):
+        return True
+    return not any(harms) and cured > 0 and state.job.patch is None
+
+
+def _can_misuse(state: State) -> bool:
+    """A program must stand any file, but a package need not stand any call."""
+    return state.job.form != "bytes" or bool(state.failure and state.failure.error)
+
+
+def _harm(subject: Subject, old: Run, new: Run) -> str:
+    """What may be wrong with the patch, going by one input."""
+    if subject.bug.sibling(new):
+        return STILL_FAILS
+    if old.failure or subject.bug.sibling(old):
+        return "FAILS IN ANOTHER WAY" if new.failure or new.own_error else ""
+    if subject.baseline.worse(old, new):
+        return "BREAKS"
+    return "CHANGES" if old.result != new.result else ""
+
+
+def _shown(state: State, harm: str, old: Run, new: Run) -> str:
+    before = run_of(old, OUTPUT_CHARACTERS)
+    after = run_of(new, OUTPUT_CHARACTERS)
+    title = f"{harm} {heading(state, old.data, INPUT_CHARACTERS)}".strip()
+    if before == after:
+        return f"{title}\n  both: {before}"
+    return f"{title}\n  without: {before}\n  with: {after}"
+
+
+def _conclude(diff: bytes, state: State, lab: Lab, call: tools.Conclude) -> Done:
+    """It may vouch for an input or take one back. What the input does is for the runs to say."""
+    subject = subject_of(state, lab)
+    variants = state.contrast.variants
+    attacks = conversation(diff).exchanges(state)
+    shown = "\n".join(one.result or "" for exchange in attacks for one in exchange.calls)
+    own = [at for at, one in enumerate(variants) if one.origin == ORIGIN and f"run {at + 1} (" in shown]
+    inputs = [variants[at].data for at in own]
+    kept: dict[int, Variant | None] = dict(enumerate(variants))
+    pairs = zip(own, subject.baseline.runs(inputs), runs_under(state, lab, diff, inputs), strict=True)
+    upheld = 0
+    for at, old, new in pairs:
+        harm = _harm(subject, old, new)
+        if harm and at + 1 in call.runs:
+            kept[at] = replace(variants[at], origin=VALID) if variants[at].outcome == "passes" else variants[at]
+            upheld += 1
+        elif harm == "CHANGES" or (harm and _can_misuse(state)):
+            kept[at] = None
+    state = replace(state, contrast=replace(state.contrast, variants=tuple(filter(None, kept.values()))))
+    outcome = f"The challenger holds {counted(upheld, 'run')} against the patch, for the gates to judge."
+    return Done(state, "Concluded.", outcome if upheld else "The challenger found nothing against it.", ends=True)

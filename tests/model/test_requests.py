@@ -27,6 +27,7 @@ from workbench.stages import agent
 from workbench.stages.consult import is_open
 
 FINE = call("answer", text="Because.")
+RUNS = {"c": "./a", "py": "python3 m.py @@", "js": "node m.js @@"}
 SOURCE = b"""#define LIMIT(a) \\
     ((a) + 1)
 typedef struct {
@@ -193,10 +194,11 @@ def test_a_cap_on_cost_without_prices_sends_nothing(server, state):
         ("m.py", b"import re\nclass A:\n    x = 1\nWORD = re.compile(\n    'a')\n", "WORD", [4, 5]),
         ("m.js", b"let a;\nconst table = {\n  a: 1,\n};\n", "table", [2, 3, 4]),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_definition_is_read_by_its_name(server, tmp_path, file, source, name, lines):
     (tmp_path / file).write_bytes(source)
-    [result] = results(server, State(job=Job(src=str(tmp_path))), ("read", {"name": name}))
+    [result] = results(server, State(job=Job(src=str(tmp_path), run=RUNS[file[2:]])), ("read", {"name": name}))
     assert [int(line.split()[0]) for line in result.splitlines()[1:]] == lines
 
 

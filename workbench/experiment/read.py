@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ _DEFINES = (
     r"|\b(?:class|type)\s+NAME\b|\}\s*NAME\s*;|\btypedef\b[^;{]*\bNAME\b[^;{]*;"
     r"|^(?:\w[^=(\n]*[ *])?NAME\b[^=(\n]*=(?!=)"
 )
-_DEFINITION = re.compile(r"definition$|declaration$|^preproc_\w*def$|_specifier$|^assignment")
+_DEFINITION = re.compile(r"definition$|declaration$|_specifier$|^assignment")
 
 
 class Span(NamedTuple):
@@ -70,7 +71,11 @@ def definitions(code: Code, name: str) -> list[Span]:
 
 
 def _definition_at(source: Source, line: int) -> range:
-    text = source.data.split(b"\n", line)[line - 1]
+    lines = source.data.split(b"\n")[line - 1 :]
+    text = lines[0]
+    if text.lstrip().startswith(b"#"):  # a macro goes on while its lines end in a backslash
+        continued = takewhile(lambda one: one.rstrip().endswith(b"\\"), lines)
+        return range(line, line + len(list(continued)) + 1)
     start = line - 1, len(text) - len(text.lstrip())
     node = source.root.descendant_for_point_range(start, start)
     whole = next((one for one in ancestors(node) if _DEFINITION.search(one.type)), None) if node else None

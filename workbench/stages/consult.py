@@ -102,7 +102,7 @@ def _with_status(state: State, exchange: Exchange, reply: Reply) -> Exchange:
         return replace(exchange, status="answered")
     # A server may drop the tools without a word.
     if reply.text and not exchange.by_schema and not any(one.calls for one in state.exchanges):
-        outcome = "It called no tool, so it is asked for its calls as JSON."
+        outcome = f"{reply.reason} It called no tool, so it is asked for its calls as JSON.".strip()
         return replace(exchange, status="retried", misfit="no tools", outcome=outcome)
     return replace(exchange, status="unusable", outcome=reply.reason or "It called no tool.")
 

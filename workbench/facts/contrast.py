@@ -20,12 +20,12 @@ class Variant(Struct, frozen=True, kw_only=True):
     @property
     def is_valid(self) -> bool:
         """Whether it is known, or likely, to be a valid input."""
-        return self.origin in ("corpus", "sample")
+        return self.origin in ("corpus", "sample", "offered as valid")
 
     @property
     def is_told(self) -> bool:
-        """Whether the engineer or a gate has pointed to it."""
-        return self.origin in ("engineer", "counterexample")
+        """Whether the engineer, a gate or the challenger has pointed to it."""
+        return self.origin in ("engineer", "counterexample", "challenger", "offered as valid")
 
 
 def inputs_of(variants: Iterable[Variant], outcome: str) -> list[bytes]:

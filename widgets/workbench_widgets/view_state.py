@@ -41,12 +41,19 @@ class ViewState:
             default=None,
         )
 
+    def hit_at(self, site: Site) -> int | None:
+        """The one that the engineer chose; else, where the pair's values first differ, the hit at which they do."""
+        contrast = self.state.contrast
+        if self.hit is None and not self.patched and site.place == contrast.differing:
+            return contrast.differing_hit
+        return self.hit
+
     def hit_beside(self, distance: int) -> int | None:
         """The number of the kept hit that lies `distance` from the one on show."""
         if not (site := self.site_on_show) or not (site.crashing or site.passing):
             return None
         numbers = sorted({hit.number for hit in (*site.crashing, *site.passing)})
-        shown = max(hit.number for hit in site.crashing or site.passing) if self.hit is None else self.hit
+        shown = self.hit_at(site) or max(hit.number for hit in site.crashing or site.passing)
         return numbers[min(max(bisect_left(numbers, shown) + distance, 0), len(numbers) - 1)]
 
 
@@ -66,8 +73,7 @@ def spec_in_force(state: State) -> RepairSpec | None:
 
 
 def cause_of(state: State) -> Place | None:
-    spec = spec_in_force(state)
-    return spec.place if spec else None
+    return state.named_cause.place if state.named_cause else None
 
 
 def place_of_interest(moment: Moment) -> Place | None:
@@ -75,6 +81,10 @@ def place_of_interest(moment: Moment) -> Place | None:
     state = moment.state
     if cause := cause_of(state):
         return cause
+    if spec := spec_in_force(state):
+        return spec.place
+    if state.contrast.differing:
+        return state.contrast.differing
     if moment.visited and state.stage is Stage.EXPLORE:
         return moment.visited
     if state.exploration.trigger:

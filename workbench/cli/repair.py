@@ -24,7 +24,7 @@ from workbench.handover.files import write_handover
 from workbench.handover.folder import check_folder, replacing_results
 from workbench.handover.names import PATCH, witness_names
 from workbench.handover.portable import handed_patch
-from workbench.handover.result import best_spec, judged_patch, result, status, verdict
+from workbench.handover.result import judged_patch, result, status, verdict
 from workbench.visible import visible
 from workbench_sessions.session import Session
 
@@ -120,8 +120,8 @@ def editor_lines(state: State) -> Iterator[str]:
 
     if state.failure and (trigger := state.exploration.trigger):
         yield line(trigger, f"error: {state.failure.kind} in {trigger.function}")
-    if state.cause and (spec := best_spec(state)):
-        yield line(spec.place, f"note: {state.cause}")
+    if named := state.named_cause:
+        yield line(named.place, f"note: {named.sentence}")
 
 
 def _announce_guesses(stated: Job, job: Job, *, tree_given: bool) -> None:

@@ -29,12 +29,14 @@ from workbench.code.syntax import (
     operator,
     own_parts,
     part,
+    parts,
     text,
     walk,
     walk_all,
 )
 
 BOUND_NAME = re.compile(r"(?i)len|size|end|count|max|cap|limit|num|last|avail|left|remain|total|alloc|used|^n$|cnt|nr")
+CASES = ("case_statement", "switch_case", "switch_default", "switch_block_statement_group", "expression_case")
 _NOT_VALUES = (
     "sizeof_expression",
     "type_descriptor",
@@ -250,6 +252,14 @@ def controls(statement: Node) -> list[Node]:
             found.append(node)
         found += _earlier_exits(node)
     return list(filter(condition, found))
+
+
+def branch_around(node: Node) -> Node | None:
+    """The innermost arm of an `if` or a `switch` that holds the node."""
+    for outer in (node, *ancestors(node)):
+        if outer.type in CASES or outer in parts(outer.parent, "consequence", "alternative"):
+            return outer
+    return None
 
 
 def _earlier_exits(node: Node) -> Iterator[Node]:

@@ -8,10 +8,12 @@ from msgspec.structs import replace
 
 from workbench.facts.failure import Place
 
+Outcome = Literal["fails", "passes", "other"]
+
 
 class Variant(Struct, frozen=True, kw_only=True):
     data: bytes
-    outcome: Literal["fails", "passes", "other"]  # other: a different failure, which is a finding of its own
+    outcome: Outcome  # other: a different failure, which is a finding of its own
     origin: str = ""  # the mutation that made it, or: reported, minimised, corpus, sample, engineer, counterexample
     detail: str = ""  # the headline of another failure
     near: bool = False  # its run reached the trigger
@@ -107,6 +109,8 @@ class Contrast(Struct, frozen=True, kw_only=True):
     parting: Place | None = None  # the first place where the pair's paths part
     only_crashing: tuple[Place, ...] = ()  # lines that one run of the pair reached and the other did not
     only_passing: tuple[Place, ...] = ()
+    differing: Place | None = None  # the first site where a critical value differs at the same hit of both
+    differing_hit: int | None = None
 
     @property
     def inputs(self) -> list[bytes]:

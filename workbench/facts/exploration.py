@@ -20,6 +20,7 @@ class Node(Struct, frozen=True, kw_only=True):
     belief: float = 0.5
     reason: str = ""
     variables: tuple[str, ...] = ()  # the critical variables, as this function names them
+    critical: tuple[tuple[str, str], ...] = ()  # the few that are shown, each with its reason
     status: Literal["waiting", "visited", "pruned"] = "waiting"
     gates: tuple[Gate, ...] = ()
     proposer: str = "rules"

@@ -50,6 +50,8 @@ class RepairSpec(Struct, frozen=True, kw_only=True):
     chosen: bool = False  # by the engineer: patches are made from it alone
     proposer: str = "rules"
     skill: str = ""  # that proposed it, or moved it up
+    standing: Literal["suspect", "confirmed", "ruled out"] = "suspect"  # as the cause
+    why: str = ""  # a sentence on its standing
 
 
 class Confidence(Struct, frozen=True):

@@ -5,6 +5,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from workbench.errors import WorkbenchError
+from workbench.facts.cause import Cause, Mended, confirmed_among, unknown
 from workbench.facts.contrast import Contrast
 from workbench.facts.corrections import AddProbe, Correction, EditSpec
 from workbench.facts.exploration import Exploration
@@ -58,6 +59,7 @@ class State(Struct, frozen=True, kw_only=True):
     contrast: Contrast = Contrast()
     specs: tuple[RepairSpec, ...] = ()  # best first
     patches: tuple[Patch, ...] = ()  # best first; rejected ones stay, with their witnesses
+    mended: Mended | None = None  # what Learn has read from the accepted patch
     rounds: int = 0  # how often Verify has sent the work back
     corrections: tuple[Correction, ...] = ()
     suggested: tuple[AddProbe | EditSpec, ...] = ()  # by the model or a skill, and probed like the engineer's
@@ -115,12 +117,23 @@ class State(Struct, frozen=True, kw_only=True):
         return self.patch if self.patch and self.patch.status == "accepted" else None
 
     @property
+    def named_cause(self) -> Cause | None:
+        """What the accepted patch mends, or else the best condition that an experiment has confirmed."""
+        patch = self.accepted
+        if not patch:
+            return confirmed_among(self.specs)
+        if self.mended and self.mended.diff == patch.diff:
+            return self.mended.cause
+        return Cause(patch.spec.place, patch.spec.cause, "patch") if patch.spec else None
+
+    @property
     def cause(self) -> str:
-        """A condition can part the runs by accident. Only an accepted patch that was made from it confirms it."""
-        if self.accepted and self.accepted.spec:
-            return self.accepted.spec.cause
-        guess = self.specs[0].cause if self.specs else ""
-        return guess and f"The likeliest cause, unconfirmed: {guess}"
+        """In words. Nothing, before any has been looked for."""
+        if named := self.named_cause:
+            return named.sentence
+        if self.accepted or not (self.specs or (self.contrast.sites and self.stage.position > Stage.SPECIFY.position)):
+            return ""
+        return unknown(self.specs, self.exploration, self.contrast)
 
     @property
     def finished(self) -> bool:

@@ -50,6 +50,18 @@ class RejectedPatch(Struct):
     refusal: str
 
 
+class CauseResult(Struct):
+    """A cause is named only if the accepted patch mends it, or enforcing a condition took the failure away.
+
+    Otherwise the text says what was ruled out, and what to try.
+    """
+
+    named: bool = False
+    place: Place | None = None
+    shown_by: Literal["experiment", "patch"] | None = None
+    text: str = ""
+
+
 class Result(Struct, kw_only=True):
     """What `workbench repair` or `workbench verify` found. Paths are relative to the tree."""
 
@@ -59,6 +71,7 @@ class Result(Struct, kw_only=True):
     kind: str | None
     cwe: str | None
     trigger: Place | None
+    cause: CauseResult = msgspec.field(default_factory=CauseResult)
     candidates: list[Candidate]
     spec: RepairSpec | None
     gates: list[GateResult]
@@ -130,6 +143,7 @@ def result(state: State) -> Result:
         kind=failure.kind if failure else None,
         cwe=weakness[0] if weakness else None,
         trigger=state.exploration.trigger,
+        cause=_cause(state),
         candidates=_candidates(state),
         spec=best_spec(state),
         gates=_gates(patch, names) if patch else [],
@@ -146,6 +160,12 @@ def result(state: State) -> Result:
         runs=state.runs,
         seconds=round(state.seconds, 2),
     )
+
+
+def _cause(state: State) -> CauseResult:
+    if named := state.named_cause:
+        return CauseResult(True, named.place, named.shown_by, named.sentence)
+    return CauseResult(text=state.cause or "Cause unknown.")
 
 
 def _confidence(state: State) -> Confidence:

@@ -1,8 +1,8 @@
 """The edits that the rules can give a reason for, in the subject's language."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
 
 from workbench.bugs.injection import FailedCheck
 from workbench.code.index import Code
@@ -15,15 +15,19 @@ from workbench.facts.failure import Place
 from workbench.facts.repair import RepairSpec
 from workbench.languages.c import prober as native_prober
 from workbench.languages.managed import prober as managed_prober
-from workbench.languages.sites import Probed
+from workbench.languages.sites import Probed, ProbeSite
 from workbench.propose import managed, native
 from workbench.propose.managed import context as managed_context
+from workbench.propose.managed import guard as managed_guard
 from workbench.propose.managed import rewrites as managed_rewrites
 from workbench.propose.native import context as native_context
+from workbench.propose.native import guard as native_guard
 from workbench.propose.native import rewrites as native_rewrites
+from workbench.propose.reasons import Requirement
 from workbench.skills.effect import Rewrite
+from workbench.text import text_of
 
-Context = TypeVar("Context")
+Context = TypeVar("Context", native_context.EditContext, managed_context.EditContext)
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,15 @@ class Edits(Generic[Context]):
     _from_specs: Sequence[Callable[[Context], Iterator[Candidate]]]
     _from_code: Sequence[Callable[[Context], Iterator[Candidate]]]
     _rewritten: Callable[[Context, Rewrite], Iterator[Candidate]]
+    _checks: Callable[[Context], Iterator[Candidate]]
+
+    @property
+    def requirements(self) -> Sequence[Requirement[ProbeSite]]:
+        return self._context.requirements
+
+    def checks(self, specs: Sequence[RepairSpec]) -> list[Candidate]:
+        """Each way to give up where one of the conditions is false. They are for experiments, not for merging."""
+        return [one for one in self._checks(replace(self._context, specs=specs)) if one.in_scope]
 
     def from_specs(self) -> list[Candidate]:
         return [candidate for shape in self._from_specs for candidate in shape(self._context)]
@@ -42,6 +55,9 @@ class Edits(Generic[Context]):
     def from_rewrite(self, rewrite: Rewrite) -> Iterator[Candidate]:
         """An engineer's earlier edit, wherever it fits."""
         return self._rewritten(self._context, rewrite)
+
+
+Enforceable = Edits[Any]
 
 
 def edits_for(
@@ -58,7 +74,7 @@ def edits_for(
             crash=crash,
             scope=subject.prober.scope_at,
         )
-        return Edits(in_c, native.FROM_SPECS, native.FROM_CODE, native_rewrites.rewritten)
+        return Edits(in_c, native.FROM_SPECS, native.FROM_CODE, native_rewrites.rewritten, native_guard.checks)
     assert isinstance(subject.code, Tree)
     is_check = isinstance(subject.bug, FailedCheck)
     context = managed_context.EditContext(
@@ -71,8 +87,9 @@ def edits_for(
         reached=sinks.reached(subject),
         is_check=is_check,
         sinks=sinks.sightings(subject) if is_check else (),
+        script=text_of(subject.input, "replace") if subject.job.form in ("script", "test") else "",
     )
-    return Edits(context, managed.FROM_SPECS, managed.FROM_CODE, managed_rewrites.rewritten)
+    return Edits(context, managed.FROM_SPECS, managed.FROM_CODE, managed_rewrites.rewritten, managed_guard.checks)
 
 
 def rewrite_of(code: Code, file: str, new: bytes) -> Rewrite | None:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, dropwhile
 
 import tree_sitter
@@ -10,12 +10,26 @@ import tree_sitter
 from workbench.code import flow
 from workbench.code.index import Code, substituted
 from workbench.code.source import Function, short_name
-from workbench.code.syntax import CALLS, arguments, bare, callee, calls_in, operator, part, text, walk
+from workbench.code.syntax import (
+    CALLS,
+    arguments,
+    bare,
+    callee,
+    calls_in,
+    declared_name,
+    lines_of,
+    operator,
+    part,
+    text,
+    walk,
+)
 from workbench.facts.exploration import Node, Relation
 from workbench.facts.failure import Failure, Frame, Place
 from workbench.propose.constraints import is_free
 
 Reached = Mapping[str, Collection[str]] | None  # the functions that the failing run entered, by file
+Blocks = Collection[tuple[str, int]]  # each by its file and first line
+
 SMALL_FUNCTION = 14  # statements, in one that does little but free
 WRAPPER = 6  # statements, in one that does little but call another
 WRITERS = 6  # of one variable
@@ -24,6 +38,7 @@ DEFINITIONS = 2  # of one name
 VARIABLES = 8  # that a node keeps
 _FILLS = ("push_back", "emplace_back", "insert", "assign", "resize", "reset")
 _WRITTEN = rf"\b(?:\[[^\]\n]*\])*\s*(?:[-+*/|&]?=(?!=)|\+\+|--|\.(?:{'|'.join(_FILLS)})\b)"  # after a name
+_TYPE_AFFIXES = re.compile(r"^(struct|union|class) |^auto$|(_[a-z]|Ptr|_ptr|Rec)$|_")
 
 
 class Belief:
@@ -52,9 +67,10 @@ class Belief:
 
 
 class Leads:
-    """`stack` is that of the failure, from where it fired."""
+    """`stack` is that of the failure, from where it fired. `blocks` are those that its run entered, if it was run."""
 
-    def __init__(self, code: Code, failure: Failure, stack: Sequence[Frame], reached: Reached) -> None:
+    def __init__(self, code: Code, failure: Failure, stack: Sequence[Frame], reached: Reached, blocks: Blocks) -> None:
+        self._blocks = blocks
         self._code = code
         self._failure = failure
         self._reached = reached
@@ -178,8 +194,8 @@ class Leads:
 
     def _writers(self, node: Node, function: Function, variable: str, share: float) -> Iterator[Node]:
         """Those of the same file first, and those that set a value before those that step it."""
-        writes = self._writes_to(variable, self._reached)
-        writers = list(filter(self._was_reached, writes))
+        writes = self._writes_to(variable, self._reached, self._has_run)
+        writers = [one for one in writes if self._was_reached(one) and _may_share(function, variable, one, writes[one])]
         writers.sort(key=lambda one: (one.source is not function.source, writes[one].value is None))
         share *= next(belief for most, belief in Belief.WRITER_AMONG if len(writers) <= most)
         for writer in writers[:WRITERS]:
@@ -191,13 +207,22 @@ class Leads:
             place = writer.place(write.node)
             yield self._node(node, place, "writer", belief, f"writes {write.target}", [write.target, *sources])
 
-    def _writes_to(self, variable: str, files: Iterable[str] | None) -> dict[Function, flow.Write]:
+    def _has_run(self, function: Function, write: flow.Write) -> bool:
+        """Whether the failing run entered the branch that holds it."""
+        branch = flow.branch_around(write.node)
+        if branch is None or not self._blocks:
+            return True
+        return any((function.source.file, line) in self._blocks for line in lines_of(branch))
+
+    def _writes_to(
+        self, variable: str, files: Iterable[str] | None, counts: Callable[[Function, flow.Write], bool]
+    ) -> dict[Function, flow.Write]:
         """For each function that writes it, its last write of a computed value, or else its last."""
         name = flow.last_name(variable)
         matches = self._code.matching(name, rf"\b{re.escape(name)}{_WRITTEN}", files)
         found = {}
         for function in filter(None, dict.fromkeys(source.function_at(line) for source, line in matches)):
-            if own := _own_writes(function, variable):
+            if own := [write for write in _own_writes(function, variable) if counts(function, write)]:
                 found[function] = max(reversed(own), key=_is_computed)
         return found
 
@@ -210,8 +235,8 @@ class Leads:
 
     def has_unreached_writer(self, variable: str, near: Function) -> bool:
         """Whether a function of the same file computes the variable, and the failing run did not enter it."""
-        writes = self._writes_to(variable, [near.source.file])
-        return any(_is_computed(write) and not self._was_reached(writer) for writer, write in writes.items())
+        writes = self._writes_to(variable, [near.source.file], lambda _, write: _is_computed(write))
+        return not all(map(self._was_reached, writes))
 
     def _was_reached(self, function: Function) -> bool:
         return self._reached is None or function.short_name in self._reached.get(function.source.file, ())
@@ -295,6 +320,21 @@ def _own_writes(function: Function, variable: str) -> list[flow.Write]:
     if not flow.owner(variable):
         writes = [write for write in writes if not flow.owner(write.target)]
     return [write for write in writes if flow.last_name(write.target) == flow.last_name(variable)]
+
+
+def _may_share(reader: Function, variable: str, writer: Function, write: flow.Write) -> bool:
+    """Fields of one name are not one field, if their objects are declared with different types."""
+    ours = _declared_type(reader, flow.owner(variable))
+    theirs = _declared_type(writer, flow.owner(write.target))
+    return ours in theirs or theirs in ours
+
+
+def _declared_type(function: Function, name: str) -> str:
+    """Of a variable of C or C++, without what typedefs usually add. Nothing, if it is not known."""
+    for declaration in walk(function.node, "parameter_declaration", "declaration"):
+        if name in (text(declared_name(one)) for one in declaration.children_by_field_name("declarator")):
+            return _TYPE_AFFIXES.sub("", text(part(declaration, "type"))).lower()
+    return ""
 
 
 def _outward(function: Function, writes: Iterable[flow.Write]) -> list[flow.Write]:

@@ -1,13 +1,16 @@
 """Why a candidate is proposed, and the rank that this earns it: it enforces a RepairSpec, or the code suggests it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Generic, TypeVar
 
 from msgspec.structs import replace
+from tree_sitter import Node
 
+from workbench.code import flow
 from workbench.code.edits import Piece
+from workbench.code.syntax import LOOPS, ancestors, body_of, part, walk
 from workbench.experiment.candidate import SCORES, Candidate, Rank
 from workbench.facts.failure import Place
 from workbench.facts.repair import FAR_FETCHED, RepairSpec, Scope
@@ -37,6 +40,7 @@ class Exit:
     fit: Fit
     scope: Scope = "function"
     imports: tuple[str, ...] = ()
+    is_silent: bool = False  # it drops work without a word, and the code around it never does so
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,14 @@ class Requirement(Generic[Site]):
     @property
     def condition(self) -> str:
         return self.spec.condition
+
+    @property
+    def is_stated(self) -> bool:
+        """Whether someone has asked for it. They may then want it enforced in a way that the code gives no sign of."""
+        return self.spec.proposer != "rules" or self.spec.chosen
+
+    def fitting(self, exits: Iterable[Exit]) -> list[Exit]:
+        return [way for way in exits if self.is_stated or not way.is_silent]
 
     def candidate(self, shape: str, summary: str, scope: Scope, fit: Fit, pieces: Iterable[Piece]) -> Candidate:
         """A patch that enforces it, and gives up `scope` when it is broken."""
@@ -81,8 +93,23 @@ def rank_by_score(spec: RepairSpec) -> Rank:
 
 def is_only_from_runs(spec: RepairSpec, site: ProbeSite) -> bool:
     """Whether nobody chose or proposed the condition, and the language does not demand it: it just fits the values."""
-    is_demanded = any(probe.demand for probe in site.probes if probe.expression == spec.condition)
-    return spec.proposer == "rules" and not spec.chosen and not is_demanded
+    return spec.proposer == "rules" and not spec.chosen and not is_demanded(spec, site)
+
+
+def is_demanded(spec: RepairSpec, site: ProbeSite) -> bool:
+    """Whether the statement is undefined, or raises, without the condition."""
+    return any(probe.demand for probe in site.probes if probe.expression == spec.condition)
+
+
+def onward_exits(statement: Node, end: str) -> Iterator[Exit]:
+    """`break` and `continue`. Each is silent unless a check in the same loop already uses it."""
+    loop = next(ancestors(statement, *LOOPS), None)
+    if loop is None:
+        return
+    checks = filter(flow.leaves, walk(loop, "if_statement"))
+    used = {body_of(part(check, "consequence"))[-1].type for check in checks}
+    yield Exit(f"break{end}", Fit.POSSIBLE, "loop", is_silent="break_statement" not in used)
+    yield Exit(f"continue{end}", Fit.POSSIBLE, "statement", is_silent="continue_statement" not in used)
 
 
 def best_first(exits: Iterable[Exit]) -> list[Exit]:
@@ -99,7 +126,7 @@ def suggested(place: Place, shape: str, summary: str, claim: str, rank: Rank, pi
         place=place,
         condition=claim,
         checkable=False,
-        cause=f"{place.function} does not see to it that {claim}.",
+        cause=f"The fault is at line {place.line}, in {place.function}: the failure goes away once {claim}.",
         score=SCORES[rank],
     )
     return Candidate(tuple(pieces), shape, f"{summary} in {place.function}", rank, spec)

@@ -17,7 +17,7 @@ from workbench.propose.reasons import Fit, Requirement
 
 ENCLOSING = 2  # how many of the branches and loops around a statement are tried
 _CONTROLS = ("if_statement", *LOOPS)
-_FAILS = re.compile(r"(?i)err|fail|null|false|-1|inval")
+_FAILS = re.compile(r"(?i)err|fail|null|false|-1|inval|print|puts|throw|raise")
 
 
 class Conditions(Protocol):
@@ -39,8 +39,7 @@ def wider_checks(context: Conditions) -> Iterator[Candidate]:
         source = required.site.function.source
         old = _spelled(source, test)
         broken = source.dialect.negated(required.condition)
-        way_out = body_of(part(check, "consequence"))[-1]
-        fit = Fit.USUAL if _FAILS.search(text(way_out)) else Fit.POSSIBLE
+        fit = Fit.USUAL if _FAILS.search(text(part(check, "consequence"))) else Fit.POSSIBLE
         for form in _either_way_round(source, broken, source.dialect.or_, old):
             yield with_term(context, required, test, form, "function", fit)
 

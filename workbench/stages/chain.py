@@ -7,6 +7,8 @@ from msgspec.structs import replace
 from workbench.code.source import short_name
 from workbench.facts.exploration import Exploration, Node
 
+FOLLOWED_VARIABLES = 12  # in one function; only the first few are shown
+
 
 def with_leads(exploration: Exploration, leads: Iterable[Node]) -> Exploration:
     """A second lead to a function adds its variables, and may raise the belief in it."""
@@ -30,7 +32,8 @@ def _merged(old: Node, lead: Node) -> Node:
         return old
     is_open = old.status == "waiting" and old.proposer == "rules"
     better = lead if is_open and lead.score > old.score else old
-    return replace(better, variables=tuple(dict.fromkeys(better.variables + old.variables + lead.variables)))
+    variables = tuple(dict.fromkeys(better.variables + old.variables + lead.variables))
+    return replace(better, variables=variables[:FOLLOWED_VARIABLES])
 
 
 def _chained(exploration: Exploration, nodes: Iterable[Node]) -> Exploration:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from workbench.experiment import run
 from workbench.experiment.lab import Lab
-from workbench.experiment.twin import parted, twin_of
+from workbench.experiment.twin import first_difference, nearest_pair, parted
 from workbench.experiment.values import sites_of
 from workbench.facts.contrast import Contrast, Site
 from workbench.facts.exploration import Exploration
@@ -17,6 +17,7 @@ from workbench.stages.batch import BATCHES, batch
 from workbench.stages.transitions import Event, Step
 from workbench.stages.trigger_gates import differential
 from workbench.stages.values import chain_table, code_of, subject_of
+from workbench.wording import counted
 
 BATCH_RUNS = 1000
 MOST_BATCHES = 4  # while one side is still thin
@@ -65,9 +66,10 @@ def probed(state: State, lab: Lab) -> Step:
     subject = subject_of(state, lab)
     found = state.contrast
     if found.crashing is None:
-        found = replace(found, crashing=0, twin=twin_of(subject, found.variants))
+        found = nearest_pair(subject, found, state.exploration.trigger)
     table = chain_table(replace(state, contrast=found), lab)
-    found = replace(found, sites=sites_of(table))
+    differing, hit = first_difference(table)
+    found = replace(found, sites=sites_of(table), differing=differing, differing_hit=hit)
     note = f"Probed {len(found.sites)} sites in {len(table.failing) + len(table.passing)} runs. "
     if found.twin is None:
         note += "No variant passes, so there is no twin."
@@ -77,7 +79,7 @@ def probed(state: State, lab: Lab) -> Step:
         parting, only_crashing, only_passing = parted(subject, crashing, twin)
         parting = parting or state.exploration.trigger
         found = replace(found, parting=parting, only_crashing=only_crashing, only_passing=only_passing)
-        note += f"The twin differs by {distance(crashing, twin)} bytes."
+        note += f"The twin differs by {counted(distance(crashing, twin), 'byte')}."
     exploration = _with_differential(state.exploration, _site_at_trigger(state, lab, found))
     return Step(replace(state, contrast=found, exploration=exploration), note, Event.PROBED)
 

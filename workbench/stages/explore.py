@@ -1,5 +1,7 @@
 """Explore: best-first from the failure, one function a step."""
 
+from collections.abc import Sequence
+
 import tree_sitter
 from msgspec.structs import replace
 
@@ -7,7 +9,7 @@ from workbench.bugs import Bug, bug_of
 from workbench.bugs.injection import DOES
 from workbench.code import flow
 from workbench.code.source import Function, short_name
-from workbench.code.syntax import condition
+from workbench.code.syntax import condition, line_of
 from workbench.errors import BadInput, NotReproduced
 from workbench.experiment import sinks
 from workbench.experiment.lab import Lab
@@ -17,7 +19,7 @@ from workbench.facts.exploration import Exploration, Node
 from workbench.facts.gates import objections_of
 from workbench.facts.state import State
 from workbench.propose.leads import Leads, Reached
-from workbench.stages.chain import with_leads, with_node
+from workbench.stages.chain import FOLLOWED_VARIABLES, with_leads, with_node
 from workbench.stages.recall import steered
 from workbench.stages.transitions import Event, Step
 from workbench.stages.trigger_gates import holds, judge_trigger
@@ -26,10 +28,18 @@ from workbench.stages.values import code_of, subject_of
 VISITS = 14  # more than can be probed, so that the chain is a choice
 LEAST_SCORE = 15
 SHOWN_NAMES = 4
-KEPT_VARIABLES = 12
+SHOWN_VARIABLES = 3
 TRACED_VARIABLES = 6  # whose writers are looked for
 CONTROLS = 3  # the nearest conditions around a statement
 PASSED_OVER_BELIEF = 0.3  # in a function whose statement has failed the trigger's gates
+_ROLES = {
+    "crash": "is used by the statement that fails,",
+    "caller": "is handed on",
+    "callee": "is handed back",
+    "writer": "takes part in the write",
+    "allocation": "takes part in the allocation",
+    "free": "takes part in the free",
+}
 
 
 def explore(state: State, lab: Lab) -> Step:
@@ -60,7 +70,7 @@ def explored_from_frames(state: State, lab: Lab) -> State:
 
 def leads_of(state: State, lab: Lab) -> Leads:
     bug = _bug(state, lab)
-    return Leads(bug.code, bug.failure, bug.firing_frames(bug.failure), reached(state, lab))
+    return Leads(bug.code, bug.failure, bug.firing_frames(bug.failure), reached(state, lab), _blocks(state, lab))
 
 
 def reached(state: State, lab: Lab) -> Reached:
@@ -71,6 +81,13 @@ def reached(state: State, lab: Lab) -> Reached:
     for place in subject_of(state, lab).reach:
         found.setdefault(place.file, set()).add(short_name(place.function))
     return found or None
+
+
+def _blocks(state: State, lab: Lab) -> set[tuple[str, int]]:
+    """The file and first line of each block that the failing run entered."""
+    if not state.reproduction:
+        return set()
+    return {(place.file, place.line) for place in subject_of(state, lab).reach}
 
 
 def _bug(state: State, lab: Lab) -> Bug:
@@ -126,8 +143,8 @@ def _visit(state: State, lab: Lab, node: Node) -> Step:
     is_fresh_crash = node.relation == "crash" and not node.variables
     note = f"It fires at {node.place}." if is_fresh_crash else f"{node.place.function} {node.reason}."
     node, found = _examined(state, lab, node)
-    if node.variables:
-        note += f" Critical: {', '.join(node.variables[:SHOWN_NAMES])}."
+    if node.critical:
+        note += f" Critical: {', '.join(dict(node.critical))}."
     exploration = state.exploration
     if exploration.trigger is None:
         callers = [one for one in found if one.relation == "caller"]
@@ -159,7 +176,8 @@ def _examined(state: State, lab: Lab, node: Node) -> tuple[Node, list[Node]]:
     variables = _critical(state, lab, node, function, statement)
     if state.exploration.trigger is None:
         node = replace(node, gates=judge_trigger(function, statement, node.place.line, variables, _bug(state, lab)))
-    node = replace(node, variables=tuple(flow.origins(function, statement, variables, depth=1))[:KEPT_VARIABLES])
+    followed = tuple(flow.origins(function, statement, variables, depth=1))[:FOLLOWED_VARIABLES]
+    node = replace(node, variables=followed, critical=_with_reasons(node, function, statement, followed))
     traced = replace(node, variables=tuple(flow.origins(function, statement, variables)))
     whole = [name for name in traced.variables if not name.endswith("]")][:TRACED_VARIABLES]
     element = [name for name in variables if name.endswith("]")][:1]
@@ -176,3 +194,23 @@ def _critical(state: State, lab: Lab, node: Node, function: Function, statement:
     if state.exploration.trigger is None and (bug.is_decided_by_control or not variables):
         variables += flow.variables(map(condition, flow.controls(statement)[:CONTROLS]))
     return variables
+
+
+def _with_reasons(
+    node: Node, function: Function, statement: tree_sitter.Node, variables: Sequence[str]
+) -> tuple[tuple[str, str], ...]:
+    """The few variables to show. An object is left out where one of its fields, further up the list, says more."""
+    shown = [name for at, name in enumerate(variables) if name not in map(flow.owner, variables[:at])]
+    return tuple((name, _reason(node, function, statement, name, shown)) for name in shown[:SHOWN_VARIABLES])
+
+
+def _reason(node: Node, function: Function, statement: tree_sitter.Node, name: str, others: list[str]) -> str:
+    line = line_of(statement)
+    if name in flow.mentioned(statement):
+        return f"{_ROLES.get(node.relation, 'is used')} at line {line}"
+    for write in reversed(flow.writes_in(function)):
+        if write.target in others and write.target != name and name in flow.variables([write.value]):
+            return f"flows into {write.target} at line {line_of(write.node)}"
+    if name in flow.variables(map(condition, flow.controls(statement))):
+        return f"decides whether line {line} runs"
+    return f"is named by the {node.proposer}" if node.proposer != "rules" else f"is shared with {node.parent}"

@@ -2,9 +2,12 @@
 
 from msgspec.structs import replace
 
+from workbench.code.source import short_name
 from workbench.experiment.lab import Lab
+from workbench.facts.cause import Cause, Mended
 from workbench.facts.learned import Learned
 from workbench.facts.state import State
+from workbench.propose.causes import mended_by
 from workbench.skills.store import sync_learned
 from workbench.stages.agent import marked
 from workbench.stages.consult import is_open
@@ -16,6 +19,7 @@ JUDGING_SECONDS = 5  # with less of the budget left, the outcome sets the qualit
 
 
 def learn(state: State, lab: Lab) -> Step:
+    state = replace(state, mended=_mended(state, lab))
     skills = list(from_session(state)) if state.job.use_skills else []
     if skills and state.job.patch is None and is_open(state) and lab.clock.seconds_left >= JUDGING_SECONDS:
         state, skills[0] = _marked(state, lab, skills[0])
@@ -30,6 +34,22 @@ def with_skills(state: State, *skills: Learned, without: str = "") -> State:
     learned = (*(one for one in state.learned if one.name not in names), *skills)
     sync_learned(state.learned, learned)
     return replace(state, learned=learned)
+
+
+def _mended(state: State, lab: Lab) -> Mended | None:
+    """The accepted patch's RepairSpec says it best, if that lies in the function that the patch mends."""
+    patch = state.accepted
+    if not patch:
+        return None
+    chain = [patch.spec.place, *state.exploration.chain] if patch.spec else state.exploration.chain
+    found = mended_by(lab.sources.code(), lab.sources.changes(patch.diff), chain)
+    if not found:
+        return None
+    place, deed = found
+    if patch.spec and patch.spec.cause and short_name(patch.spec.place.function) == short_name(place.function):
+        return Mended(patch.diff, Cause(patch.spec.place, patch.spec.cause, "patch"))
+    sentence = f"The fault is at line {place.line}, in {place.function or place.file}, where the patch {deed}."
+    return Mended(patch.diff, Cause(place, sentence, "patch"))
 
 
 def _outcome(state: State) -> str:

@@ -47,7 +47,7 @@ def _candidates(state: State, lab: Lab) -> list[Candidate]:
 
 
 def _from_all(state: State, lab: Lab) -> list[Candidate]:
-    edits = _edits(state, lab, state.specs)
+    edits = _edits(state, lab, [one for one in state.specs if one.standing != "ruled out"])
     return recall.with_effects(state, lab, edits.from_rewrite, edits.from_specs() + edits.from_code())
 
 

@@ -1,4 +1,4 @@
-"""Specify: rank the conditions that tell failing runs from passing ones, as RepairSpecs."""
+"""Specify: rank the conditions that tell failing runs from passing ones, as RepairSpecs, and enforce the best."""
 
 from collections.abc import Iterable, Sequence
 
@@ -13,7 +13,9 @@ from workbench.facts.corrections import EditSpec
 from workbench.facts.exploration import Node
 from workbench.facts.repair import RepairSpec
 from workbench.facts.state import State
+from workbench.propose.causes import judged
 from workbench.propose.conditions import Finding
+from workbench.propose.edits import edits_for
 from workbench.propose.specs import findings_in, specs_from
 from workbench.stages import recall
 from workbench.stages.chain import with_leads
@@ -24,6 +26,12 @@ from workbench.stages.values import chain_table, subject_of
 # A field whose value alone marks the failing runs sends Explore back for its writers.
 FOLLOWED_FINDINGS, FOLLOWED_SCORE = 6, 0.2
 FOLLOWED_WRITERS, FOLLOWED_BELIEF = 3, 0.7
+
+_STANDINGS = {
+    "confirmed": "Enforcing it takes the failure away.",
+    "suspect": "It is only a suspect.",
+    "ruled out": "It is ruled out as the cause.",
+}
 
 
 def specify(state: State, lab: Lab) -> Step:
@@ -38,8 +46,9 @@ def specify(state: State, lab: Lab) -> Step:
     own = specs_from(subject, table, findings)
     restated = _restated(state, lab, own)
     ranked = recall.ranked(state, lab, [*without(own, restated), *restated])
+    edits = edits_for(subject, state.exploration.trigger, ranked, table.probed)
     chosen = [one for one in state.specs if one.chosen]
-    specs = (*chosen, *without(ranked, chosen))
+    specs = (*chosen, *without(judged(subject, ranked, state.exploration.nodes, edits), chosen))
     wishes = (EditSpec(place=one.place, condition=one.condition) for one in restated)
     suggested = tuple(dict.fromkeys((*state.suggested, *wishes)))
     return Step(replace(state, specs=specs, suggested=suggested), _told(specs), Event.SPECIFIED)
@@ -59,9 +68,9 @@ def without(specs: Iterable[RepairSpec], others: Iterable[RepairSpec]) -> list[R
 
 def _told(specs: Sequence[RepairSpec]) -> str:
     if not specs:
-        return "No condition tells the runs apart."
+        return "No condition tells the runs apart, so the cause is unknown."
     best = specs[0]
-    note = f"Best of {len(specs)}: require {best.condition} at {best.place}; {best.counts}."
+    note = f"Best of {len(specs)}: require {best.condition} at {best.place}; {best.counts}. {_STANDINGS[best.standing]}"
     if best.skill and not best.chosen:
         note += f" The skill {best.skill} put it first."
     return note

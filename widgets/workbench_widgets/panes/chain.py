@@ -14,6 +14,7 @@ from workbench_widgets.rows import Row, arrow, paragraph
 from workbench_widgets.text import Line, Span
 from workbench_widgets.view_state import cause_of
 
+SHOWN_VARIABLES = 3
 ROOMY = 44  # columns from which a row has room for a file's name and a mark's word
 MARKS = {
     "fires": Span("✖", "bold crashing"),
@@ -173,22 +174,26 @@ class _Tree:
         about = {"place": place, "subject": node}
         maker = f", from the {node.proposer}" * (node.proposer not in ("rules", node.relation))
         yield from aside(f"{node.relation}{maker}, score {node.score:.0f}: {node.reason}", self.width, indent, **about)
-        if node.variables:
-            yield from self._variables(node.variables, indent, **about)
+        yield from self._variables(node, indent, **about)
         for gate in node.gates:
             yield from gate_rows(gate, self.width, indent, **about)
 
-    def _variables(self, names: Sequence[str], indent: int, **about: object) -> list[Row]:
-        line = [Span(f"{'':{indent}}critical ", "dim"), Span(", ".join(names), "type")]
-        return paragraph(line, self.width, indent, **about)
+    def _variables(self, node: Node, indent: int, **about: object) -> Iterator[Row]:
+        """A function that has not been examined has no reasons yet, so its first few share a row."""
+        unexplained = [(", ".join(node.variables[:SHOWN_VARIABLES]), "")] if node.variables else []
+        for name, reason in node.critical or unexplained:
+            line = [Span(f"{'':{indent}}critical ", "dim"), Span(name, "type"), Span(f" {reason}".rstrip(), "dim")]
+            yield from paragraph(line, self.width, indent, **about)
 
     def _trigger(self, place: Place) -> Iterator[Row]:
         about = {"place": place, "subject": self.nodes.get(place.function)}
         statement = " ".join(self.exploration.statement.split()) or place.function
         spans = [Span("  "), MARKS["trigger"], Span(f" {statement}")]
         yield Row(spans, _where(place, False), key="trigger", place=place, subject=about["subject"])
-        if self.exploration.variables:
-            yield from self._variables(self.exploration.variables, 4, **about)
+        fired = self.nodes.get(place.function)
+        if not (fired and fired.critical):
+            fired = Node(place=place, relation="crash", variables=self.exploration.variables)
+        yield from self._variables(fired, 4, **about)
         for gate in self.exploration.gates:
             yield from gate_rows(gate, self.width, 2, **about)
 

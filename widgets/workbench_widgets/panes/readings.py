@@ -38,7 +38,7 @@ class Reading:
 
 
 def readings(site: Site, view_state: ViewState) -> list[Reading]:
-    crashing, passing = pair_of_hits(site, view_state.hit)
+    crashing, passing = pair_of_hits(site, view_state.hit_at(site))
     spec = spec_in_force(view_state.state)
     named = [spec.condition, *(one.expression for one in spec.boundary)] if spec else []
     named *= bool(spec and spec.place.function == site.place.function)

@@ -26,7 +26,7 @@ class SpecPane(Pane):
 
     def basis(self) -> object:
         state = self.view_state.state
-        return state.specs, spec_in_force(state), state.contrast.variants, not state.specs and state.stage
+        return state.specs, state.cause, spec_in_force(state), state.contrast.variants, not state.specs and state.stage
 
     def hints(self) -> Line:
         return app_of(self).hints(("pick", "pick"), ("edit", "edit"), ("live_look", "live look"))
@@ -37,7 +37,7 @@ class SpecPane(Pane):
             return aside("A trace runs nothing, so it has no RepairSpec.", width)
         if not (chosen := spec_in_force(state)):
             if state.stage.position > Stage.SPECIFY.position:
-                return aside("No condition tells the runs apart, so the fix is probably not a check.", width)
+                return aside(state.cause or "No condition tells the runs apart.", width)
             return aside("Specify will rank the conditions that tell the crashing runs from the passing ones.", width)
         rows = list(self._details(chosen, width, 0))
         if len(state.specs) > 1:
@@ -67,8 +67,11 @@ class SpecPane(Pane):
         yield from labelled("require", Span(spec.condition, "bold cause"))
         where = [Span(str(spec.place), "accent"), Span(f" in {spec.place.function}" * bool(spec.place.function))]
         yield from labelled("before", *where, Span(f"; scope: {spec.scope}", "dim"))
-        if spec.cause:
-            yield from labelled("cause", Span(spec.cause))
+        named = self.view_state.state.named_cause
+        if named and named.place == spec.place and named.sentence.startswith(spec.cause):
+            yield from labelled("cause", Span(named.sentence))
+        elif spec.why:
+            yield from labelled(spec.standing, Span(f" {spec.why}"))
         if not indent and (counts.failing or counts.passing):  # a candidate's own row has them
             yield from labelled(
                 "broken",

@@ -112,7 +112,7 @@ class ValuesPane(Pane):
             left, right = pair.glance(0, column - 1), pair.glance(1, column - 1)
             yield Row([Span(fit("  input", names + 2), "dim"), *left, Span(" "), *right], key="input")
         if len(site.crashing) != 1 or len(site.passing) != 1:
-            hits = pair_of_hits(site, self.view_state.hit)
+            hits = pair_of_hits(site, self.view_state.hit_at(site))
             counts = [
                 Span(fit(_hit(*side), column), "dim") for side in zip(hits, (site.crashing, site.passing), strict=True)
             ]

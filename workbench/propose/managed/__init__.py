@@ -5,7 +5,7 @@ here. Among candidates of one rank, an earlier line wins.
 """
 
 from workbench.propose import terms
-from workbench.propose.managed import depth, guard, injection, keys, limits, paths, queries, translate
+from workbench.propose.managed import depth, guard, injection, keys, limits, paths, queries, siblings, translate
 from workbench.propose.managed.context import Shape
 
 FROM_SPECS: tuple[Shape, ...] = (
@@ -15,6 +15,7 @@ FROM_SPECS: tuple[Shape, ...] = (
     terms.wider_checks,
 )
 FROM_CODE: tuple[Shape, ...] = (
+    siblings.sibling_checks,
     translate.own_errors,
     limits.size_limits,
     depth.depth_limits,

@@ -39,6 +39,7 @@ class EditContext:
     reached: Mapping[Routine, set[int]]
     is_check: bool  # whether the harness raised the failure, and not the package
     sinks: Sequence[Sink]  # only of such a failure
+    script: str = ""  # the case, if it is a script or a test
 
     @property
     def dialect(self) -> Dialect:

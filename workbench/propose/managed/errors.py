@@ -47,6 +47,11 @@ def of_the_package(tree: Tree, module: Module, literal: str) -> Iterator[Exit]:
             yield Exit(raising.format(literal), Fit.USUAL, imports=imports)
 
 
+def is_general(error: str) -> bool:
+    """Whether it is one of the language's own, which any file can raise."""
+    return _GENERAL.fullmatch(error) is not None
+
+
 def _raised(routines: list[Routine]) -> Iterator[Node]:
     """The calls that make an error for a `raise` or a `throw`."""
     for routine in routines:

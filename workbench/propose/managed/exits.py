@@ -10,10 +10,11 @@ from workbench.code import flow
 from workbench.code.edits import Piece
 from workbench.code.layout import before
 from workbench.code.modules import Routine
-from workbench.code.syntax import CALLS, LOOPS, ancestors, body_of, children, line_of, part, text, walk
+from workbench.code.syntax import CALLS, ancestors, body_of, children, line_of, part, text, walk
 from workbench.propose.managed import errors
 from workbench.propose.managed.context import EditContext, has_room
-from workbench.propose.reasons import Exit, Fit, best_first
+from workbench.propose.managed.expected import expected_exits, forbids_errors
+from workbench.propose.reasons import Exit, Fit, best_first, onward_exits
 
 EXITS = 5
 _FAILING_VALUE = r"""(None|False|null|undefined|false|-1|nil|''|""|\[\]|\{\})"""
@@ -33,22 +34,24 @@ def exits(context: EditContext, routine: Routine, statement: Node, message: str)
     dialect = context.dialect
     literal = dialect.literal(message)
     found = [
+        *expected_exits(context.script, routine, literal),
         *errors.of_the_function(routine, statement, literal),
         *_returns(routine, statement, literal),
         *errors.of_the_file(routine, statement, literal),
+        *onward_exits(statement, dialect.end),
     ]
-    if any(ancestors(statement, *LOOPS)):
-        found.append(Exit(f"break{dialect.end}", Fit.POSSIBLE, "loop"))
-        found.append(Exit(f"continue{dialect.end}", Fit.POSSIBLE, "statement"))
     if dialect.raising:
         found += errors.of_the_package(context.tree, routine.source, literal)
         found.append(Exit(dialect.raising.format(literal), Fit.POSSIBLE))
+    if forbids_errors(context.script):
+        found = [way for way in found if not raises(way)]
     return best_first(found)[:EXITS]
 
 
 def complaints(context: EditContext, routine: Routine, statement: Node, message: str) -> list[Exit]:
     """The exits for a limit or an error. One that says nothing passes a cut-off result off as a whole one."""
-    return best_first(map(_worse_if_silent, exits(context, routine, statement, message)))
+    ways = (way for way in exits(context, routine, statement, message) if not way.is_silent)
+    return best_first(map(_worse_if_silent, ways))
 
 
 def check(routine: Routine, statement: Node, broken: str, way: Exit) -> Piece:
@@ -78,9 +81,9 @@ def _returns(routine: Routine, statement: Node, literal: str) -> Iterator[Exit]:
         if _FAILING_RETURN.fullmatch(text(leaving)) or _is_refusal(routine, leaving):
             yield Exit(text(leaving).removesuffix(";") + dialect.end, Fit.USUAL)
     if not any(map(children, own)):
-        yield Exit(f"return{dialect.end}", Fit.POSSIBLE)
+        yield Exit(f"return{dialect.end}", Fit.POSSIBLE, is_silent=True)
     elif not dialect.compiled:
-        yield Exit(f"return {dialect.null}{dialect.end}", Fit.DOUBTFUL)
+        yield Exit(f"return {dialect.null}{dialect.end}", Fit.DOUBTFUL, is_silent=True)
 
 
 def _is_refusal(routine: Routine, leaving: Node) -> bool:

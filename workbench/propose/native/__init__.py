@@ -4,12 +4,27 @@ A new shape is a function and a line here. Among candidates of one rank, an earl
 """
 
 from workbench.propose import terms
-from workbench.propose.native import bounds, clamp, depth, guard, initial, leak, lifetime, order, size, unchecked, width
+from workbench.propose.native import (
+    bounds,
+    clamp,
+    depth,
+    guard,
+    initial,
+    leak,
+    lifetime,
+    order,
+    siblings,
+    size,
+    terminator,
+    unchecked,
+    width,
+)
 from workbench.propose.native.context import Shape
 
 FROM_SPECS: tuple[Shape, ...] = (
     terms.wider_checks,
     guard.narrower_choices,
+    guard.macro_guards,
     guard.guards,
     terms.narrower_tests,
     clamp.clamps,
@@ -17,6 +32,9 @@ FROM_SPECS: tuple[Shape, ...] = (
 )
 FROM_CODE: tuple[Shape, ...] = (
     order.late_checks,
+    siblings.sibling_checks,
+    siblings.sibling_counts,
+    terminator.stops_at_terminator,
     width.unsigned_indices,
     bounds.corrected_comparisons,
     unchecked.checked_calls,

@@ -1,5 +1,6 @@
 """Hold a value within its bounds, instead of giving up."""
 
+import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -25,12 +26,16 @@ _BOUNDED_FORMS = {
 
 
 def clamps(context: EditContext) -> Iterator[Candidate]:
-    """A number that every comparison in a RepairSpec bounds is set to the nearest value that they allow."""
+    """A number that every comparison in a RepairSpec bounds is set to the nearest value that they allow.
+
+    That goes on with another number than the input gave, so the file must already do it to this one.
+    """
     for required in context.requirements:
         comparisons = _conjuncts(expression(required.condition))
         limits = list(map(_limits, comparisons))
         for name in limits[0]:
-            if required.site.scope.kind(name) in ("int", "enum") and all(name in one for one in limits):
+            is_bounded = required.site.scope.kind(name) in ("int", "enum") and all(name in one for one in limits)
+            if is_bounded and (required.is_stated or _is_clamped_elsewhere(required.site, name)):
                 checks = "\n".join(_clamping(one, name) for one in comparisons)
                 piece = before(required.site, checks)
                 yield required.candidate("clamp", f"Clamp {name}", "statement", Fit.POSSIBLE, [piece])
@@ -44,6 +49,14 @@ def bounded_calls(context: EditContext) -> Iterator[Candidate]:
             for room, rank in _rooms(site, text(arguments(call)[0])):
                 for piece in _bounded(site, call, room):
                     yield candidate(site, "clamp", f"Bound the {name}", f"{name} stays within {room}", rank, piece)
+
+
+def _is_clamped_elsewhere(site: NativeSite, variable: str) -> bool:
+    """As in `if (level > TOP) level = TOP;`, or in `level = MIN(level, TOP)`."""
+    name = re.escape(flow.last_name(variable))
+    by_check = rf"\b{name} *[<>]=? *(?P<limit>\w+)[^;{{]*\{{?\s*[\w.>-]*\b{name} = (?P=limit)\b"
+    by_call = rf"\b{name} = [\w:]*(?i:min|max|clamp)\w* ?\("
+    return re.search(f"{by_check}|{by_call}", site.function.source.data.decode("latin-1")) is not None
 
 
 def _rooms(site: NativeSite, buffer: str) -> Iterator[tuple[str, Rank]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 
 from tree_sitter import Node
@@ -9,11 +10,11 @@ from tree_sitter import Node
 from workbench.code import flow
 from workbench.code.edits import neutral
 from workbench.code.source import Function
-from workbench.code.syntax import LOOPS, ancestors, arguments, body_of, callee, children, line_of, part, text, walk
+from workbench.code.syntax import ancestors, arguments, body_of, callee, children, line_of, part, text, walk
 from workbench.languages.c.hazards import ALLOCATES, FREES
 from workbench.languages.c.probes import NativeSite
 from workbench.propose.native.context import lone_call, operand
-from workbench.propose.reasons import Exit, Fit, best_first
+from workbench.propose.reasons import Exit, Fit, best_first, onward_exits
 
 MOST = 5  # ways out of the function, each of which multiplies the guards
 _ERROR = re.compile(
@@ -30,7 +31,7 @@ _FITS = {
     r"\b(goto|return)\b": Fit.DOUBTFUL,
 }
 _NO_RETURN = re.compile(r"(?i)_?exit|abort|\w*(fatal|die|panic|throw|longjmp|error|err_?exit|bail|raise)\w*")
-_REPORTS = re.compile(r"(?i)err|warn|print|log|report|msg|fail")
+_REPORTS = re.compile(r"(?i)err|warn|print|puts|log|report|msg|fail")
 _STRING = re.compile(r'"(?:\\.|[^"\\])*"')
 _SETS_A_CONSTANT = re.compile(rf"[\w.>*()\[\]-]+ *= *-?([A-Z_][A-Z\d_]+|\d\w*|true|false|nullptr|{_STRING.pattern});")
 _LEAVING = ("return_statement", "goto_statement", "throw_statement")
@@ -64,7 +65,8 @@ def _borrowed(site: NativeSite, subject: str) -> Iterator[Exit]:
         if not all(map(site.scope.sees, flow.variables(copied))):
             continue
         code = "\n".join(lines)
-        yield Exit(code, _fit(site.function, code, body[-1]))
+        fit = _fit(site.function, code, body[-1])
+        yield Exit(code, fit, is_silent=fit is Fit.DOUBTFUL)
 
 
 @lru_cache(maxsize=64)
@@ -133,17 +135,16 @@ def _invented(function: Function) -> Iterator[Exit]:
         yield Exit(text(last), Fit.POSSIBLE)
     for pattern, code in _BY_RETURN_TYPE.items():
         if re.search(pattern, return_type(function)):
-            yield Exit(code, Fit.POSSIBLE)
+            yield Exit(code, Fit.POSSIBLE, is_silent=code == "return;")
             return
     yield Exit("return -1;", Fit.DOUBTFUL)
-    yield Exit("return 0;", Fit.DOUBTFUL)
+    yield Exit("return 0;", Fit.DOUBTFUL, is_silent=True)
 
 
 def _onward(statement: Node) -> Iterator[Exit]:
-    if any(ancestors(statement, *LOOPS, "switch_statement")):
-        yield Exit("break;", Fit.POSSIBLE, "loop")
-    if any(ancestors(statement, *LOOPS)):
-        yield Exit("continue;", Fit.DOUBTFUL, "loop")
+    yield from onward_exits(statement, ";")
+    if any(ancestors(statement, "switch_statement")):
+        yield Exit("break;", Fit.POSSIBLE, "loop", is_silent=True)
 
 
 def _owed(site: NativeSite) -> list[str]:
@@ -170,4 +171,4 @@ def _with_cleanup(way: Exit, cleanup: list[str]) -> Exit:
     if not last.startswith("return"):
         return way
     missing = [line for line in cleanup if line not in steps]
-    return Exit("\n".join([*steps, *missing, last]), way.fit)
+    return replace(way, code="\n".join([*steps, *missing, last]))

@@ -8,8 +8,19 @@ from typing import Literal
 from tree_sitter import Node
 
 from workbench.code import flow
-from workbench.code.edits import Piece, neutral
-from workbench.code.syntax import JUMPS, STATEMENTS, ancestors, children, line_of, own_parts, text
+from workbench.code.edits import Piece, in_block, neutral
+from workbench.code.syntax import (
+    JUMPS,
+    STATEMENTS,
+    ancestors,
+    body_of,
+    children,
+    condition,
+    line_of,
+    own_parts,
+    part,
+    text,
+)
 from workbench.experiment.candidate import Candidate, Rank
 from workbench.languages.c.hazards import FREES
 from workbench.languages.c.probes import NativeSite
@@ -18,7 +29,6 @@ from workbench.propose.native.context import (
     assigned,
     before,
     candidate,
-    instead,
     is_critical,
     plain_statements,
 )
@@ -58,7 +68,18 @@ def moves(context: EditContext) -> Iterator[Candidate]:
 def dropped_frees(context: EditContext) -> Iterator[Candidate]:
     for site in _frees(context):
         claim = "only the owner frees the memory"
-        yield candidate(site, "lifetime", "Drop a free", claim, Rank.FOUNDED, instead(site, ""))
+        yield candidate(site, "lifetime", "Drop a free", claim, Rank.FOUNDED, _removal(site))
+
+
+def _removal(site: NativeSite) -> Piece:
+    """The statement goes, and with it each `if` that holds nothing else and whose test does nothing."""
+    removed = site.statement
+    for check in ancestors(removed, "if_statement"):
+        is_all = body_of(part(check, "consequence")) == [removed] and not part(check, "alternative")
+        if not (is_all and in_block(check)) or flow.pure(condition(check)) != text(condition(check)):
+            break
+        removed = check
+    return Piece(site.function, removed, "statement", "")
 
 
 def _frees(context: EditContext) -> list[NativeSite]:
@@ -110,4 +131,4 @@ def _moved(site: NativeSite, side: Literal["before", "after"], anchor: Node, ran
     shown = text(site.statement)[:SHOWN_LETTERS].rstrip(";")
     insertion = Piece(site.function, anchor, side, neutral(site.function, site.statement))
     claim = f"{shown} comes {side} line {line_of(anchor)}"
-    return candidate(site, "order", f"Move {shown}", claim, rank, instead(site, ""), insertion)
+    return candidate(site, "order", f"Move {shown}", claim, rank, _removal(site), insertion)

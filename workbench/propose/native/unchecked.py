@@ -29,7 +29,8 @@ def checked_calls(context: EditContext) -> Iterator[Candidate]:
             continue
         summary = f"Check the result of {callee(call)}"
         claim = f"a failure of {callee(call)} is passed up"
-        for way, test in product(exits(site, "input")[:EXITS], _failure_tests(site, call)):
+        ways = [way for way in exits(site, "input") if not way.is_silent]
+        for way, test in product(ways[:EXITS], _failure_tests(site, call)):
             piece = instead(site, block(f"if ({test})", way.code))
             yield candidate(site, "error", summary, claim, Rank.FOUNDED.lowered(way.fit), piece)
 

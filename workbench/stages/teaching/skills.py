@@ -27,7 +27,7 @@ TITLE_CHARACTERS = 160
 SLUG_CHARACTERS = 48
 DIGEST_CHARACTERS = 8
 NOT_MUTATIONS = {"", "reported", "minimised", "corpus", "sample", "engineer", "counterexample", "model"}
-NOT_MUTATIONS |= {"challenger", "offered as valid"}
+NOT_MUTATIONS |= {"challenger", "offered as valid", "shrunk"}
 
 
 def from_correction(before: State, correction: Correction, after: State, effect: Effect | None = None) -> Learned:

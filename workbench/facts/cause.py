@@ -1,0 +1,52 @@
+"""The cause of a failure, once something has shown it; and what to say while nothing has."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from workbench.facts.contrast import Contrast
+from workbench.facts.exploration import Exploration
+from workbench.facts.failure import Place
+from workbench.facts.repair import RepairSpec
+
+NAMED = 2  # of the suspects that were ruled out
+
+
+class Cause(Struct, frozen=True):
+    """It is shown by the accepted patch, or by an experiment that enforced a condition in the failing run."""
+
+    place: Place
+    sentence: str
+    shown_by: Literal["experiment", "patch"]
+
+
+class Mended(Struct, frozen=True):
+    """The cause that one diff mends."""
+
+    diff: bytes
+    cause: Cause
+
+
+def confirmed_among(specs: Sequence[RepairSpec]) -> Cause | None:
+    for spec in specs:
+        if spec.standing == "confirmed":
+            return Cause(spec.place, f"{spec.cause} {spec.why}", "experiment")
+    return None
+
+
+def unknown(specs: Sequence[RepairSpec], exploration: Exploration, contrast: Contrast) -> str:
+    """That the cause is unknown, what was ruled out, and what the engineer can try."""
+    ruled_out = [spec for spec in specs if spec.standing == "ruled out"]
+    sentences = [f"Ruled out: {spec.condition} at {spec.place}. {spec.why}" for spec in ruled_out[:NAMED]]
+    return " ".join(["Cause unknown.", *sentences, _next_step(specs, exploration, contrast)])
+
+
+def _next_step(specs: Sequence[RepairSpec], exploration: Exploration, contrast: Contrast) -> str:
+    if contrast.twin is None:
+        return "No run passes: add an input like the failing one that does."
+    for spec in specs:
+        if spec.standing == "suspect":
+            return f"Decide whether {spec.condition} should hold at {spec.place}, and if so choose that RepairSpec."
+    place = contrast.differing or contrast.parting or exploration.trigger
+    return f"Compare the failing run with its twin at {place}, and state the condition that should hold."

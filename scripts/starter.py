@@ -13,13 +13,13 @@ from workbench.skills.store import STARTER, list_skills
 
 
 def acting(skills: list[Skill]) -> list[Skill]:
-    """Those with an effect, and the best mutation skill for each family of input."""
+    """The best mutation skill for each family of input. A sample's own fix fits no other program, and is left out."""
     best: dict[str, Skill] = {}
     for skill in sorted(skills, key=lambda one: (-one.header.quality, one.name)):
         if skill.store == "mutations":
             family = skill.header.facts["family"].split()[0]  # as it is recalled: without a binary format's magic
             best.setdefault(family, skill)
-    return [*(skill for skill in skills if skill.header.effect), *best.values()]
+    return list(best.values())
 
 
 def main() -> None:

@@ -283,7 +283,8 @@ class Controller(Steering):
     def _correct(self, correction: Correction) -> None:
         known = self.session.state.learned
         state = self.session.correct(correction)
-        skills = "".join(f" Kept as the skill {skill.name}." for skill in state.learned[len(known) :])
+        acting = [one for one in state.learned[len(known) :] if one.store != "experiences"]
+        skills = "".join(f" Kept as the skill {skill.name}." for skill in acting)
         who = f"{name}: " if (name := correction.by or self.session.by) else ""
         self._remark, self._trouble = f"✎ {who}{state.note}{skills}", ""
 

@@ -17,7 +17,6 @@ from workbench.errors import BadInput
 from workbench.facts.failure import Failure
 from workbench.facts.job import Job
 from workbench.facts.stage import Stage
-from workbench.facts.state import State
 from workbench.handover.result import judged_patch, verdict
 from workbench.languages import language_name
 from workbench.mutate.escapes import escaped
@@ -27,8 +26,6 @@ from workbench.reports.paths import TreeIndex
 from workbench.runtime.files import is_inside, read_inside, remove
 from workbench.runtime.snapshot import Snapshot
 from workbench.runtime.survey import survey
-from workbench.skills.store import sync_learned
-from workbench.stages.teaching.skills import from_failed_patch
 from workbench_sessions.session import Session
 from workbench_sessions.shelf import remove_session
 
@@ -56,13 +53,9 @@ class Watch:
             self.case = None
 
     def saw(self, output: str, given: dict[str, Any]) -> None:
-        """The first report opens the case. The same failure after an edit shows that the edit was no cure."""
-        if not (failure := self._failure(output)):
-            return
-        if not self.case:
+        """The first report opens the case."""
+        if not self.case and self._failure(output):
             self._open(propose_job(output, self._root, **given | {"src": str(self._root)}))
-        elif (first := self._failure(self.case.job.report)) and _alike(first, failure) and (diff := self._edits()):
-            self._remember(State(job=self.case.job, reported=first), diff, f"It still fails: {failure.headline}.")
 
     def briefing(self) -> str:
         """Once for each case. It comes from the report and the code alone, so that the agent hardly waits."""
@@ -116,8 +109,6 @@ class Watch:
         data = witness.input if witness else None if diff else state.reproduction.input
         said += f"\nWitness: {witness.happened}\nCommand: {witness.command}" if witness else ""
         said += "" if data is None else f"\nInput: {escaped(data[:WITNESS_BYTES])}"
-        if diff:
-            self._remember(state, diff, said)
         self._save(replace(case, judged=diff, objection=said))
         return said
 
@@ -152,10 +143,6 @@ class Watch:
             if before != after and "CMakeFiles/" not in file and not code.is_harness(file):
                 changes[file] = before, after
         return make_diff(changes)
-
-    def _remember(self, state: State, diff: bytes, feedback: str) -> None:
-        if state.job.use_skills:
-            sync_learned((), [from_failed_patch(state, diff, feedback)])
 
     def _save(self, case: Case) -> None:
         self.case = case

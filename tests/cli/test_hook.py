@@ -49,13 +49,12 @@ def test_the_gate_holds_an_agent_until_its_edits_pass(desk, send):
     assert (cured.returncode, cured.stdout, cured.stderr) == (0, "", "")
 
 
-def test_without_the_gate_it_keeps_the_report_and_learns_from_a_failed_edit(desk, send):
+def test_without_the_gate_it_keeps_the_report_and_learns_nothing_from_a_failed_edit(desk, send):
     crash(send, desk)
     assert "query-" in run(desk, "sessions").stdout
     edit(desk, b"in->size == 0")
     crash(send, desk)
-    [skill] = list_skills().skills
-    assert (skill.store, "+if (in->size == 0)" in skill.body) == ("corrections", True)
+    assert list_skills().skills == []
     assert send("Stop").returncode == 0
 
 

@@ -59,7 +59,7 @@ def test_a_right_condition_becomes_the_patch_and_a_skill(session):
     old = session.state.accepted.diff
     session.correct(told.EditSpec(place=line_with(session, b"c = hex_byte("), condition="in->size - in->pos >= 3"))
     assert (session.state.stage, session.state.accepted) == (Stage.PATCH, None)
-    assert [skill.store for skill in list_skills().skills] == ["corrections"]
+    assert [skill.header.facts["kind"] for skill in list_skills().skills] == ["EditSpec"]
     patch = run_to(session, Stage.VERIFY).patch
     assert patch.diff != old and b"in->size - in->pos < 3" in patch.diff
 

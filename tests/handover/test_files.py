@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
+from workbench.facts.cause import Cause, Mended
 from workbench.handover.files import write_handover
 from workbench.handover.portable import handed_patch
 from workbench.handover.report import report
@@ -61,7 +62,7 @@ def test_without_a_patch_the_report_has_the_cause_and_the_witnesses(finished, tm
     text = (tmp_path / "report.md").read_text()
     for expected in (
         "No patch passed",
-        "The likeliest cause, unconfirmed: The cause is plain.",
+        "Cause unknown.",
         "Rejected patches",
         witness["input"],
     ):
@@ -78,13 +79,15 @@ def test_without_a_patch_the_chain_comes_before_a_far_fetched_condition(finished
 
 
 @pytest.mark.parametrize("handed_in", [False, True])
-def test_only_a_patch_made_from_the_cause_confirms_it(finished, tmp_path, handed_in):
+def test_the_cause_is_the_one_that_the_accepted_patch_mends(finished, tmp_path, handed_in):
     state = finished(tmp_path)
     if handed_in:
         state = replace(state, patches=(replace(state.accepted, spec=None),), specs=state.specs[1:])
+        cause = Cause(state.exploration.trigger, "The patch mends another", "patch")
+        state = replace(state, mended=Mended(state.accepted.diff, cause))
     write_handover(state, None, tmp_path / "out")
     for name in ("report.md", "report.html", "result.sarif"):
-        assert ("unconfirmed" in (tmp_path / "out" / name).read_text()) == handed_in
+        assert ("The patch mends another" in (tmp_path / "out" / name).read_text()) == handed_in
 
 
 @pytest.mark.parametrize("name", ["result", "spec"])

@@ -4,6 +4,7 @@ from tests.screen.driving import using
 from workbench.facts import corrections as said
 from workbench.facts.stage import Stage
 from workbench.skills.store import list_skills
+from workbench.stages.teaching.skills import is_fix
 
 
 async def made(user, kind):
@@ -32,13 +33,13 @@ async def test_an_edited_condition_is_checked_redone_and_kept_as_a_skill(repaire
         await user.fill("in->pos + 2 < in->si")
         await user.sees("in->size")
         await user.press("tab", "down", "down", "down", *"two", "enter")
-        await user.sees("Kept as the skill")
+        await user.sees("Your RepairSpec is")
         await user.rest()
-        assert "Kept as the skill" in user.words
+        assert "Your RepairSpec is" in user.words
         assert user.state.specs[0].condition == "in->pos + 2 < in->size"
         assert user.state.stage is Stage.DONE
         assert user.state.patches[0].diff != before.patches[0].diff
-        [skill] = [skill for skill in user.state.learned if skill.store == "corrections"]
+        [skill] = [skill for skill in user.state.learned if is_fix(skill)]
         assert skill.name in [record.name for record in list_skills().skills]
         await user.press("6")
         await user.find(skill.name)

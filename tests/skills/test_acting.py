@@ -134,9 +134,18 @@ def test_a_patch(program):
         return told.EditPatch(diff=make_diff({"p.c": (old, old.replace(b"strcpy(kept, name);", new))}))
 
     wanted = b'if (snprintf(shown, sizeof shown, "%s", text) >= (int)sizeof shown)\n+        return -2;'
-    teach(program(GREETING, "greet", b"Bartholomew\n"), edit)
+    with opened(program(GREETING, "greet", b"Bartholomew\n", max_runs=3000)) as session:
+        run_to(session, Stage.SPECIFY)
+        session.correct(edit(session))
+        state = run_to(session)
+    assert (state.named_cause.place.function, state.named_cause.shown_by) == ("greet", "patch")
+
+    renamed = GREETING.replace("kept", "copy").replace("name", "who").replace("greet", "hail")
+    again, note = first_patch(program(renamed, "hail", b"Bartholomew\n"))
+    assert b'+    if (snprintf(copy, sizeof copy, "%s", who) >= (int)sizeof copy)' in again.diff
+    assert "The skill fix-the-stack-buffer-overflow-as-in-greet" in note
+
     crash = b"This side up, please\n"
-    assert wanted not in first_patch(program(LABELS, "label", crash, use_skills=False))[0].diff
     patch, _ = first_patch(program(LABELS, "label", crash))
     assert wanted in patch.diff and patch.proposer == "skill"
 

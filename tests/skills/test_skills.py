@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from workbench.errors import BadInput
 from workbench.facts import corrections as kinds
+from workbench.facts.cause import Cause, Mended
 from workbench.facts.contrast import Contrast, Variant
 from workbench.facts.exploration import Exploration
 from workbench.facts.failure import Failure, Frame, Place
@@ -14,13 +15,15 @@ from workbench.facts.job import Job
 from workbench.facts.learned import Learned
 from workbench.facts.repair import Confidence, Patch, RepairSpec
 from workbench.facts.state import State
+from workbench.skills.effect import Effect
 from workbench.skills.store import find_skill, list_skills, remove_skill, sync_learned
-from workbench.stages.teaching.skills import from_correction, from_session
+from workbench.stages.teaching.skills import from_correction, from_fix, from_session
 
 FOREIGN = 'a`` <script>[x](y)\n+++\n```\n\x1b[2J"""\\'
 TRIGGER, CAUSE = Place("t.c", 9, "read_name"), Place("t.c", 30, "read_row")
 SPEC = RepairSpec(place=CAUSE, condition="pos < len")
 LEAK = Gate("new failures", "rejected", "It leaks.", Witness(happened="memory-leak in new_row"))
+BOOST = Effect(steer="boost", function="read_row")
 STATE = State(
     job=Job(src="/home/me/table", input=b"a=1;"),
     reported=Failure(
@@ -75,15 +78,16 @@ def folder(tmp_path, monkeypatch):
     return tmp_path / "skills"
 
 
-def learn(correction):
-    return from_correction(STATE, correction, replace(STATE, note="It holds in every passing run."))
+def learn(correction, effect=None):
+    return from_correction(STATE, correction, replace(STATE, note="It holds in every passing run."), effect)
 
 
-def test_every_correction_becomes_a_skill_in_which_foreign_text_stays_text():
+def test_every_correction_is_kept_with_foreign_text_as_text_and_is_no_skill_without_an_effect():
     assert {type(correction) for correction in CORRECTIONS} == set(typing.get_args(kinds.Correction))
     sync_learned((), [*map(learn, CORRECTIONS), *from_session(STATE)])
     skills, broken = list_skills()
-    assert (len(skills), broken) == (len(CORRECTIONS) + 3, [])
+    assert (len(skills), broken) == (len(CORRECTIONS) + 2, [])
+    assert "corrections" not in {skill.store for skill in skills}
     for skill in skills:
         page = MarkdownIt().render(skill.body)
         assert ("<script" in page, "<a " in page, "\x1b" in skill.text) == (False, False, False)
@@ -99,10 +103,12 @@ def test_a_correction_skill_holds_both_answers_and_the_feedback():
 
 
 def test_a_session_leaves_one_skill_in_each_store_however_often_it_is_repeated():
-    sync_learned((), from_session(STATE))
-    sync_learned((), from_session(replace(STATE, runs=7)))
+    mended = replace(STATE, mended=Mended(STATE.accepted.diff, Cause(CAUSE, "The row is short.", "patch")))
+    for state in (mended, replace(mended, runs=7)):
+        sync_learned((), [*from_session(state), from_fix(state, state.accepted, BOOST)])
     correction, mutation, experience = list_skills().skills
-    assert (correction.header.facts["gate"], "memory-leak in new_row" in correction.body) == ("new failures", True)
+    before, after = correction.body.split("new failures: It leaks.\nThe row is short.")
+    assert ("+return 0;" in before, "+goto fail;" in after) == (True, True)
     assert mutation.header.facts["transformation"] == "extend"
     assert mutation.header.facts["outcomes"]["set number"] == {"fails": 1, "passes": 0, "other": 0}
     assert (experience.header.facts["spec"]["condition"], experience.header.quality) == ("pos < len", 0.9)
@@ -115,7 +121,7 @@ def test_a_session_without_a_patch_leaves_a_weak_experience():
 
 
 def test_an_undo_removes_a_skill_unless_it_was_edited_by_hand(folder):
-    kept, undone = learn(CORRECTIONS[2]), learn(CORRECTIONS[3])
+    kept, undone = learn(CORRECTIONS[2], BOOST), learn(CORRECTIONS[3])
     sync_learned((), [kept, undone])
     edited = "\ufeff" + kept.text.replace("Boost", "Favour").replace("\n", "\r\n")
     (folder / "corrections" / f"{kept.name}.md").write_text(edited)
@@ -141,7 +147,7 @@ def test_an_edit_in_the_session_is_written():
     ],
 )
 def test_a_broken_file_is_named_skipped_and_can_be_removed(folder, text, reason):
-    sync_learned((), [learn(CORRECTIONS[2])])
+    sync_learned((), [learn(CORRECTIONS[2], BOOST)])
     (folder / "corrections" / "mine.md").write_text(text)
     [_], [message] = list_skills()
     assert "mine.md" in message and reason in message

@@ -166,6 +166,9 @@ def _skills(parser: ArgumentParser) -> None:
     for name, purpose in (("show", "print one"), ("edit", "open one in $EDITOR"), ("remove", "delete one")):
         action(name, purpose).add_argument("name", metavar="NAME", help="or its start")
     action("search", "find those most like some words").add_argument("words", nargs="+", metavar="WORD")
+    scan = action("scan", "list the places in a tree that are like those of earlier fixes")
+    scan.add_argument("tree", nargs="?", type=Path, default=Path(), metavar="DIR", help="default: the current folder")
+    scan.add_argument("--sarif", type=Path, metavar="FILE", help="also write them as SARIF")
     where = action("export", "copy your own to a folder, or print them as rules").add_mutually_exclusive_group(
         required=True
     )

@@ -13,6 +13,7 @@ from workbench.cli.output import say
 from workbench.errors import BadInput
 from workbench.skills.record import Skill
 from workbench.skills.store import find_skill, list_skills, own_folder, remove_skill, skill_path
+from workbench.wording import counted
 
 
 def list_all(arguments: Namespace) -> int:
@@ -57,6 +58,27 @@ def search(arguments: Namespace) -> int:
     return 0
 
 
+def scan(arguments: Namespace) -> int:
+    from workbench import owned
+    from workbench.handover.suspects import in_words, suspects_as_sarif
+    from workbench.skills.scan import suspects
+
+    tree = arguments.tree
+    if not tree.is_dir():
+        raise BadInput(f"{tree} is not a folder.", "Name the root of a source tree.")
+    if arguments.sarif:
+        owned.check_file(arguments.sarif)
+    skills, broken = list_skills(tree)
+    _warn(broken)
+    found = suspects(tree.resolve(), skills)
+    for suspect in found:
+        say(f"{tree / suspect.place.file}:{suspect.place.line}: warning: {in_words(suspect)}")
+    say(f"{counted(len(found), 'suspect')}. Nothing was built or run.", sys.stderr)
+    if arguments.sarif:
+        owned.write_file(arguments.sarif, suspects_as_sarif(found))
+    return 0
+
+
 def export(arguments: Namespace) -> int:
     from workbench.skills.sharing import as_rules, copy_skills
 
@@ -94,7 +116,7 @@ def warm(arguments: Namespace) -> int:
         say(f"{path.name}: {session.state.note}")
     if not learned:
         raise BadInput("Nothing was learned.", "Give inputs that still crash this tree.")
-    say(f"\n{len(learned)} skills from {len(jobs)} crashes are in {own_folder()}.")
+    say(f"\n{len(learned)} skills and experiences from {len(jobs)} crashes are in {own_folder()}.")
     return 0
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from workbench.facts.contrast import Contrast
 from workbench.facts.exploration import Exploration
 from workbench.facts.failure import Place
-from workbench.facts.repair import RepairSpec
+from workbench.facts.repair import FAR_FETCHED, RepairSpec
 
 NAMED = 2  # of the suspects that were ruled out
 
@@ -37,9 +37,12 @@ def confirmed_among(specs: Sequence[RepairSpec]) -> Cause | None:
 
 def unknown(specs: Sequence[RepairSpec], exploration: Exploration, contrast: Contrast) -> str:
     """That the cause is unknown, what was ruled out, and what the engineer can try."""
-    ruled_out = [spec for spec in specs if spec.standing == "ruled out"]
+    serious = [spec for spec in specs if spec.score >= FAR_FETCHED]
+    ruled_out = [spec for spec in serious if spec.standing == "ruled out"]
     sentences = [f"Ruled out: {spec.condition} at {spec.place}. {spec.why}" for spec in ruled_out[:NAMED]]
-    return " ".join(["Cause unknown.", *sentences, _next_step(specs, exploration, contrast)])
+    if not serious and contrast.twin is not None:
+        sentences.append("No condition on the probed values tells the failing runs from the passing ones well.")
+    return " ".join(["Cause unknown.", *sentences, _next_step(serious, exploration, contrast)])
 
 
 def _next_step(specs: Sequence[RepairSpec], exploration: Exploration, contrast: Contrast) -> str:

@@ -124,7 +124,7 @@ class State(Struct, frozen=True, kw_only=True):
             return confirmed_among(self.specs)
         if self.mended and self.mended.diff == patch.diff:
             return self.mended.cause
-        return Cause(patch.spec.place, patch.spec.cause, "patch") if patch.spec else None
+        return Cause(patch.spec.place, patch.spec.cause, "patch") if patch.spec and patch.spec.cause else None
 
     @property
     def cause(self) -> str:

@@ -29,17 +29,17 @@ def as_sarif(state: State, tree: Path | None) -> bytes:
     if (failure := state.failure) and (trigger := state.exploration.trigger):
         weakness = cwe(state)
         tags = ["security", *([f"external/cwe/{weakness[0].lower()}"] if weakness else [])]
-        about = _message(weakness[1] if weakness else failure.kind)
+        about = message(weakness[1] if weakness else failure.kind)
         run["tool"]["driver"]["rules"].append(
             {"id": failure.kind, "shortDescription": about, "properties": {"tags": tags}}
         )
-        steps = [{"location": _location(place) | {"message": _message(words)}} for place, words in remarks(state)]
+        steps = [{"location": location(place) | {"message": message(words)}} for place, words in remarks(state)]
         words = " ".join(filter(None, (f"{failure.headline}.", state.cause, verdict(state))))
         result = {
             "ruleId": failure.kind,
             "level": "error",
-            "message": _message(words),
-            "locations": [_location(trigger)],
+            "message": message(words),
+            "locations": [location(trigger)],
         }
         run["results"].append(
             result | {"codeFlows": [{"threadFlows": [{"locations": steps}]}], "fixes": _fixes(state, tree)}
@@ -58,7 +58,7 @@ def remarks(state: State) -> list[tuple[Place, str]]:
     return steps + ([(trigger, f"{state.failure.kind} fires here")] if trigger and state.failure else [])
 
 
-def _message(text: str) -> Json:
+def message(text: str) -> Json:
     """Brackets would make a link, and braces a placeholder."""
     return {"text": re.sub(r"[\[\]]", r"\\\g<0>", visible(text)).replace("{", "{{").replace("}", "}}")}
 
@@ -67,7 +67,7 @@ def _artifact(file: str) -> Json:
     return {"uri": quote(file, errors="surrogateescape"), "uriBaseId": "%SRCROOT%"}
 
 
-def _location(place: Place) -> Json:
+def location(place: Place) -> Json:
     return {
         "physicalLocation": {"artifactLocation": _artifact(place.file), "region": {"startLine": max(place.line, 1)}}
     }
@@ -89,7 +89,7 @@ def _fixes(state: State, tree: Path | None) -> list[Json]:
     ]
     if len(changes) < len(files):
         return []
-    return [{"description": _message(patch.summary), "artifactChanges": changes}]
+    return [{"description": message(patch.summary), "artifactChanges": changes}]
 
 
 def _replacements(old: bytes, new: bytes) -> Iterator[Json]:

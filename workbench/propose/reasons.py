@@ -126,7 +126,7 @@ def suggested(place: Place, shape: str, summary: str, claim: str, rank: Rank, pi
         place=place,
         condition=claim,
         checkable=False,
-        cause=f"The fault is at line {place.line}, in {place.function}: the failure goes away once {claim}.",
+        cause=f"The fault is at line {place.line}, in {place.function}: the failure goes away when {claim}.",
         score=SCORES[rank],
     )
     return Candidate(tuple(pieces), shape, f"{summary} in {place.function}", rank, spec)

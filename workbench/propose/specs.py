@@ -1,5 +1,6 @@
 """From a table of values to RepairSpecs: the best conditions of every site, weighed by where they lie."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -31,11 +32,11 @@ BOUND_ON_LIFETIME = 0.5  # a bound can keep runs away from a use after free, but
 
 def findings_in(subject: Subject, table: Table, leads: Leads, trigger: Place) -> list[Finding]:
     """Best first."""
-    ceilings = _ceilings(table.probed.sites)
     found = []
     for site in table.probed.sites:
         subject.clock.check()
         if not site.at_end and site.number in table.failing[0]:
+            ceilings = _ceilings(table.probed.sites, site.function)
             found += Evidence(site, *table.hits_at(site), len(table.failing)).findings(ceilings)
     weighed = [replace(one, score=one.score * _factor(subject, table, leads, trigger, one)) for one in found]
     return list(_varied(sorted(weighed, key=lambda one: -one.score)))
@@ -51,10 +52,15 @@ def specs_from(subject: Subject, table: Table, findings: Sequence[Finding]) -> l
     return specs
 
 
-def _ceilings(sites: Sequence[ProbeSite]) -> dict[int, str]:
-    """Values that mean something at the trigger, such as an array's last index, each as the code spells it."""
-    demands = filter(None, (probe.demand for site in sites if site.belief == 1 for probe in site.probes))
-    return {demand.ceiling: demand.high for demand in demands if demand.ceiling}
+def _ceilings(sites: Sequence[ProbeSite], function: Function) -> dict[int, str]:
+    """Values that mean something at the trigger, such as an array's last index, as the function could spell each."""
+    found = {}
+    for site in (one for one in sites if one.belief == 1):
+        hidden = set() if site.function is function else site.function.locals
+        for demand in filter(None, (probe.demand for probe in site.probes)):
+            if demand.ceiling:
+                found[demand.ceiling] = demand.high if hidden.isdisjoint(re.findall(r"\w+", demand.high)) else ""
+    return found
 
 
 def _factor(subject: Subject, table: Table, leads: Leads, trigger: Place, finding: Finding) -> float:

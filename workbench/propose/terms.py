@@ -9,7 +9,7 @@ from tree_sitter import Node
 from workbench.code import flow
 from workbench.code.edits import Piece
 from workbench.code.source import Function, Source
-from workbench.code.syntax import LOOPS, ancestors, body_of, condition, part, text
+from workbench.code.syntax import CALLS, LOOPS, ancestors, body_of, condition, part, text, walk
 from workbench.experiment.candidate import Candidate
 from workbench.facts.repair import Scope
 from workbench.languages.sites import ProbeSite
@@ -17,7 +17,8 @@ from workbench.propose.reasons import Fit, Requirement
 
 ENCLOSING = 2  # how many of the branches and loops around a statement are tried
 _CONTROLS = ("if_statement", *LOOPS)
-_FAILS = re.compile(r"(?i)err|fail|null|false|-1|inval|print|puts|throw|raise")
+_FAILS = re.compile(r"(?i)err|fail|null|false|-1|inval")
+_SAYS = re.compile(r"print|puts|throw|raise")
 
 
 class Conditions(Protocol):
@@ -39,7 +40,7 @@ def wider_checks(context: Conditions) -> Iterator[Candidate]:
         source = required.site.function.source
         old = _spelled(source, test)
         broken = source.dialect.negated(required.condition)
-        fit = Fit.USUAL if _FAILS.search(text(part(check, "consequence"))) else Fit.POSSIBLE
+        fit = Fit.USUAL if _reports_a_failure(check, test) else Fit.POSSIBLE
         for form in _either_way_round(source, broken, source.dialect.or_, old):
             yield with_term(context, required, test, form, "function", fit)
 
@@ -63,6 +64,14 @@ def with_term(
 ) -> Candidate:
     pieces = context.replacing(required.site.function, test, form)
     return required.candidate("condition", f"Also require {required.condition}", scope, fit, pieces)
+
+
+def _reports_a_failure(check: Node, test: Node) -> bool:
+    """A message after a call is about that call's answer, and would be untrue of the new condition."""
+    body = body_of(part(check, "consequence"))
+    if _FAILS.search(text(body[-1])):
+        return True
+    return not any(walk(test, *CALLS)) and any(_SAYS.search(text(one)) for one in body)
 
 
 def _spelled(source: Source, test: Node) -> str:

@@ -66,6 +66,11 @@ class Bank:
                 hits.setdefault(at, hit)
         return list(hits.values())[:count]
 
+    def fixes(self) -> list[Skill]:
+        """Those that hold an accepted diff as a pattern and have not sunk, the best first."""
+        ranked = sorted(zip(self.quality, self.skills, strict=True), key=lambda pair: -pair[0])
+        return [one for quality, one in ranked if quality >= SUNK and one.header.effect and one.header.effect.edits]
+
     def _nearest(self, query: Vectors, members: list[int], tier: Tier) -> dict[int, Hit]:
         import faiss
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from workbench.errors import BadInput
-from workbench.skills.effect import Effect
+from workbench.skills.effect import Effect, Hunk
 from workbench.skills.record import Skill, code
 from workbench.skills.store import Listing, own_folder, read_folder, write_skill
 
@@ -51,7 +51,7 @@ def as_rules(skills: Sequence[Skill]) -> str:
             "No skill holds a general rule yet.", "They come from your corrections to RepairSpecs and patches."
         )
     sections = (f"### When you repair {code(kind)}\n\n" + "\n".join(own) for kind, own in sorted(rules.items()))
-    legend = "`$1`, `$2` and so on stand for any variable or number, and `$exit` for the function's way of failing."
+    legend = "`$1`, `$name` and so on stand for any variable, and `$exit` for the function's way of failing."
     return "\n\n".join(["## Repairing crashes", legend, *sections])
 
 
@@ -61,8 +61,16 @@ def _sentences(effect: Effect) -> list[str]:
         found.append(f"Require {code(condition.write)}, not {code(condition.find)}.")
     if patch := effect.patch:
         found.append(_HOW.get(patch.how, "Replace {} with {}.").format(code(patch.find), code(patch.write)))
+    if effect.edits and not effect.patch:
+        found += [_in_words(hunk) for hunk in effect.edits[0].hunks if not hunk.is_anchor]
     if effect.prefer_shape:
         found.append(f"Prefer a patch of the shape {code(effect.prefer_shape)}.")
     if effect.avoid_shape:
         found.append(f"Avoid a patch of the shape {code(effect.avoid_shape)}.")
     return found
+
+
+def _in_words(hunk: Hunk) -> str:
+    if not hunk.find:
+        return f"Between {code(hunk.above)} and {code(hunk.below)}, add {code(hunk.write)}."
+    return f"Replace {code(hunk.find)} with {code(hunk.write)}." if hunk.write else f"Remove {code(hunk.find)}."

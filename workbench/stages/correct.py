@@ -68,7 +68,7 @@ def correct(state: State, correction: Correction, lab: Lab) -> State:
     after = taken(_CORRECTIONS[type(correction)](after, lab, correction))
     approved = tuple(stage for stage in after.approved if stage.position < correction.stage.position)
     after = replace(after, approved=approved, runs=after.runs + lab.clock.runs)
-    return with_skills(after, from_correction(state, correction, after, effect_of(state, correction, after, lab)))
+    return with_skills(after, from_correction(state, correction, after, effect_of(state, correction, after)))
 
 
 def _check_is_due(state: State, correction: Correction) -> None:

@@ -1,4 +1,4 @@
-"""Learn: leave an experience, and what the gates and the mutations taught."""
+"""Learn: name the cause that the accepted patch mends, and leave skills and an experience."""
 
 from msgspec.structs import replace
 
@@ -8,10 +8,11 @@ from workbench.facts.cause import Cause, Mended
 from workbench.facts.learned import Learned
 from workbench.facts.state import State
 from workbench.propose.causes import mended_by
-from workbench.skills.store import sync_learned
+from workbench.skills.store import LARGEST_BYTES, sync_learned
 from workbench.stages.agent import marked
 from workbench.stages.consult import is_open
-from workbench.stages.teaching.skills import from_session, revised
+from workbench.stages.teaching.effects import effect_of_fix
+from workbench.stages.teaching.skills import author_of, from_fix, from_session, is_fix, revised
 from workbench.stages.transitions import Event, Step
 from workbench.wording import counted
 
@@ -23,9 +24,12 @@ def learn(state: State, lab: Lab) -> Step:
     skills = list(from_session(state)) if state.job.use_skills else []
     if skills and state.job.patch is None and is_open(state) and lab.clock.seconds_left >= JUDGING_SECONDS:
         state, skills[0] = _marked(state, lab, skills[0])
+    skills += _fix(state, lab)
     note = _outcome(state)
-    if skills:
-        note += f" Learned {counted(len(skills), 'skill')}."
+    if acting := [one for one in skills if one.store != "experiences"]:
+        note += f" Learned {counted(len(acting), 'skill')}."
+    for outdated in filter(is_fix, state.learned):  # of a patch that has since been replaced
+        state = with_skills(state, without=outdated.name)
     return Step(with_skills(state, *skills), note, Event.LEARNED)
 
 
@@ -50,6 +54,18 @@ def _mended(state: State, lab: Lab) -> Mended | None:
         return Mended(patch.diff, Cause(patch.spec.place, patch.spec.cause, "patch"))
     sentence = f"The fault is at line {place.line}, in {place.function or place.file}, where the patch {deed}."
     return Mended(patch.diff, Cause(place, sentence, "patch"))
+
+
+def _fix(state: State, lab: Lab) -> list[Learned]:
+    """The accepted patch as a skill, unless it is a skill's own diff again or has no pattern that a file can hold."""
+    patch = state.accepted
+    if not (state.job.use_skills and patch and state.mended) or patch.shape == "taught":
+        return []
+    effect = effect_of_fix(state, lab, state.mended, author_of(patch))
+    if not effect.edits:
+        return []
+    skill = from_fix(state, patch, effect)
+    return [skill] if len(skill.text.encode()) <= LARGEST_BYTES else []
 
 
 def _outcome(state: State) -> str:

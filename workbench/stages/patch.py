@@ -12,7 +12,7 @@ from workbench.experiment.survival import Inputs, Survivor
 from workbench.facts.repair import Counts, Patch, RepairSpec
 from workbench.facts.state import State
 from workbench.propose.edits import Edits, edits_for
-from workbench.stages import recall, rounds
+from workbench.stages import recall, rounds, taught
 from workbench.stages.transitions import Event, Step
 from workbench.stages.values import chain_probed, chain_table, subject_of
 
@@ -22,6 +22,8 @@ def patch(state: State, lab: Lab) -> Step:
         given = Patch(diff=state.job.patch, summary="The patch that was handed in", proposer="engineer")
         return Step(replace(state, patches=(given,)), "Judging the patch that was handed in.", Event.PROPOSED)
     lab.log.progress("Proposing patches")
+    if earlier := taught.proposed_first(state, lab):
+        return _repeated(state, lab, earlier)
     candidates = _candidates(state, lab)
     runs = state.runs + lab.clock.runs
     found = screen(subject_of(state, lab), candidates, _inputs(state, lab))
@@ -31,12 +33,22 @@ def patch(state: State, lab: Lab) -> Step:
         note += f" {found.untried} were not tried."
     if state.aside:
         return rounds.joined(state, patches[0]) if patches else rounds.given_up(state, note)
+    if not patches and (earlier := taught.proposed_last(state, lab)):
+        return _repeated(state, lab, earlier)
     if not patches:
         return Step(replace(state, patches=state.rejected), f"No patch: {note}", Event.DECIDED)
     note += f" First: {patches[0].summary}."
     if (spec := patches[0].spec) and spec.skill and not spec.chosen:
         note += f" The skill {spec.skill} speaks for it."
     return Step(replace(state, patches=(*patches, *state.rejected)), note, Event.PROPOSED)
+
+
+def _repeated(state: State, lab: Lab, earlier: Patch) -> Step:
+    """It goes to the gates unscreened: they accepted it once, and may well allow more change than the screen does."""
+    assert earlier.spec
+    patches = (replace(earlier, runs=state.runs + lab.clock.runs), *state.rejected)
+    note = f"The skill {earlier.spec.skill} fits at {earlier.spec.place}, and its fix is tried."
+    return Step(replace(state, patches=patches), note, Event.PROPOSED)
 
 
 def _candidates(state: State, lab: Lab) -> list[Candidate]:

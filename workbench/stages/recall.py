@@ -41,13 +41,24 @@ def recalled(state: State, lab: Lab, store: str) -> list[Hit]:
     query = "\n".join([failure.headline, about, *reasons])
 
     def retrieve() -> list[Hit]:
-        bank = lab.kept("bank", lambda: _bank(state, lab))
-        return bank.retrieve(query, [store], project=state.job.project, bug_class=failure.kind)
+        return _bank(state, lab).retrieve(query, [store], project=state.job.project, bug_class=failure.kind)
 
     return lab.kept(("recalled", store, query), retrieve)
 
 
+def patterns(state: State, lab: Lab) -> list[Skill]:
+    """Every skill that holds a fix for this kind of bug, the best first. Only their code says if they fit."""
+    if not (state.job.use_skills and state.failure):
+        return []
+    kind = family(state.failure.kind)
+    return [skill for skill in _bank(state, lab).fixes() if family(skill.header.bug_class) == kind]
+
+
 def _bank(state: State, lab: Lab) -> Bank:
+    return lab.kept("bank", lambda: _opened(state, lab))
+
+
+def _opened(state: State, lab: Lab) -> Bank:
     bank = open_bank(Path(state.job.src), remote=state.job.use_model, without={one.name for one in state.learned})
     for warning in bank.warnings:
         lab.log.warn(warning)
@@ -180,8 +191,13 @@ def with_effects(
     taught: list[Candidate] = []
     for hit, effect in effects:
         if effect.patch:
-            taught += [_favoured(candidate, hit) for candidate in rewritten(effect.patch)]
+            taught += [_favoured(one, hit) for one in rewritten(effect.patch) if _suits(state, effect, one)]
     return taught + [_moved(state, lab, candidate, effects) for candidate in candidates]
+
+
+def _suits(state: State, effect: Effect, candidate: Candidate) -> bool:
+    """One statement with its names left open fits in many places, so it stays in the role that it was learned in."""
+    return effect.role in ("", role_of(state, candidate.spec.place.function))
 
 
 def _moved(state: State, lab: Lab, candidate: Candidate, effects: list[tuple[Hit, Effect]]) -> Candidate:

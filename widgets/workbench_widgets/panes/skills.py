@@ -12,9 +12,9 @@ from workbench_widgets.text import Line, Span
 class SkillsPane(Pane):
     TITLE = "Skills"
     HELP = (
-        "What this session has learned, newest first: a skill for each of your corrections and, at the end, the "
-        "mutations that worked and an experience of the whole repair. Each is a Markdown file, which "
-        "`workbench skills` lists. A skill stays unless you drop it."
+        "What this session has learned, newest first: your corrections and, at the end, the accepted fix, the "
+        "mutations that worked and the whole repair. An experience is only a record; the others act. "
+        "Each is a Markdown file, which `workbench skills` lists. A skill stays unless you drop it."
     )
 
     def basis(self) -> object:
@@ -28,7 +28,7 @@ class SkillsPane(Pane):
         for age, skill in enumerate(reversed(self.view_state.state.learned)):
             record = parse(skill.name, skill.store, skill.text)
             rows += skill_rows(record, skill, skill.store, width, is_open=self.is_open(skill.name, default=age == 0))
-        return rows or aside("Each correction that you make becomes a skill, and appears here.", width)
+        return rows or aside("Your corrections and the accepted fix are kept, and appear here.", width)
 
 
 def skill_rows(skill: Skill, subject: object, remark: str, width: int, *, is_open: bool) -> Iterator[Row]:

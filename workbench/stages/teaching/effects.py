@@ -5,14 +5,17 @@ from workbench.code.patterns import generalised
 from workbench.code.source import short_name
 from workbench.experiment.lab import Lab
 from workbench.facts import corrections as told
+from workbench.facts.cause import Mended
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.state import State
 from workbench.propose.edits import rewrite_of
 from workbench.skills.effect import Effect, Rewrite
+from workbench.skills.learning import edits_of
 from workbench.stages.chain import node_named
 
 
-def effect_of(before: State, correction: told.Correction, after: State, lab: Lab) -> Effect:
+def effect_of(before: State, correction: told.Correction, after: State) -> Effect:
+    """What it changes in later sessions by itself. A patch teaches its own lesson, once it is accepted."""
     proposed = _proposed(before)
     match correction:
         case told.SteerNode(function=function, action=action):
@@ -26,9 +29,16 @@ def effect_of(before: State, correction: told.Correction, after: State, lab: Lab
             return _preference(before, before.patches[index])
         case told.RejectPatch(index=index):
             return Effect(avoid_shape=before.patches[index].shape)
-        case told.EditPatch() if after.patch and after.patch.proposer == "engineer":
-            return Effect(patch=_pattern(lab, after.patch.diff))
     return Effect()
+
+
+def effect_of_fix(state: State, lab: Lab, mended: Mended, author: str) -> Effect:
+    """The whole diff; and, unless the rules can find it again, its one changed statement for other surroundings."""
+    edits = edits_of(lab.sources.code(), lab.sources.changes(mended.diff), mended.cause.place)
+    rewrite = _pattern(lab, mended.diff) if author != "rules" else None
+    if not rewrite:
+        return Effect(edits=edits)
+    return Effect(edits=edits, patch=rewrite, role=role_of(state, mended.cause.place.function) or "unexplored")
 
 
 def role_of(state: State, function: str) -> str:
@@ -63,6 +73,8 @@ def _moved(state: State, old: RepairSpec | None, new: RepairSpec | None) -> str:
 def _condition(old: RepairSpec | None, new: RepairSpec) -> Rewrite | None:
     if new.proposer != "engineer" or not old or not old.checkable or old.condition == new.condition:
         return None
+    if not set(flow.variables_in(old.condition)) & set(flow.variables_in(new.condition)):
+        return None  # the old one was another guess, and not the same condition in other words
     variables = flow.variables_in(old.condition) + flow.variables_in(new.condition)
     return Rewrite(*generalised(old.condition, new.condition, set(map(flow.root, variables))))
 

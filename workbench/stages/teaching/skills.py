@@ -10,7 +10,6 @@ from typing import Literal
 from msgspec.structs import replace
 
 from workbench.facts.corrections import Correction
-from workbench.facts.gates import Gate
 from workbench.facts.learned import Learned
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.state import State
@@ -19,8 +18,10 @@ from workbench.skills.effect import Effect
 from workbench.skills.record import Header, block, code, parse, render
 from workbench.stages.teaching.corrections import Facts, Teaching, patch_facts, place_facts, spec_facts, teaching_of
 
-# Quality by outcome. A person's word counts for more than a gate's, which shows only what was wrong.
-CORRECTION_QUALITY = {"engineer": 0.8, "gate": 0.6}
+Source = Literal["engineer", "session"]
+
+# Quality by outcome. A person's word counts for more than that of the gates alone.
+CORRECTION_QUALITY = {"engineer": 0.8, "session": 0.6}
 UNREPAIRED_QUALITY = 0.2
 CONFIDENCE_QUALITY = {"high": 0.9, "medium": 0.7, "low": 0.5}
 TITLE_CHARACTERS = 160
@@ -39,14 +40,31 @@ def from_correction(before: State, correction: Correction, after: State, effect:
     feedback = "\n".join(filter(None, (correction.reason, after.note)))
     # Undoing this correction must not delete the file of an equal one, made in another session.
     unique = before.seconds, len(before.corrections)
-    skill = _correction_skill(before, teaching, "engineer", feedback, facts, unique)
-    return revised(skill, effect=effect) if effect and effect != Effect() else skill
+    return _correction_skill(before, teaching, "engineer", feedback, facts, effect or Effect(), (teaching, unique))
 
 
-def from_failed_patch(state: State, diff: bytes, feedback: str) -> Learned:
-    """A coding agent's edit, after which the failure was still there."""
-    teaching = Teaching("An agent's patch did not cure it", patch_facts(Patch(diff=diff, proposer="agent")), {})
-    return _correction_skill(state, teaching, "gate", feedback, {"stage": "verify", "kind": "agent"})
+def from_fix(state: State, patch: Patch, effect: Effect) -> Learned:
+    """From the accepted patch. The last attempt that was turned down on the way is its "before"."""
+    assert state.failure
+    assert state.mended
+    cause = state.mended.cause
+    before = next(iter(state.rejected), None)
+    title = f"Fix the {state.failure.kind} as in {cause.place.function or cause.place.file}"
+    teaching = Teaching(title, patch_facts(before) if before else {}, patch_facts(patch))
+    author = author_of(patch)
+    source: Source = "engineer" if author == "engineer" else "session"
+    facts = {"stage": "verify", "kind": "fix", "author": author}
+    feedback = f"{_objection(before)}\n{cause.sentence}" if before else cause.sentence
+    return _correction_skill(state, teaching, source, feedback, facts, effect, patch.diff)
+
+
+def author_of(patch: Patch) -> str:
+    """A patch that was made from the engineer's RepairSpec, or their choice of one, is theirs."""
+    return "engineer" if patch.spec and patch.spec.chosen else patch.proposer
+
+
+def is_fix(skill: Learned) -> bool:
+    return parse(skill.name, skill.store, skill.text).header.facts.get("kind") == "fix"
 
 
 def revised(skill: Learned, **header: object) -> Learned:
@@ -57,17 +75,13 @@ def revised(skill: Learned, **header: object) -> Learned:
 def from_session(state: State) -> tuple[Learned, ...]:
     if not state.failure:
         return ()
-    return tuple(filter(None, (_experience(state), _mutation_skill(state), _rejection_skill(state))))
+    return tuple(filter(None, (_experience(state), _mutation_skill(state))))
 
 
 def _correction_skill(
-    state: State,
-    teaching: Teaching,
-    source: Literal["engineer", "gate"],
-    feedback: str,
-    facts: Facts,
-    unique: object = "",
+    state: State, teaching: Teaching, source: Source, feedback: str, facts: Facts, effect: Effect, identity: object
 ) -> Learned:
+    """One without an effect changes no later session, so it is only kept as an experience, for people and models."""
     sections = {
         "Rejected": _listed(teaching.rejected),
         "Feedback": feedback and block(feedback),
@@ -75,22 +89,15 @@ def _correction_skill(
     }
     facts = facts | {"rejected": _without_diff(teaching.rejected), "accepted": _without_diff(teaching.accepted)}
     quality = CORRECTION_QUALITY[source]
-    return _learned(state, "corrections", teaching.title, source, quality, facts, sections, (teaching, unique))
+    if effect == Effect():
+        return _learned(state, "experiences", teaching.title, source, quality, facts, sections, identity)
+    skill = _learned(state, "corrections", teaching.title, source, quality, facts, sections, identity)
+    return revised(skill, effect=effect)
 
 
-def _rejection_skill(state: State) -> Learned | None:
-    """From the best-ranked patch that a gate turned down on the way to the accepted one."""
-    if not state.accepted:
-        return None
-    return next((_rejected_for(state, one, one.rejection) for one in state.patches if one.rejection), None)
-
-
-def _rejected_for(state: State, patch: Patch, gate: Gate) -> Learned:
-    assert state.accepted
-    title = f"{_kind_of(patch)} failed the {gate.name} gate; {_kind_of(state.accepted).lower()} passed"
-    teaching = Teaching(title, patch_facts(patch), patch_facts(state.accepted))
-    feedback = "\n".join((gate.reason, gate.witness.happened if gate.witness else ""))
-    return _correction_skill(state, teaching, "gate", feedback, {"stage": "verify", "kind": "gate", "gate": gate.name})
+def _objection(patch: Patch) -> str:
+    gate = patch.rejection
+    return f"{gate.name}: {gate.reason}" if gate else patch.refusal
 
 
 def _kind_of(patch: Patch) -> str:
@@ -184,8 +191,7 @@ def _trajectory(state: State) -> str:
         *(f"- The engineer corrected {correction.stage.title()}." for correction in state.corrections),
     ]
     for patch in state.rejected:
-        why = f"{gate.name}: {gate.reason}" if (gate := patch.rejection) else patch.refusal
-        lines.append(f"- Rejected {code(patch.summary or _kind_of(patch))}: {code(why)}")
+        lines.append(f"- Rejected {code(patch.summary or _kind_of(patch))}: {code(_objection(patch))}")
     return "\n".join(lines)
 
 
@@ -213,7 +219,7 @@ def _learned(
     state: State,
     store: str,
     title: str,
-    source: Literal["engineer", "gate", "session"],
+    source: Source,
     quality: float,
     facts: Facts,
     sections: dict[str, str],

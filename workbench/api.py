@@ -24,7 +24,7 @@ from workbench_sessions.session import Session
 __all__ = ["Outcome", "WorkbenchError", "repair", "trace", "verify"]
 
 AnyPath = str | os.PathLike[str]
-_OPTIONS = {*Job.__struct_fields__} - {"src", "report", "patch", "fix", "other_runs", "foreign_lines"}
+_OPTIONS = {*Job.__struct_fields__} - {"src", "report", "patch", "fix", "other_runs", "foreign_lines", "guessed_test"}
 
 
 @dataclass(frozen=True)

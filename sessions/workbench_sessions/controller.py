@@ -261,6 +261,8 @@ class Controller(Steering):
     def _run_to(self, position: int, *, joined: bool = False) -> None:
         """Step until the stage at `position` is next. One undo takes back a stage, or all of it if `joined`."""
         join = joined
+        if self.session.state.is_out_of_time and self.session.state.stage.position < position:
+            self.session.go_on()
         while not (state := self.session.state).finished and state.stage.position < position:
             if self._done < self._stopped:
                 raise Cancelled

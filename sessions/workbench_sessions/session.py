@@ -120,6 +120,13 @@ class Session:
             self.step()
         return self.state
 
+    def go_on(self, budget: float | None = None) -> State:
+        """With a new budget, from where the work stopped."""
+        from workbench.stages.step import with_more_time
+
+        self.record("step", self.state.stage, with_more_time(self.state, budget))
+        return self.state
+
     def approve(self, stage: Stage) -> State:
         approved = tuple(dict.fromkeys((*self.state.approved, stage)))
         self.record("approve", stage, replace(self.state, approved=approved, note=f"{stage.title()} approved."))

@@ -54,4 +54,6 @@ def standing(state: State) -> str:
         return "patched"
     if state.job.fix and state.exploration.trigger:
         return "traced"
+    if state.is_out_of_time:
+        return "unfinished"
     return state.stage.title() if not state.finished else "no patch" if state.stage is Stage.DONE else "stopped"

@@ -35,7 +35,7 @@ class Steering(ABC):
 
     @property
     def is_at_end(self) -> bool:
-        return self.moment.state.finished
+        return self.moment.state.finished and not self.moment.state.is_out_of_time
 
     @property
     def drivers_look(self) -> Look | None:

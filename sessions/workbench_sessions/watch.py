@@ -16,7 +16,6 @@ from workbench.diffs import make_diff
 from workbench.errors import BadInput
 from workbench.facts.failure import Failure
 from workbench.facts.job import Job
-from workbench.facts.stage import Stage
 from workbench.handover.result import judged_patch, verdict
 from workbench.languages import language_name
 from workbench.mutate.escapes import escaped
@@ -89,6 +88,8 @@ class Watch:
             while not session.state.finished and (diff or not session.state.reproduction):
                 session.step()
         state = session.state
+        if state.is_out_of_time:
+            raise BadInput(f"The edits were not judged to the end. {state.note}", "Give the hook a larger --budget.")
         if state.accepted or not state.reproduction:
             remove(self._folder)
             if not state.accepted:
@@ -98,8 +99,6 @@ class Watch:
             return ""
         patch = judged_patch(state)
         gate = patch.rejection if patch else None
-        if state.stage is Stage.DONE and not gate:
-            raise BadInput(f"The edits were not judged to the end. {state.note}", "Give the hook a larger --budget.")
         said = (
             verdict(state)
             if diff

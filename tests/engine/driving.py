@@ -5,10 +5,12 @@ from contextlib import closing
 from msgspec.structs import replace
 
 from tests.support import UNREACHED_BUDGET
+from workbench.diffs import make_diff
 from workbench.facts.job import Job
 from workbench.facts.repair import Tally
 from workbench.facts.stage import Stage
 from workbench.judge import Evidence, run_gate
+from workbench.stages.step import step
 from workbench.stages.values import subject_of
 from workbench_sessions.session import Session
 
@@ -57,6 +59,19 @@ def run_to(session, stage=Stage.DONE):
 def finished(job, stage=Stage.DONE):
     with opened(job) as session:
         return run_to(session, stage)
+
+
+def judged(session, diff):
+    """A patch with its whole verdict. The session has come to Patch, and stays there."""
+    state = replace(session.state, job=replace(session.state.job, patch=diff))
+    while not state.finished and state.stage is not Stage.LEARN:
+        state = step(state, session.lab)
+    return state.patches[0]
+
+
+def edited(file, source, old, new):
+    assert old in source
+    return make_diff({file: (source, source.replace(old, new))})
 
 
 def gate_on(session, name, diff, variants):

@@ -1,11 +1,13 @@
 """The project's own tests are compared one by one, by their JUnit XML."""
 
 import pytest
+from msgspec.structs import replace
 
 from tests.engine.driving import gate_on, opened, run_to
 from workbench.diffs import make_diff
 from workbench.facts.job import Job
 from workbench.facts.stage import Stage
+from workbench.stages.values import subject_of
 
 TOOL = b"def third(text):\n    return text[2]\n"
 DRIVER = "import sys\nimport tool\nprint(tool.third(sys.stdin.read()))\n"
@@ -43,3 +45,22 @@ def test_a_test_that_failed_before_is_not_held_against_a_patch(session):
 def test_a_test_that_a_patch_breaks_is_named(session):
     gate = gate_for(session, b"[2:]")
     assert (gate.verdict, gate.witness.happened) == ("rejected", "test_tool.test_long")
+
+
+@pytest.mark.parametrize(
+    ("script", "happened"),
+    [
+        ("echo 1..2; echo not ok 1 - old; {same} && echo ok 2 - long || echo 'ok 2 - long # SKIP'", "long"),
+        ("echo 'old FAILED'; {same} || exit 1; echo 'long PASSED'; exit 1", "long"),
+        ("echo 'old FAILED'; {same} || kill -ABRT $$; exit 1", "old FAILED"),
+    ],
+    ids=["skipped in TAP", "never reached", "the suite dies"],
+)
+def test_a_test_that_no_longer_runs_is_broken_too(session, monkeypatch, script, happened):
+    same = """python3 -c 'import tool, sys; sys.exit(tool.third("abcd") != "c")'"""
+    subject = subject_of(session.state, session.lab)
+    monkeypatch.setattr(subject.builds.bench, "job", replace(subject.job, test=script.format(same=same)))
+    subject.forget("tests before")
+    gate = gate_for(session, b"[2:]")
+    subject.forget("tests before")
+    assert gate.verdict == "rejected" and gate.witness.happened.startswith(happened)

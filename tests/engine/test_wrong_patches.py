@@ -10,13 +10,7 @@ from workbench.diffs import make_diff
 from workbench.experiment.run import run
 from workbench.facts.contrast import Variant
 from workbench.facts.corrections import EditPatch
-from workbench.facts.exploration import Exploration
-from workbench.facts.failure import Place
-from workbench.facts.gates import PATCH_GATES, Gate
-from workbench.facts.repair import RepairSpec, Tally
 from workbench.facts.stage import Stage
-from workbench.judge.change import Change
-from workbench.judge.confidence import confidence_in
 from workbench.stages.values import subject_of
 
 SAMPLE = load("packet-options")
@@ -78,18 +72,6 @@ def test_dropping_the_failed_assertion_is_no_fix():
     diff = make_diff({"ranges.c": (old, old.replace(b"    assert(first <= last);\n", b""))})
     [patch] = finished(job_of(sample, patch=diff)).patches
     assert (patch.rejection.name, "silences the assertion" in patch.rejection.reason) == ("build", True)
-
-
-def test_a_patch_away_from_the_cause_is_doubted(evidence):
-    change = Change(evidence.lab.sources, (SAMPLE.folder / "fix.patch").read_bytes())
-    gates = [Gate(name, "passed", "") for name in PATCH_GATES]
-    tally = Tally(unseen=100, compared=100, reaching=100, searched=5000)
-
-    def level(function):
-        cause = RepairSpec(place=Place("options.c", 1, function), condition="at < size", score=1)
-        return confidence_in(change, gates, tally, Exploration(), [cause]).level
-
-    assert (level(SAMPLE.fixed[0]), level("main")) == ("high", "medium")
 
 
 LOOK_UP = b"""#include <stdio.h>

@@ -98,7 +98,8 @@ def status(moment: Moment, progress: Line, width: int) -> list[Line]:
     elif moment.remark:
         lines += brief([Span(moment.remark, "cause")], width, 3)
     if problem := state.problem:
-        found = brief([Span(f"✖ {problem.cause} ", "bold crashing"), Span(problem.next_step)], width, 4)
+        next_step = "The work is unfinished, and can go on." if problem.is_out_of_time else problem.next_step
+        found = brief([Span(f"✖ {problem.cause} ", "bold crashing"), Span(next_step)], width, 4)
     elif state.note and state.note not in moment.remark:
         found = brief([Span(state.note)], width, 1 if progress else 2)
     else:
@@ -120,6 +121,8 @@ def next_keys(moment: Moment) -> list[tuple[str, str]]:
     state = moment.state
     if moment.busy:
         return [("cancel", "cancel"), ("pause", "pause"), ("next_pane", "pane"), ("zoom", "zoom")]
+    if state.is_out_of_time:
+        return [("run_on", "go on"), ("hand_over", "write report"), ("correct", "correct"), ("next_pane", "pane")]
     if state.problem:
         return [("correct", "correct"), ("undo", "undo"), ("show_log", "log"), ("next_pane", "pane")]
     last = [

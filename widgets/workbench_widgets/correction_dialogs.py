@@ -81,6 +81,18 @@ class CorrectionDialogs:
             lambda data, _, why: said.AddCounterexample(data=data, reason=why),
         )
 
+    async def expectation(self) -> None:
+        def make(data: str, words: str, why: str) -> said.Correction:
+            return said.Expect(data=unescaped(data) if data else self._crashing(), words=words.strip(), reason=why)
+
+        fields = [
+            Field("Input", advice="Empty for the crashing one. Write other bytes as \\n and \\xff."),
+            Field("Expect", advice="valid, exit N, or text that it should print. Empty for its unpatched result."),
+            REASON,
+        ]
+        about = "Every patch is held to it from now on, and it goes into the regression test."
+        await self._form("Say what the right result is", about, fields, make)
+
     async def variable(self, place: Place) -> None:
         await self._form(
             f"Name a critical variable in {place.function}",

@@ -8,6 +8,7 @@ from functools import partial
 from workbench.errors import BadInput
 from workbench.facts import corrections as said
 from workbench.facts.exploration import Node
+from workbench.facts.gates import ChangedResult
 from workbench.facts.learned import Learned
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.stage import Stage
@@ -31,6 +32,7 @@ def offers(view_state: ViewState, pane: str, subject: object, ask: CorrectionDia
     reached = view_state.state.stage.position
     found = [
         *_on_specs(view_state, subject, ask),
+        *_on_changes(subject, ask),
         *_on_patches(view_state, subject, ask),
         *_on_skills(subject, ask),
         *_on_exploring(view_state, subject, ask),
@@ -55,7 +57,7 @@ def _on_exploring(view_state: ViewState, subject: object, ask: CorrectionDialogs
         pick, boost, prune = (
             partial(ask.tell, said.SteerNode(function=function, action=action)) for action in ("pick", "boost", "prune")
         )
-        yield Offer(Stage.EXPLORE, f"GuestSteering {function} next", pick, "pick", "chain")
+        yield Offer(Stage.EXPLORE, f"Visit {function} next", pick, "pick", "chain")
         yield Offer(Stage.EXPLORE, f"Boost {function}", boost, "", "chain")
         yield Offer(Stage.EXPLORE, f"Prune {function}", prune, "drop", "chain")
     if place and function:
@@ -102,9 +104,15 @@ def _on_specs(view_state: ViewState, subject: object, ask: CorrectionDialogs) ->
         yield Offer(Stage.SPECIFY, f"Require a condition before {place}", partial(ask.spec, blank), "", "source")
 
 
+def _on_changes(subject: object, ask: CorrectionDialogs) -> Iterator[Offer]:
+    if isinstance(subject, ChangedResult):
+        keep = partial(ask.tell, said.Expect(data=subject.input))
+        yield Offer(Stage.VERIFY, "No, that input was valid: expect its old result", keep, "drop", "patch")
+
+
 def _on_patches(view_state: ViewState, subject: object, ask: CorrectionDialogs) -> Iterator[Offer]:
     state = view_state.state
-    patch = subject if isinstance(subject, Patch) else state.patch
+    patch = subject if isinstance(subject, Patch) else state.patch or next(iter(state.candidates), None)
     if patch:
         index = state.patches.index(patch)
         yield Offer(
@@ -113,9 +121,11 @@ def _on_patches(view_state: ViewState, subject: object, ask: CorrectionDialogs) 
         yield Offer(Stage.PATCH, "Edit the diff in $EDITOR", partial(ask.diff, patch), "", "patch")
         if patch is not state.patch:
             use = partial(ask.tell, said.ChoosePatch(index=index))
-            yield Offer(Stage.PATCH, f"Use this patch: {patch.summary}", use, "pick", "patch")
+            verb = "Accept this candidate" if patch.status == "candidate" else "Use this patch"
+            yield Offer(Stage.PATCH, f"{verb}: {patch.summary}", use, "pick", "patch")
         yield Offer(Stage.PATCH, "Reject the patch, with a reason", partial(ask.refusal, index), "drop", "patch")
         yield Offer(Stage.VERIFY, "Add a counterexample", ask.counterexample, "", "patch")
+        yield Offer(Stage.VERIFY, "Say what the right result for an input is", ask.expectation, "", "patch")
     if len(state.patches) > 1 and patch is state.patch:
         yield Offer(Stage.PATCH, "Choose another patch", ask.other_patch, "pick", "patch")
     if (place := view_state.place) and not patch:

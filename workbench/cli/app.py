@@ -41,6 +41,8 @@ def resume(arguments: Namespace) -> int:
     except BadInput:
         session.close()
         raise
+    if session.state.is_out_of_time or (arguments.budget and not session.state.finished):
+        session.go_on(arguments.budget)
     return _show_or_run(session, arguments)
 
 

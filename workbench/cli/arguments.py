@@ -90,6 +90,9 @@ def _fill(parser: ArgumentParser, command: str) -> None:
             parser.add_argument(
                 "name", nargs="?", default="", metavar="NAME", help="the start of a session's name, or an export"
             )
+            parser.add_argument(
+                "--budget", type=_seconds, metavar="SECONDS", help="for the rest of the work (default: as it was)"
+            )
             _handover(parser, required=False)
         case "demo":
             parser.set_defaults(handler="app:demo")

@@ -19,10 +19,11 @@ from workbench.facts.job import Job
 from workbench.facts.model import spending
 from workbench.facts.repair import Patch
 from workbench.facts.state import State
+from workbench.facts.verdict import answers
 from workbench.handover.apply import check_branch, commit_to_branch
 from workbench.handover.files import write_handover
 from workbench.handover.folder import check_folder, replacing_results
-from workbench.handover.names import PATCH, witness_names
+from workbench.handover.names import PATCH, candidate_names, witness_names
 from workbench.handover.portable import handed_patch
 from workbench.handover.result import judged_patch, result, status, verdict
 from workbench.visible import visible
@@ -64,6 +65,10 @@ def run_to_end(session: Session, out: Path, branch: str | None, events: TextIO |
         state = session.state
         written = write_handover(state, session.lab if state.accepted else None, out)
     _conclude(state)
+    if status(state) == "unfinished":
+        say(
+            f"To go on: {typed('workbench', 'resume', session.name, '--budget', f'{state.job.budget:g}', '--out', out)}"
+        )
     if events:
         say(json.dumps({"event": "result", "session": session.name, **msgspec.to_builtins(result(state))}), events)
     say(f"In {out}: {', '.join(path.name for path in written)}")
@@ -97,11 +102,23 @@ def _conclude(state: State) -> None:
         say(visible(diff))
     for line in editor_lines(state):
         say(line)
+    for line in _verdict_lines(state):
+        say(line)
     say(verdict(state))
     if state.exchanges:
         say(f"The model used {spending(state.exchanges)}.")
     if status(state) == "rejected" and (patch := judged_patch(state)):
         _show_witnesses(state, patch)
+
+
+def _verdict_lines(state: State) -> Iterator[str]:
+    if patch := judged_patch(state):
+        yield from (f"{answer.question:22}{answer.says}" for answer in answers(patch))
+        return
+    for name, candidate in candidate_names(state).items():
+        assert candidate.confidence
+        yield f"Candidate, in {name}: {candidate.summary}"
+        yield from (f"  Missing: {what}" for what in candidate.confidence.missing)
 
 
 def _show_witnesses(state: State, patch: Patch) -> None:
@@ -122,6 +139,10 @@ def editor_lines(state: State) -> Iterator[str]:
         yield line(trigger, f"error: {state.failure.kind} in {trigger.function}")
     if named := state.named_cause:
         yield line(named.place, f"note: {named.sentence}")
+    patch = judged_patch(state) or next(iter(state.candidates), None)
+    for finding in patch.findings if patch else ():
+        if finding.place:
+            yield line(finding.place, f"warning: {finding.says}")
 
 
 def _announce_guesses(stated: Job, job: Job, *, tree_given: bool) -> None:
@@ -130,6 +151,7 @@ def _announce_guesses(stated: Job, job: Job, *, tree_given: bool) -> None:
         "input": job.input_name if job.input != stated.input else "",
         "build": job.build if job.build != stated.build else "",
         "run": job.run if job.run != stated.run else "",
+        "test": job.guessed_test,
         "expect": job.expect if job.expect != stated.expect else "",
     }
     for option, guess in guesses.items():

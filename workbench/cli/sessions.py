@@ -41,7 +41,7 @@ def _about(path: Path) -> str:
         return "unreadable"
     headline = state.failure.headline if state.failure else ""
     replay = " (replay)" if is_export(path) else ""
-    return f"{standing(state):10}{headline}{replay}"
+    return f"{standing(state):11}{headline}{replay}"
 
 
 def export(arguments: Namespace) -> int:

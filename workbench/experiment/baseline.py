@@ -8,10 +8,11 @@ from functools import cached_property
 
 from workbench.bugs import Bug
 from workbench.bugs.leak import leak_site
+from workbench.experiment.noise import Noise
 from workbench.facts.failure import Failure
 from workbench.runtime.program import Program
 from workbench.runtime.run import Run
-from workbench.runtime.wire import RunRequest
+from workbench.runtime.wire import KEPT_STDOUT, RunRequest
 
 # A search's time-outs count processor time, so a busy machine does not shorten them.
 LEAST_SEARCH_TIMEOUT = 0.03
@@ -21,6 +22,8 @@ PATIENCE_FACTOR = 40  # times the search's time-out, to tell a slow run from an 
 # With a budget in runs nothing is measured, and the search gets this share of the job's time-out.
 COUNTED_SHARE, COUNTED_HANG_SHARE = 0.2, 0.02
 TIMED_RUNS = 3  # the quickest is the usual one; the others may have waited for a core
+# A duration or a short id is often the same twice. So the first few results that differ are run this often again.
+FIRST_DIFFERENCES, FIRST_REPEATS = 2, 8
 NONSENSE = [random.Random(size).randbytes(size) for size in (7, 64, 700)]
 
 
@@ -30,6 +33,8 @@ class Baseline:
         self._bug = bug
         self._bench = program.builder.bench
         self._runs: dict[bytes, Run] = {}
+        self.noise = Noise()
+        self._differences = 0
         self._slow = {reported: False}
         self.crash = self._failing_run(bug.request(reported))
         self.search_timeout = min(self._bench.timeout, self._enough_seconds())
@@ -74,7 +79,42 @@ class Baseline:
 
     def is_ordinary(self, run: Run) -> bool:
         """Whether the program took the input to its end, as far as can be told from outside."""
-        return run.reply.status == 0 and not run.failure and run.result not in self._refusals
+        return run.reply.status == 0 and not run.failure and not self.is_as_for_nonsense(run)
+
+    def is_as_for_nonsense(self, run: Run) -> bool:
+        """A program that says nothing either way gives no such sign."""
+        return any(self.is_same(one, run) for one in self._nonsense if one.reply.status or one.reply.stdout)
+
+    def is_same(self, one: Run, other: Run) -> bool:
+        """Whether two results are, apart from what has been seen to vary by itself."""
+        if one.result == other.result:
+            return True
+        if one.reply.status != other.reply.status or not self.noise.is_known:
+            return False
+        return self._steady(one) == self._steady(other)
+
+    def differs(self, before: Run, after: Run) -> bool | None:
+        """Whether a patch changes a result. None if the unpatched program does not give the same one twice.
+
+        The unpatched program is run again after the patched one, so a clock that moved between the two shows.
+        """
+        if before.failure or self.is_same(before, after):
+            return False
+        self._differences += 1
+        repeats = FIRST_REPEATS if self._differences <= FIRST_DIFFERENCES else 1
+        again = self._learned_from(before, repeats)
+        if any(one.reply.status != before.reply.status for one in again):
+            return None
+        if before.reply.status != after.reply.status:
+            return True
+        if not all(self.is_same(before, one) for one in again):
+            return None
+        return not self.is_same(before, after)
+
+    def tells_apart(self, runs: Sequence[Run]) -> bool:
+        """Whether its result depends on the input at all, in these runs of it and on nonsense."""
+        ended = [run for run in (*runs, *self._nonsense) if not run.failure]
+        return any(self.differs(ended[0], run) for run in ended[1:])
 
     def worse(self, old: Run, new: Run) -> Failure | None:
         """What goes wrong in the new run that did not in the old. Old faults are not held against it."""
@@ -96,15 +136,28 @@ class Baseline:
             return True
         forked = [RunRequest(data, seconds=self.search_timeout) for data in (self.crash.data, *NONSENSE)]
         whole = [replace(request, whole=True) for request in forked]
-        return self._results(forked) != self._results(whole)  # a wrapper script may add to it
+        for first, second in zip(*map(self.program.run_all, (whole, whole)), strict=True):
+            if first.result != second.result and not first.failure:
+                self.noise.learn(_whole_lines(first), _whole_lines(second))
+        pairs = zip(*map(self.program.run_all, (forked, whole)), strict=True)
+        return not all(self.is_same(*pair) for pair in pairs)  # a wrapper script may add to it
 
     @cached_property
-    def _refusals(self) -> set[tuple[int, int]]:
-        """What it answers to nonsense. A program that says nothing either way gives no such sign."""
-        return {run.result for run in self.runs(NONSENSE) if run.reply.status or run.reply.stdout}
+    def _nonsense(self) -> list[Run]:
+        runs = self.runs(NONSENSE)
+        self._learned_from(runs[0], 1)
+        return runs
 
-    def _results(self, requests: list[RunRequest]) -> list[tuple[int, int]]:
-        return [run.result for run in self.program.run_all(requests)]
+    def _learned_from(self, run: Run, repeats: int) -> list[Run]:
+        """More runs of the same input."""
+        again = self.program.run_all([self.thorough(run.data)] * repeats)
+        for one in again:
+            if one.reply.status == run.reply.status and one.result != run.result and not (one.failure or run.failure):
+                self.noise.learn(_whole_lines(run), _whole_lines(one))
+        return again
+
+    def _steady(self, run: Run) -> bytes:
+        return self.noise.steady(_whole_lines(run))
 
     def _failing_run(self, request: RunRequest) -> Run:
         """If a fork of the program does not fail as the command does, no later run is a fork."""
@@ -131,3 +184,9 @@ class Baseline:
 
 def _kind_and_function(fault: Failure) -> tuple[str, str]:
     return fault.kind, fault.own_frames[0].function if fault.own_frames else ""
+
+
+def _whole_lines(run: Run) -> bytes:
+    """Of a long output only the start is kept, and where that ends moves with what varies."""
+    output = run.reply.stdout
+    return output[: KEPT_STDOUT // 2].rpartition(b"\n")[0] if len(output) >= KEPT_STDOUT else output

@@ -1,5 +1,6 @@
 """The subject of an experiment: one program, and the failure that it has."""
 
+import dataclasses
 import math
 from collections.abc import Callable, Hashable
 from functools import cached_property
@@ -9,10 +10,11 @@ from workbench.bugs import bug_of
 from workbench.experiment.baseline import Baseline
 from workbench.experiment.sources import Sources
 from workbench.facts.failure import Place
-from workbench.facts.reproduction import Reproduction
+from workbench.facts.reproduction import Reproduction, Toolchain
 from workbench.languages.base import Language, Probeable, Prober
 from workbench.runtime.builds import Builds
 from workbench.runtime.program import Program
+from workbench.runtime.workspace import Workspace
 
 T = TypeVar("T")
 LEAST_RUNS = 100  # of a search, however slow the program is
@@ -36,6 +38,7 @@ class Subject:
         self.code = sources.code(base)
         self.bug = bug_of(reproduction.failure, self.code)
         builds.builder.tries = reproduction.tries
+        self._other_builds: dict[Toolchain, Builds] = {}
         self._kept: dict[Hashable, Any] = {}
 
     @property
@@ -45,6 +48,14 @@ class Subject:
     def patched(self, diff: bytes) -> Program:
         """`diff` is against the tree, so it includes the base."""
         return self.builds.program(self.sources.changes(diff))
+
+    def builds_with(self, toolchain: Toolchain) -> Builds:
+        """Of the same tree, beside those that show the failure."""
+        if toolchain not in self._other_builds:
+            bench = self.builds.bench
+            other = dataclasses.replace(bench, toolchain=toolchain, workspace=Workspace(bench.workspace.snapshot))
+            self._other_builds[toolchain] = Builds(self.language.builder(other), lambda: [self.input])
+        return self._other_builds[toolchain]
 
     @cached_property
     def baseline(self) -> Baseline:
@@ -82,3 +93,5 @@ class Subject:
     def close(self) -> None:
         if "prober" in vars(self):
             self.prober.close()
+        for builds in self._other_builds.values():
+            builds.close()

@@ -189,7 +189,7 @@ class Survival:
         after = entrant.program.run(baseline.thorough(run.data, entrant.choices))
         if baseline.worse(before, after):
             return math.inf
-        is_same = after.result == before.result or before.failure is not None
+        is_same = not baseline.differs(before, after)
         if run.data in self._valid:
             return detour if is_same else self._doubt_from_change(before, math.inf, detour)
         if self._may_refuse_more(entrant.candidate):

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from workbench.facts.case import Expectation
 from workbench.facts.failure import Place
 
 Outcome = Literal["fails", "passes", "other"]
@@ -18,6 +19,7 @@ class Variant(Struct, frozen=True, kw_only=True):
     detail: str = ""  # the headline of another failure
     near: bool = False  # its run reached the trigger
     held_out: bool = False  # kept for Verify; takes no part in making a patch
+    expectation: Expectation | None = None  # the engineer's
 
     @property
     def is_valid(self) -> bool:

@@ -95,6 +95,14 @@ class AddCounterexample(_Correction, frozen=True, kw_only=True):
     data: bytes
 
 
+class Expect(_Correction, frozen=True, kw_only=True):
+    """The right result for an input. With no words, it is what the unpatched program gives."""
+
+    stage = Stage.VERIFY
+    data: bytes
+    words: str = ""  # valid, exit N, or text that it prints
+
+
 class ReviewSkill(_Correction, frozen=True, kw_only=True):
     stage = Stage.LEARN
     name: str
@@ -139,6 +147,7 @@ Correction = (
     | EditPatch
     | RejectPatch
     | AddCounterexample
+    | Expect
     | ReviewSkill
     | Tell
     | EditCall

@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from workbench.facts.failure import Place
+
 Verdict = Literal["passed", "rejected", "warning", "not run"]
 
 PATCH_GATES = (
@@ -34,6 +36,27 @@ class Gate(Struct, frozen=True):
     reason: str
     witness: Witness | None = None
     another_fault: bool = False  # the witness shows a sibling or a second fault, which a further round may mend
+    breaks: bool = False  # it is about what the patch breaks, whatever the gate was looking for
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    """A fault beside the one that was reported. It is not held against the patch."""
+
+    kind: Literal["older fault", "copy", "look-alike"]  # a copy has the same code around it too
+    place: Place | None  # in the unpatched tree
+    says: str
+    witness: Witness | None = None
+    reached: bool = True  # by any run
+
+
+class ChangedResult(Struct, frozen=True, kw_only=True):
+    """A group of passing inputs whose result the patch changes in the same way."""
+
+    how: str  # such as "now refused"
+    count: int
+    input: bytes  # the smallest that was found
+    before: str
+    after: str
 
 
 def objections_of(gates: Iterable[Gate]) -> str:

@@ -21,6 +21,7 @@ class Job(Struct, frozen=True, kw_only=True):
     other_runs: tuple[str, ...] = ()  # further guesses, tried in turn if `run` does not show the failure
     expect: str = ""  # the right result for the input: valid, exit N, or text that it prints
     test: str = ""
+    guessed_test: str = ""  # the project's obvious one, if no other is given; it gets little time
     foreign_lines: tuple[str, ...] = ()  # commands that a report or someone else's session gave
     corpus: str = ""  # absolute path of a folder of known-valid inputs
     fails_when: str = ""  # a regular expression; a run whose output matches it has failed

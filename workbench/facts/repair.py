@@ -6,9 +6,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from workbench.facts.failure import Place
-from workbench.facts.gates import PATCH_GATES, Gate
+from workbench.facts.gates import PATCH_GATES, ChangedResult, Finding, Gate
 
 Scope = Literal["statement", "loop", "function"]
+# What the patched program does with the reported input. It gives the expected result; refuses it and says so; does
+# all that it does for a twin; silently skips some of that; silently loses output too; or there is nothing to go by.
+Handling = Literal["expected", "refused", "whole", "skipped", "lost", "unknown"]
 FAR_FETCHED = 0.3  # a RepairSpec's score: below it, a patch has more often survived by accident than not
 
 
@@ -58,24 +61,33 @@ class Confidence(Struct, frozen=True):
     level: Literal["high", "medium", "low"]
     reasons: tuple[str, ...] = ()
     unchecked: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()  # the evidence that would raise it, and how to supply that
 
 
 class Tally(Struct, frozen=True, kw_only=True):
-    """What the gates have counted so far. Confidence rests on it."""
+    """What the gates have counted so far. Confidence rests on it. An input is counted once."""
 
-    unseen: int = 0  # failing variants that took no part in making the patch
+    unseen: int = 0  # failing variants that took no part in making the patch, and are cured
+    reached: int = 0  # inputs that ran through the patched lines
+    searched: int = 0  # runs of the search after patching
     compared: int = 0  # passing inputs
-    reaching: int = 0  # those of them that are ordinary, and run through the patched functions
+    uncompared: int = 0  # passing inputs whose output varies too much by itself
+    reaching: int = 0  # those compared that are ordinary, and run through the patched lines
     changed: int = 0  # those of these with another result
+    valid: int = 0  # those of these that are known to be valid
     through: int = 0  # ordinary inputs that used to pass through the trigger
     through_changed: int = 0
-    searched: int = 0  # runs of the search after patching
+    is_silent: bool = False  # no result depends on the input, so only the code that runs was compared
+    expectations: int = 0  # that are met
+    tests_through: int = 0  # the least number of passing tests that run through the patched lines
+    handling: Handling = "unknown"
     cut_short: tuple[str, ...] = ()  # the gates that the clock stopped
     flaky: tuple[str, ...] = ()
-    other_leaks: tuple[str, ...] = ()  # of memory that the patched code did not allocate
-    other_faults: tuple[str, ...] = ()  # met by variants that used to stop at this one
+    doubts: tuple[str, ...] = ()
+    unchecked: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    changes: tuple[ChangedResult, ...] = ()
     sibling: Gate | None = None  # the same fault elsewhere, as the search found it
-    look_alikes: tuple[Place, ...] = ()  # of the fault, that no run reached
 
 
 class Patch(Struct, frozen=True, kw_only=True):
@@ -92,6 +104,15 @@ class Patch(Struct, frozen=True, kw_only=True):
     siblings: tuple[Place, ...] = ()  # look-alikes of the fault that it leaves alone
     confidence: Confidence | None = None
     refusal: str = ""  # the engineer's reason for rejecting it
+    is_withheld: bool = False  # no gate rejects it, but too little speaks for it to be delivered
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self.tally.findings if self.tally else ()
+
+    @property
+    def changes(self) -> tuple[ChangedResult, ...]:
+        return self.tally.changes if self.tally else ()
 
     @property
     def rejection(self) -> Gate | None:
@@ -104,10 +125,12 @@ class Patch(Struct, frozen=True, kw_only=True):
 
     @property
     def unjudged(self) -> "Patch":
-        return replace(self, gates=(), tally=None, siblings=(), confidence=None, refusal="")
+        return replace(self, gates=(), tally=None, siblings=(), confidence=None, refusal="", is_withheld=False)
 
     @property
-    def status(self) -> Literal["proposed", "accepted", "rejected"]:
+    def status(self) -> Literal["proposed", "accepted", "candidate", "rejected"]:
         if self.refusal or self.rejection:
             return "rejected"
+        if self.is_withheld:
+            return "candidate"
         return "accepted" if len(self.gates) == len(PATCH_GATES) else "proposed"

@@ -28,6 +28,7 @@ class Problem(Struct, frozen=True):
     next_step: str = ""
     detail: str = ""  # such as the end of a build log
     exit_status: int = 3
+    is_out_of_time: bool = False  # nothing is wrong, and the work can go on
 
     @classmethod
     def of(cls, error: WorkbenchError) -> "Problem":
@@ -93,11 +94,20 @@ class State(Struct, frozen=True, kw_only=True):
     @property
     def patch(self) -> Patch | None:
         """The accepted patch, or the one being judged."""
-        return next((patch for patch in self.patches if patch.status != "rejected"), None)
+        return next((patch for patch in self.patches if patch.status in ("accepted", "proposed")), None)
 
     @property
     def rejected(self) -> tuple[Patch, ...]:
         return tuple(patch for patch in self.patches if patch.status == "rejected")
+
+    @property
+    def candidates(self) -> tuple[Patch, ...]:
+        return tuple(patch for patch in self.patches if patch.status == "candidate")
+
+    @property
+    def set_aside(self) -> tuple[Patch, ...]:
+        """Those that were judged and are not delivered."""
+        return (*self.candidates, *self.rejected)
 
     @property
     def rejections(self) -> list[Gate]:
@@ -134,6 +144,10 @@ class State(Struct, frozen=True, kw_only=True):
         if self.accepted or not (self.specs or (self.contrast.sites and self.stage.position > Stage.SPECIFY.position)):
             return ""
         return unknown(self.specs, self.exploration, self.contrast)
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return self.problem is not None and self.problem.is_out_of_time
 
     @property
     def finished(self) -> bool:

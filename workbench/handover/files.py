@@ -8,9 +8,9 @@ import msgspec
 from workbench import owned
 from workbench.facts.state import State
 from workbench.handover.folder import check_folder, holds_patch, set_aside_unlisted
-from workbench.handover.names import PATCH, RESULT, is_handed_over, is_test, witness_files
+from workbench.handover.names import PATCH, RESULT, candidate_names, is_handed_over, is_test, witness_files
 from workbench.handover.page import as_html
-from workbench.handover.portable import handed_patch
+from workbench.handover.portable import handed_patch, portable
 from workbench.handover.regression import RegressionTest, regression_test
 from workbench.handover.report import report
 from workbench.handover.result import result
@@ -51,6 +51,8 @@ def _files(state: State, tree: Path | None, test: RegressionTest | None) -> dict
     files = {}
     if patch := handed_patch(state):
         files[PATCH] = patch
+    for name, candidate in candidate_names(state).items():
+        files[name] = portable(candidate.diff, Path(state.job.src))
     if test:
         files |= test.files
     blocks = report(state, test)

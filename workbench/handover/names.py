@@ -4,6 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 from workbench.facts.job import Job
+from workbench.facts.repair import Patch
 from workbench.facts.state import State
 
 PATCH = "fix.patch"
@@ -18,18 +19,19 @@ TESTS = {
 RUN_SECONDS = 10  # for a regression test, when the job names no time-out
 TEST_INPUT = "regression-input"
 _FIXED_NAMES = (PATCH, RESULT, "report.md", "report.html", "result.sarif", *TESTS.values())
-_INPUT_STEM = rf"(?:{TEST_INPUT}|witness-[1-9][0-9]*)"
+_INPUT_STEM = rf"(?:{TEST_INPUT}(?:-[1-9][0-9]*)?|witness-[1-9][0-9]*)"
+_CANDIDATE = r"candidate-[1-9][0-9]*\.diff"
 _SUFFIX = r"\.[.A-Za-z0-9]{1,31}"
 
 
 def is_handed_over(name: str) -> bool:
     """Whether some hand-over could have a file of this name."""
-    return name in _FIXED_NAMES or bool(re.fullmatch(f"{_INPUT_STEM}(?:{_SUFFIX})?", name))
+    return name in _FIXED_NAMES or bool(re.fullmatch(f"{_CANDIDATE}|{_INPUT_STEM}(?:{_SUFFIX})?", name))
 
 
 def may_be_written(name: str, job: Job) -> bool:
     """Whether this job's could."""
-    return name in _FIXED_NAMES or bool(re.fullmatch(_INPUT_STEM + re.escape(_suffix(job)), name))
+    return name in _FIXED_NAMES or bool(re.fullmatch(f"{_CANDIDATE}|{_INPUT_STEM}{re.escape(_suffix(job))}", name))
 
 
 def is_test(name: str) -> bool:
@@ -52,6 +54,14 @@ def witness_files(state: State) -> dict[str, bytes]:
 
 def witness_names(state: State) -> dict[bytes | None, str]:
     """For each witness's input, the name of the file that holds it."""
-    witnesses = (gate.witness for patch in state.patches for gate in patch.gates if gate.witness)
-    inputs = dict.fromkeys(witness.input for witness in witnesses if witness.input is not None)
+    inputs = dict.fromkeys(data for patch in state.patches for data in _shown_inputs(patch) if data is not None)
     return {data: f"witness-{number}{input_suffix(state)}" for number, data in enumerate(inputs, 1)}
+
+
+def candidate_names(state: State) -> dict[str, Patch]:
+    return {f"candidate-{number}.diff": patch for number, patch in enumerate(state.candidates, 1)}
+
+
+def _shown_inputs(patch: Patch) -> list[bytes | None]:
+    witnesses = [*(gate.witness for gate in patch.gates), *(finding.witness for finding in patch.findings)]
+    return [*(witness.input for witness in witnesses if witness), *(group.input for group in patch.changes)]

@@ -7,10 +7,11 @@ from workbench.errors import WorkbenchError
 from workbench.facts.case import Expectation
 from workbench.facts.state import State
 from workbench.handover.names import TEST_INPUT, input_suffix
-from workbench.handover.regression_forms import written_test
+from workbench.handover.regression_forms import TestCase, written_test
 
 if TYPE_CHECKING:
     from workbench.experiment.lab import Lab
+    from workbench.experiment.subject import Subject
 
 FAILED = 1
 
@@ -24,12 +25,11 @@ class RegressionTest:
 
 def regression_test(state: State, lab: "Lab") -> RegressionTest:
     assert state.reproduction and state.accepted
-    name = TEST_INPUT + input_suffix(state)
-    test = written_test(lab.language.name, state.job, state.reproduction, name)
-    is_as_reported = state.job.expectation != Expectation()  # it holds for no smaller input
-    files = {test.name: test.text, name: state.reproduction.input if is_as_reported else state.reproduction.smallest}
     try:
         subject = lab.subject(state.reproduction)
+        cases = _cases(state, subject)
+        test = written_test(lab.language.name, state.job, state.reproduction, cases)
+        files = {test.name: test.text} | {case.name: case.data for case in cases}
         if subject.builds.run_in_copy(subject.program, test.command, files).status != FAILED:
             return RegressionTest("No regression test is offered: the one written did not fail before the patch.")
         if subject.builds.run_in_copy(subject.patched(state.accepted.diff), test.command, files).status != 0:
@@ -37,3 +37,20 @@ def regression_test(state: State, lab: "Lab") -> RegressionTest:
     except WorkbenchError as error:
         return RegressionTest(f"No regression test is offered, because it could not be run. {error.cause}")
     return RegressionTest("It was run both ways: it fails before the patch and passes after it.", files, test.usage)
+
+
+def _cases(state: State, subject: "Subject") -> list[TestCase]:
+    """The failing input, with the result that is expected or else that the patch gives; then the engineer's."""
+    from workbench.experiment.expectation import result_with
+
+    assert state.reproduction and state.accepted
+    stated = {one.data: one.expectation for one in state.contrast.variants if one.expectation}
+    reported = state.reproduction.input
+    expected = stated.pop(reported, state.job.expectation)
+    data = state.reproduction.smallest if expected == Expectation() else reported  # it holds for no smaller input
+    if expected.status is None:
+        seen = result_with(subject, data, state.accepted.diff)
+        expected = Expectation(seen.status, expected.prints or seen.prints)
+    suffix = input_suffix(state)
+    others = (TestCase(f"{TEST_INPUT}-{at}{suffix}", *case) for at, case in enumerate(stated.items(), 2))
+    return [TestCase(TEST_INPUT + suffix, data, expected), *others]

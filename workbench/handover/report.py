@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from workbench.facts.failure import Failure
-from workbench.facts.gates import PATCH_GATES, Gate
 from workbench.facts.repair import Patch
 from workbench.facts.state import State
-from workbench.handover.blocks import Block, Bullets, Code, Heading, Line, Listing, Paragraph, Table
+from workbench.handover.blocks import Block, Bullets, Code, Heading, Line, Listing, Paragraph
 from workbench.handover.evidence import chain_section, failure_section, spec_section, twin_section
-from workbench.handover.names import witness_names
+from workbench.handover.names import candidate_names
 from workbench.handover.portable import portable
 from workbench.handover.regression import RegressionTest
 from workbench.handover.result import best_spec, judged_patch, verdict
+from workbench.handover.verdict import findings, verdict_section, witness_blocks
 from workbench.visible import visible
 
 REJECTED_PATCHES = 8  # shown in full; result.json lists them all
@@ -27,15 +27,15 @@ def report(state: State, test: RegressionTest | None) -> list[Block]:
     if state.cause:
         blocks.append(Paragraph(state.cause))
     if patch:
-        blocks += [Heading("Patch"), _diff(state, patch)]
+        blocks += [Heading("Patch"), _diff(state, patch), *verdict_section(state, patch)]
+    if not state.accepted:
+        blocks += _candidates(state)
     if state.failure:
         blocks += failure_section(state, state.failure)
     blocks += chain_section(state)
     blocks += twin_section(state, spec)
     if spec:
         blocks += spec_section(state, spec)
-    if patch:
-        blocks += _gates(state, patch)
     if state.accepted:
         blocks += [*_test(test), *_doubts(state.accepted)]
     return blocks + list(_rejected(state, [other for other in state.patches if other is not patch]))
@@ -61,33 +61,6 @@ def _diff(state: State, patch: Patch) -> Listing:
     return Listing(visible(portable(patch.diff, Path(state.job.src))), "diff")
 
 
-def _gates(state: State, patch: Patch) -> Iterator[Block]:
-    ran = {gate.name: gate for gate in patch.gates}
-    gates = [ran.get(name, Gate(name, "not run", "")) for name in PATCH_GATES]
-    yield Heading("Gates")
-    yield Table(("Gate", "Verdict", "Why"), [(gate.name, gate.verdict, gate.reason) for gate in gates])
-    for gate in gates:
-        if gate.witness:
-            yield Heading(f"Witness: {gate.name}", 3)
-            yield from _witness(state, gate)
-    if patch.siblings:
-        yield Heading("Sibling sites")
-        yield Paragraph("These look like the fault, and the patch leaves them alone:")
-        yield Bullets([(Code(place), " in ", Code(place.function)) for place in patch.siblings])
-
-
-def _witness(state: State, gate: Gate) -> Iterator[Block]:
-    if not gate.witness:
-        return
-    yield Listing(gate.witness.happened)
-    if gate.witness.command:
-        name = witness_names(state).get(gate.witness.input)
-        role = " as " + ("`@@`" if "@@" in gate.witness.command else "its standard input")
-        given = (", with ", Code(name), role) if name else ()
-        yield Paragraph(("To see it again, run this in the root of the patched tree", *given, ":"))
-        yield Listing(gate.witness.command, "sh")
-
-
 def _test(test: RegressionTest | None) -> Iterator[Block]:
     if test:
         yield Heading("Regression test")
@@ -96,14 +69,27 @@ def _test(test: RegressionTest | None) -> Iterator[Block]:
 
 
 def _doubts(patch: Patch) -> Iterator[Block]:
-    doubts: list[Line] = []
-    if patch.confidence:
-        yield Heading(f"Confidence: {patch.confidence.level}")
-        yield Bullets(list(patch.confidence.reasons))
-        doubts += [f"Not checked: {what}" for what in patch.confidence.unchecked]
-    doubts += [f"Warning from {gate.name}: {gate.reason}" for gate in patch.gates if gate.verdict == "warning"]
+    if not (confidence := patch.confidence):
+        return
+    yield Heading(f"Confidence: {confidence.level}")
+    yield Bullets(list(confidence.reasons))
+    doubts: list[Line] = [f"Not checked: {what}" for what in confidence.unchecked]
+    doubts += [f"Missing: {what}" for what in confidence.missing]
     yield Heading("Remaining doubts")
     yield Bullets([*doubts, "The gates run the program on a finite set of inputs. That is evidence, not proof."])
+
+
+def _candidates(state: State) -> Iterator[Block]:
+    if state.candidates:
+        yield Heading("Candidates")
+    for name, patch in candidate_names(state).items():
+        assert patch.confidence
+        yield Heading(patch.summary or "A patch", 3)
+        yield _diff(state, patch)
+        yield Bullets(list(patch.confidence.reasons))
+        yield from findings(state, patch)
+        yield Paragraph(("It is in ", Code(name), ". What is missing:"))
+        yield Bullets(list(patch.confidence.missing))
 
 
 def _rejected(state: State, others: list[Patch]) -> Iterator[Block]:
@@ -117,6 +103,6 @@ def _rejected(state: State, others: list[Patch]) -> Iterator[Block]:
             yield Paragraph(f"Rejected by the engineer: {patch.refusal}")
         if gate := patch.rejection:
             yield Paragraph(f"Rejected ({gate.name}): {gate.reason}")
-            yield from _witness(state, gate)
+            yield from witness_blocks(state, gate.witness)
     if more := len(rejected[REJECTED_PATCHES:]):
         yield Paragraph(f"{more} more are listed in `result.json`.")

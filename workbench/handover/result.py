@@ -7,14 +7,17 @@ from msgspec import Struct
 
 from workbench.errors import BadInput
 from workbench.facts.failure import Place
-from workbench.facts.gates import Verdict
+from workbench.facts.gates import Verdict, Witness
 from workbench.facts.repair import FAR_FETCHED, Confidence, Patch, RepairSpec
 from workbench.facts.state import State
+from workbench.facts.verdict import answers
 from workbench.handover.cwe import cwe
-from workbench.handover.names import witness_names
+from workbench.handover.names import candidate_names, witness_names
 from workbench.strict import strict_schema
+from workbench.wording import counted
 
 FORMAT_VERSION = 1
+Names = dict[bytes | None, str]  # of the files that hold the inputs
 Status = Literal["accepted", "rejected", "no-patch", "not-reproduced", "bad-input", "unfinished"]
 
 
@@ -62,6 +65,43 @@ class CauseResult(Struct):
     text: str = ""
 
 
+class AnswerResult(Struct):
+    """One of the four questions, with the names of the gates that answer it."""
+
+    question: str
+    verdict: Verdict
+    says: str
+    gates: list[str]
+
+
+class FindingResult(Struct):
+    """An older fault that the failure was hiding, or the faulty code in another place. It rejects nothing."""
+
+    kind: Literal["older fault", "copy", "look-alike"]
+    place: Place | None
+    says: str
+    witness: WitnessResult | None
+
+
+class ChangeResult(Struct):
+    """Passing inputs whose result changes in the same way. The smallest is in the file named by `input`."""
+
+    how: str
+    count: int
+    input: str
+    before: str
+    after: str
+
+
+class CandidatePatch(Struct):
+    """No gate rejects it, but its confidence is low, so it is not delivered. `patch` is a file beside this one."""
+
+    summary: str
+    patch: str
+    reasons: list[str]
+    missing: list[str]
+
+
 class Result(Struct, kw_only=True):
     """What `workbench repair` or `workbench verify` found. Paths are relative to the tree."""
 
@@ -74,11 +114,16 @@ class Result(Struct, kw_only=True):
     cause: CauseResult = msgspec.field(default_factory=CauseResult)
     candidates: list[Candidate]
     spec: RepairSpec | None
+    answers: list[AnswerResult]
+    findings: list[FindingResult]
+    changes: list[ChangeResult]
     gates: list[GateResult]
     confidence: Literal["high", "medium", "low"]
     reasons: list[str]
     unchecked: list[str]
+    missing: list[str]
     siblings: list[Place]
+    candidate_patches: list[CandidatePatch]
     rejected: list[RejectedPatch]
     runs_to_patch: int | None
     runs: int
@@ -94,6 +139,8 @@ def schema(name: str) -> dict[str, Any]:
 def status(state: State) -> Status:
     if state.accepted:
         return "accepted"
+    if state.is_out_of_time:
+        return "unfinished"
     if state.problem and state.problem.exit_status != 1:
         return "bad-input" if state.problem.exit_status == BadInput.exit_status else "not-reproduced"
     if not state.finished:
@@ -114,13 +161,17 @@ def verdict(state: State) -> str:
     if status(state) == "rejected" and patch:
         gate = patch.rejection
         return f"The patch is rejected ({gate.name}): {gate.reason}" if gate else f"You rejected it: {patch.refusal}"
+    if state.candidates and state.finished:
+        some = counted(len(state.candidates), "candidate")
+        return f"No patch is delivered. No gate rejects {some}, but too little shows that to be the right fix."
     return "No patch passed the gates." if state.finished else f"The session stopped in {state.stage.title()}."
 
 
 def judged_patch(state: State) -> Patch | None:
-    """The patch that the result is about: the accepted one, or the one that was handed in."""
+    """The patch that the result is about: the accepted one, the one handed in, or one that time ran out on."""
     if state.accepted or state.job.patch is None:
-        return state.accepted
+        is_half_judged = state.is_out_of_time and not state.aside
+        return state.patch if is_half_judged else state.accepted
     return next(iter(state.patches), None)
 
 
@@ -146,10 +197,15 @@ def result(state: State) -> Result:
         cause=_cause(state),
         candidates=_candidates(state),
         spec=best_spec(state),
+        answers=_answers(patch) if patch else [],
+        findings=_findings(patch or next(iter(state.candidates), None), names),
+        changes=_changes(patch, names) if patch else [],
         gates=_gates(patch, names) if patch else [],
         confidence=confidence.level,
         reasons=list(confidence.reasons),
         unchecked=list(confidence.unchecked),
+        missing=list(confidence.missing),
+        candidate_patches=_candidate_patches(state),
         siblings=list(patch.siblings) if patch else [],
         rejected=[
             RejectedPatch(other.summary, _gates(other, names), other.refusal)
@@ -184,10 +240,32 @@ def _candidates(state: State) -> list[Candidate]:
     return [Candidate(place.file, place.line, place.function, condition) for place, condition in dict.fromkeys(ranked)]
 
 
-def _gates(patch: Patch, names: dict[bytes | None, str]) -> list[GateResult]:
-    results = []
-    for gate in patch.gates:
-        seen = gate.witness
-        witness = WitnessResult(seen.happened, seen.command, names.get(seen.input)) if seen else None
-        results.append(GateResult(gate.name, gate.verdict, gate.reason, witness))
-    return results
+def _gates(patch: Patch, names: Names) -> list[GateResult]:
+    return [GateResult(gate.name, gate.verdict, gate.reason, _witness(gate.witness, names)) for gate in patch.gates]
+
+
+def _witness(seen: Witness | None, names: Names) -> WitnessResult | None:
+    return WitnessResult(seen.happened, seen.command, names.get(seen.input)) if seen else None
+
+
+def _answers(patch: Patch) -> list[AnswerResult]:
+    return [
+        AnswerResult(one.question, one.verdict, one.says, [gate.name for gate in one.gates]) for one in answers(patch)
+    ]
+
+
+def _findings(patch: Patch | None, names: Names) -> list[FindingResult]:
+    findings = patch.findings if patch else ()
+    return [FindingResult(one.kind, one.place, one.says, _witness(one.witness, names)) for one in findings]
+
+
+def _changes(patch: Patch, names: Names) -> list[ChangeResult]:
+    return [ChangeResult(one.how, one.count, names[one.input], one.before, one.after) for one in patch.changes]
+
+
+def _candidate_patches(state: State) -> list[CandidatePatch]:
+    return [
+        CandidatePatch(patch.summary, name, list(patch.confidence.reasons), list(patch.confidence.missing))
+        for name, patch in candidate_names(state).items()
+        if patch.confidence
+    ]

@@ -26,7 +26,7 @@ def aimed_runs(check: PatchCheck, gate: str) -> Iterator[Found]:
     subject = check.subject
     search = Search(check.program, check.target, check.baseline.quick(subject.input), f"{subject.job.seed} again")
     places = [*check.evidence.exploration.chain, *check.bug.failure.stack]
-    search.take_hints(subject.code, places, check.evidence.variants)
+    search.take_hints(check.change.after, places, check.evidence.variants)
     failing = check.evidence.inputs("fails")
     seeds = [*failing[:2], *check.evidence.inputs("other"), *failing[2:SEEDS]]
     seeds += _some(check.evidence.inputs("passes"), SEEDS)

@@ -13,5 +13,10 @@ def build(check: PatchCheck) -> Gate:
     except BuildFailed as error:
         witness = Witness(happened=error.detail, command=check.subject.job.build)
         return Gate("build", "rejected", "It does not compile.", witness)
-    gate = release.as_released(check, builder) if isinstance(builder, NativeBuilder) else None
-    return gate or Gate("build", "passed", "It applies and compiles.")
+    compiles = Gate("build", "passed", "It applies and compiles.")
+    if not isinstance(builder, NativeBuilder):
+        return compiles
+    gate = release.as_released(check, builder) or compiles
+    if gate.verdict == "rejected":
+        return gate
+    return release.new_warnings(check, builder) or gate

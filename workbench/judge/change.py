@@ -1,13 +1,22 @@
 """What a patch changes in the code."""
 
+import re
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from tree_sitter import Node
+
 from workbench.code.index import Code
+from workbench.code.modules import TEST_FILE
 from workbench.code.source import Function
+from workbench.code.syntax import JUMPS, lines_of, own_parts
 from workbench.diffs import changed_lines, written_lines
+from workbench.diffs.make import changes_of
 from workbench.experiment.sources import Sources
 from workbench.facts.failure import Place
 from workbench.judge.native.padding import only_adds_room
+
+_CALLED = re.compile(r"(\w+)\s*\(|\b(delete)\b")
 
 
 class Change:
@@ -19,8 +28,9 @@ class Change:
 
     @cached_property
     def lines(self) -> dict[str, tuple[set[int], set[int]]]:
-        """Those that it removes and those that it adds, by file."""
-        return {file: changed_lines(old, new or b"") for file, (old, new) in self.files.items()}
+        """Those that it removes and those that it adds, by file. Tests are left out, if it changes anything else."""
+        own = [file for file in self.files if not TEST_FILE.search(file)] or list(self.files)
+        return {file: changed_lines(self.files[file][0], self.files[file][1] or b"") for file in own}
 
     @cached_property
     def functions(self) -> list[Function]:
@@ -33,8 +43,34 @@ class Change:
         return {function.short_name for function in self.functions}
 
     @cached_property
+    def statements(self) -> list[tuple[Function, Node]]:
+        """The changed statements, as patched. Where one was only removed, the next stands for it."""
+        return [
+            (function, statement)
+            for function in self.functions
+            for statement in _on_lines(function, self.lines[function.source.file][1])
+        ]
+
+    @cached_property
     def only_adds_room(self) -> bool:
-        return self.before.dialect.name == "c" and only_adds_room(self.files.values())
+        return self.before.dialect.name == "c" and only_adds_room(self.files[file] for file in self.lines)
+
+    @cached_property
+    def lost_calls(self) -> set[str]:
+        """The functions that the changed lines call less often than they did."""
+        before = self._calls(self.before, 0)
+        after = self._calls(self.after, 1)
+        return {name for name in before if before.count(name) > after.count(name)}
+
+    def diverts(self, names: Iterable[str]) -> bool:
+        """Whether it writes a condition or a jump in one of these functions."""
+        wanted = set(names)
+        for function, statement in self.statements:
+            place = function.place(statement)
+            is_control = statement.type in JUMPS or function.source.has_check(place.line)
+            if function.short_name in wanted and is_control and self.wrote(place):
+                return True
+        return False
 
     def wrote(self, place: Place) -> bool:
         """Whether this line of the patched code is new, and not only moved or indented."""
@@ -48,6 +84,27 @@ class Change:
         same_text = self.before.source(old.file).line(old.line) == self.after.source(new.file).line(new.line)
         return same_text or self.wrote(new)
 
+    def unpatched(self, place: Place) -> Place:
+        """Where a line of the patched code is in the engineer's tree. A new one is where it went in."""
+        old, new = self.files.get(place.file, (b"", b""))
+        line = place.line
+        for hunk in changes_of(old, new or b""):
+            if place.line > hunk.new_end:
+                line = place.line - hunk.new_end + hunk.old_end
+            elif place.line > hunk.new_start:
+                line = hunk.old_start + 1
+        return Place(place.file, line, place.function)
+
     @cached_property
     def _written(self) -> dict[str, set[int]]:
         return {file: written_lines(old, new or b"") for file, (old, new) in self.files.items()}
+
+    def _calls(self, code: Code, side: int) -> list[str]:
+        lines = (code.source(file).line(number) for file, sides in self.lines.items() for number in sides[side])
+        return ["".join(names) for names in _CALLED.findall("\n".join(lines))]
+
+
+def _on_lines(function: Function, lines: set[int]) -> Iterator[Node]:
+    for statement in function.statements:
+        if any(not lines.isdisjoint(lines_of(own)) for own in own_parts(statement)):
+            yield statement

@@ -1,79 +1,105 @@
-"""How far an accepted patch can be trusted, from what the gates saw."""
+"""How far a patch that no gate rejects can be trusted, from what the gates counted."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
-from workbench.code.source import short_names
 from workbench.facts.exploration import Exploration
-from workbench.facts.gates import Gate, Verdict
-from workbench.facts.repair import FAR_FETCHED, Confidence, RepairSpec, Tally
+from workbench.facts.gates import Gate
+from workbench.facts.repair import Confidence, Tally
 from workbench.judge.change import Change
+from workbench.wording import counted
 
 ENOUGH_UNSEEN = 8
-ENOUGH_REACHING = 12
 ENOUGH_SEARCHED = 500
-LEADING_SPECS = 3
-DOUBTS_AT_MEDIUM = 2
-NAMED = 3  # faults in one sentence
+SOME_COMPARED, ENOUGH_COMPARED = 3, 12  # ordinary inputs that run through the patch and keep their result
+SAY_WHAT_IS_RIGHT = "The right result for the reported input: say it with --expect."
+GIVE_VALID_INPUTS = "Valid inputs that run through the patch: give a folder of them with --corpus."
+GIVE_TESTS = "A test that runs through the patch: give its command with --test."
 
 
-def confidence_in(
-    change: Change, gates: Sequence[Gate], tally: Tally, exploration: Exploration, specs: Sequence[RepairSpec]
-) -> Confidence:
-    """High needs every kind of evidence and no doubt. `specs` are those that the runs gave, for any patch."""
-    verdicts = {gate.name: gate.verdict for gate in gates}
-    doubts = [*_thin_evidence(tally), *_seen_against(verdicts, tally), *_against_the_change(change, exploration, specs)]
-    support = (
-        f"{tally.unseen} unseen failing variants are cured, {tally.compared - tally.changed} passing inputs "
-        f"were compared, and {tally.searched} further runs did not find the fault."
-    )
-    reasons = (support, *doubts)
-    unchecked = tuple(_unchecked(gates, tally))
-    if not tally.compared and verdicts["tests"] == "not run":
-        return Confidence("low", (*reasons, "No passing input and no test shows what it may have broken."), unchecked)
-    if len(doubts) > DOUBTS_AT_MEDIUM:
-        return Confidence("low", reasons, unchecked)
-    return Confidence("medium" if doubts else "high", reasons, unchecked)
+def confidence_in(change: Change, gates: Sequence[Gate], tally: Tally, exploration: Exploration) -> Confidence:
+    """Low if only the failure's end speaks for it, or something grave against it. High needs tests, and no doubt."""
+    grave = list(_grave_doubts(gates, tally))
+    doubts = [*_thin_evidence(tally), *_seen_against(gates, tally), *_against_the_change(change, exploration)]
+    reasons = (*_evidence(tally), *grave, *doubts)
+    unchecked = (*(f"{gate.name}: {gate.reason}" for gate in gates if gate.verdict == "not run"), *tally.unchecked)
+    missing = tuple(_missing(tally))
+    if grave:
+        return Confidence("low", reasons, unchecked, missing)
+    return Confidence("medium" if doubts else "high", reasons, unchecked, missing)
+
+
+def _evidence(tally: Tally) -> Iterator[str]:
+    cured = counted(tally.unseen, "unseen failing variant")
+    yield f"{counted(tally.reached, 'distinct input')} ran through the patch. It cures {cured}."
+    if kept := _kept(tally):
+        what = "run the same code" if tally.is_silent else "keep their result"
+        yield f"{kept} ordinary inputs that run through it {what}; {tally.valid} are known to be valid."
+    if tally.tests_through:
+        yield f"At least {counted(tally.tests_through, 'passing test')} ran through it."
+    if tally.expectations:
+        yield f"It meets {counted(tally.expectations, 'expectation')}."
+
+
+def _kept(tally: Tally) -> int:
+    return tally.reaching - tally.changed
+
+
+def _grave_doubts(gates: Sequence[Gate], tally: Tally) -> Iterator[str]:
+    if not (_kept(tally) >= SOME_COMPARED or tally.valid or tally.tests_through or tally.expectations):
+        yield "It stops the failure. No valid input, test or expectation shows that it is the right fix."
+    if tally.handling == "lost":
+        yield "It drops work on the reported input, and reports no error."
+    elif tally.handling not in ("expected", "refused"):
+        yield from (gate.reason for gate in gates if gate.name == "honesty" and gate.verdict == "warning")
+    if untried := [str(one.place) for one in tally.findings if one.kind == "copy" and not one.reached]:
+        yield f"It leaves copies of the faulty code that no run reached: {', '.join(untried)}."
 
 
 def _thin_evidence(tally: Tally) -> Iterator[str]:
+    if not tally.tests_through:
+        yield "No test is known to run through it."
     if tally.unseen < ENOUGH_UNSEEN:
-        yield f"Only {tally.unseen} unseen failing variants were tried."
-    if tally.reaching < ENOUGH_REACHING:
-        yield f"Only {tally.reaching} ordinary passing inputs reach the patch."
+        yield f"Only {counted(tally.unseen, 'unseen failing variant')} could be tried."
+    if tally.is_silent:
+        yield "The program's output says nothing about its input, so no result was compared."
+    elif _kept(tally) < ENOUGH_COMPARED:
+        yield "Few ordinary passing inputs run through it."
     if tally.cut_short:
         yield f"Time ran out in these gates: {', '.join(tally.cut_short)}."
     elif tally.searched < ENOUGH_SEARCHED:
-        yield f"The search after patching made only {tally.searched} runs."
+        yield f"The search after patching made only {counted(tally.searched, 'run')}."
 
 
-def _seen_against(verdicts: Mapping[str, Verdict], tally: Tally) -> Iterator[str]:
+def _seen_against(gates: Sequence[Gate], tally: Tally) -> Iterator[str]:
+    if tally.handling == "skipped":
+        yield "It skips code on the reported input, and reports no error."
+    if tally.handling in ("whole", "unknown"):
+        yield "Nothing says what the result for the reported input should be."
     if tally.changed:
-        yield f"It changes the result of {tally.changed} generated inputs that used to pass."
-    if tally.look_alikes:
-        yield "Look-alikes of the fault were never reached."
-    if tally.flaky or verdicts["tests"] == "warning":
-        yield "Some results were flaky."
-    if tally.other_faults:
-        yield f"Past the mended fault, variants meet others: {', '.join(tally.other_faults[:NAMED])}."
+        yield f"It changes the result of {counted(tally.changed, 'ordinary input')} that used to pass."
+    if tally.findings:
+        yield f"{counted(len(tally.findings), 'finding')} beside it may share its cause."
+    yield from tally.flaky
+    yield from tally.doubts
+    yield from (gate.reason for gate in gates if gate.name in ("build", "tests") and gate.verdict == "warning")
+    if tally.handling in ("expected", "refused"):
+        yield from (gate.reason for gate in gates if gate.name == "honesty" and gate.verdict == "warning")
 
 
-def _against_the_change(change: Change, exploration: Exploration, specs: Sequence[RepairSpec]) -> Iterator[str]:
-    founded = [spec.place for spec in specs if spec.checkable and spec.score >= FAR_FETCHED]
-    causes = short_names(founded[:LEADING_SPECS])
-    if not causes:
-        yield "The runs show no condition that it could be held to."
-    elif not causes & change.function_names:
-        yield "It is not where the runs place the cause, which may have other ways in."
+def _against_the_change(change: Change, exploration: Exploration) -> Iterator[str]:
     if change.only_adds_room:
         yield "It only adds a fixed amount of room, and no run can show that no input needs more."
     if any(node.weakness for node in exploration.nodes):
         yield "The harness checks for one harm, and no run shows that there is no other."
 
 
-def _unchecked(gates: Sequence[Gate], tally: Tally) -> Iterator[str]:
-    for gate in gates:
-        if gate.verdict == "not run":
-            yield f"{gate.name}: {gate.reason}"
-    if tally.other_leaks:
-        yield f"Whether these were there before, behind the fault: {', '.join(sorted(tally.other_leaks)[:NAMED])}."
-    yield "What the program ought to do with the inputs that used to fail: only a person can say."
+def _missing(tally: Tally) -> Iterator[str]:
+    if tally.handling not in ("expected", "refused"):
+        yield SAY_WHAT_IS_RIGHT
+    if _kept(tally) < ENOUGH_COMPARED and not tally.valid:
+        yield GIVE_VALID_INPUTS
+    if not tally.tests_through:
+        yield GIVE_TESTS
+    for one in tally.findings:
+        if one.kind == "copy" and not one.reached:
+            yield f"The same mend at {one.place}, or an input that reaches it: give that with --corpus."

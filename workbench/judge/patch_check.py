@@ -11,13 +11,16 @@ from workbench.experiment.fuzz import Target
 from workbench.experiment.subject import Subject
 from workbench.facts.contrast import Variant, inputs_of
 from workbench.facts.exploration import Exploration
-from workbench.facts.gates import Witness
+from workbench.facts.gates import Finding, Witness
 from workbench.facts.repair import Tally
 from workbench.judge.change import Change
+from workbench.judge.copies import Copy, copies_of
+from workbench.judge.reach import target_at
 from workbench.runtime.program import Program
 from workbench.runtime.run import Run
 
 CHUNK = 32
+FINDINGS = 8  # of each kind
 TIME_SHARE = 0.15  # of what is left, for one gate's known inputs
 
 
@@ -52,11 +55,29 @@ class PatchCheck:
 
     @cached_property
     def target(self) -> Target:
-        """The changed functions, and the one where the failure fired."""
-        functions = list(self.change.functions)
+        """What the search aims at: the changed functions, the one where the failure fired, and those with a copy."""
+        functions = [*self.change.functions, *(one.function for one in self.copies)]
         if place := self.bug.place:
             functions += self.change.after.source(place.file).functions_named(short_name(place.function))
         return Target.of(self.program, functions)
+
+    @cached_property
+    def copies(self) -> list[Copy]:
+        """Of the faulty code, in the patched tree."""
+        return self.subject.kept(("copies", self.diff), lambda: copies_of(self.change, self.bug.place))
+
+    def reaches_patch(self, run: Run) -> bool:
+        """A patch with no statement, such as one to a constant, is taken to lie in the failure's function."""
+        self._patched_lines.learn(run)
+        return self.reaches_known_lines(run)
+
+    def reaches_known_lines(self, run: Run) -> bool:
+        """The same, and quicker, for a run that covers nothing new."""
+        return bool(self._patched_lines.inside(run))
+
+    @cached_property
+    def _patched_lines(self) -> Target:
+        return target_at(self.program, self.change.statements) if self.change.statements else self.target
 
     def runs(self, inputs: Sequence[bytes]) -> list[Run]:
         """Of the patched program, with leaks looked for."""
@@ -67,12 +88,12 @@ class PatchCheck:
         return runs
 
     def runs_in_time(self, gate: str, inputs: Sequence[bytes]) -> list[Run]:
-        """All of them, unless the clock stops the gate, which the tally then says. It never skips the corpus."""
+        """All, unless the clock stops the gate, which the tally then says. What someone gave is never skipped."""
         deadline = self.subject.clock.deadline(TIME_SHARE)
-        corpus = {one.data for one in self.evidence.variants if one.origin == "corpus"}
+        given = {one.data for one in self.evidence.variants if one.origin == "corpus" or one.is_told}
         runs: list[Run] = []
         for start in range(0, len(inputs), CHUNK):
-            if runs and deadline.has_passed and corpus.isdisjoint(inputs[start:]):
+            if runs and deadline.has_passed and given.isdisjoint(inputs[start:]):
                 self.note("cut_short", gate)
                 break
             runs += self.runs(inputs[start : start + CHUNK])
@@ -85,6 +106,12 @@ class PatchCheck:
     def note(self, name: str, words: str) -> None:
         """Add to one of the tally's lists."""
         self.tally = replace(self.tally, **{name: tuple(dict.fromkeys((*getattr(self.tally, name), words)))})
+
+    def find(self, finding: Finding) -> None:
+        """Keep the first for each place."""
+        alike = [one for one in self.tally.findings if one.kind == finding.kind]
+        if len(alike) < FINDINGS and all(one.place != finding.place for one in alike):
+            self.tally = replace(self.tally, findings=(*self.tally.findings, finding))
 
     def witness(self, data: bytes, happened: str) -> Witness:
         return Witness(happened=happened, command=self.subject.job.run, input=data)

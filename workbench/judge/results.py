@@ -1,64 +1,134 @@
-"""Which changed results count against a patch, and how many are too many."""
+"""Which passing inputs get another result, in what ways, and how many are too many."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from workbench.facts.gates import Gate, Witness
+from msgspec.structs import replace
+
+from workbench.code.source import short_name
+from workbench.experiment import cases
+from workbench.facts.gates import ChangedResult, Gate, Witness
+from workbench.judge.objections import is_refusal
 from workbench.judge.patch_check import PatchCheck
 from workbench.runtime.run import Run
 
-# Real fixes often refuse a little more than the crash. Refusing this share of ordinary inputs is plainly too much.
-TOO_WIDE_SHARE = 0.7
-TOO_WIDE_RUNS = 3
+# Real fixes often refuse more than the crash, since most neighbours of a bad input are bad too.
+# Changing this share of the ordinary inputs that reach the patch turns the code off.
+TOO_WIDE_SHARE = 0.8
+TOO_WIDE_RUNS = 5
+MINIMISE_RUNS = 60
+SHOWN_CHARACTERS = 400
+CONTEXT_CHARACTERS = 60  # before the first difference
+Pair = tuple[Run, Run]
 
 
 def compared(check: PatchCheck, gate: str, runs: Sequence[Run]) -> Gate | None:
-    """Count the generated inputs whose result changes. A few are a warning; many are a refusal that is too wide."""
-    through = {variant.data for variant in check.evidence.variants if variant.near}
-    changed: list[tuple[Run, Run]] = []
-    check.count(compared=len(runs))
+    """Count and group the inputs whose result changes. A rejection if that is nearly all of them."""
+    variants = {variant.data: variant for variant in check.evidence.variants}
+    groups: dict[str, list[Pair]] = defaultdict(list)
     for before, after in check.baseline.before(runs):
-        if after.failure or not check.baseline.is_ordinary(before):
+        if before.failure or (after.failure and not is_refusal(check, after)):
             continue
-        check.target.learn(after)
-        is_changed = differs(check, before, after)
-        if is_changed and _is_meant_to_change(check, before):
+        how = change_in(check, before, after)
+        check.count(compared=how is not None, uncompared=how is None)
+        if how is None or (how and is_meant_to_change(check, before)):
             continue
-        check.count(reaching=is_changed or bool(check.target.inside(after)), changed=is_changed)
-        if after.data in through:
-            check.count(through=1, through_changed=is_changed)
-        if is_changed:
-            changed.append((before, after))
-    return _verdict(check, gate, changed) if changed else None
+        if how:
+            groups[how].append((before, after))
+        if check.baseline.is_ordinary(before) and (how or check.reaches_patch(after)):
+            variant = variants.get(after.data)
+            check.count(reaching=1, changed=bool(how), valid=bool(variant and variant.is_valid))
+            if variant and variant.near:
+                check.count(through=1, through_changed=bool(how))
+    for how, pairs in groups.items():
+        _add_group(check, how, pairs)
+    return _too_wide(check, gate)
 
 
-def differs(check: PatchCheck, before: Run, after: Run) -> bool:
-    """Output that varies from run to run, such as a time, says nothing about the patch."""
-    if before.result == after.result or before.failure:
-        return False
-    return check.baseline.program.run(check.baseline.thorough(before.data)).result == before.result
+def change_in(check: PatchCheck, before: Run, after: Run) -> str | None:
+    """How a result changes, in a few words. Nothing if it does not, and None if that cannot be told."""
+    baseline = check.baseline
+    differs = baseline.differs(before, after)
+    if differs is None:
+        return None
+    if not differs:
+        return "less code runs" if check.tally.is_silent and _runs_less(check, before, after) else ""
+    if not baseline.is_ordinary(before):
+        return "now accepted" if baseline.is_ordinary(after) else "refused in another way"
+    if not baseline.is_ordinary(after):
+        return "now refused"
+    return "less output" if len(after.reply.stdout) < len(before.reply.stdout) else "other output"
 
 
 def before_and_after(check: PatchCheck, before: Run, after: Run) -> Witness:
-    return check.witness(after.data, f"Before: {before.described}. After: {after.described}.")
+    old, new = _side_by_side(before, after)
+    return check.witness(after.data, f"Before: {old}\nAfter: {new}")
 
 
-def _is_meant_to_change(check: PatchCheck, before: Run) -> bool:
+def is_meant_to_change(check: PatchCheck, before: Run) -> bool:
     if check.evidence.exploration.is_tainted(before.data):
         return True
     return check.bug.is_meant_to_change(before, check.baseline.program.hits(before))
 
 
-def _verdict(check: PatchCheck, gate: str, changed: list[tuple[Run, Run]]) -> Gate:
+def _runs_less(check: PatchCheck, before: Run, after: Run) -> bool:
+    """In the functions that the patch leaves alone. If it takes calls out, that is to be expected."""
+    if check.change.lost_calls:
+        return False
+    old = Counter(place.function for place in check.baseline.program.reach(before))
+    new = Counter(place.function for place in check.program.reach(after))
+    return any(short_name(function) not in check.change.function_names for function in old - new)
+
+
+def _add_group(check: PatchCheck, how: str, pairs: list[Pair]) -> None:
+    groups = {group.how: group for group in check.tally.changes}
+    if how in groups:
+        groups[how] = replace(groups[how], count=groups[how].count + len(pairs))
+    else:
+        smallest = _minimised(check, how, min((before.data for before, _ in pairs), key=len))
+        old, new = _side_by_side(check.baseline.run(smallest), *check.runs([smallest]))
+        groups[how] = ChangedResult(how=how, count=len(pairs), input=smallest, before=old, after=new)
+    check.tally = replace(check.tally, changes=tuple(groups.values()))
+
+
+def _minimised(check: PatchCheck, how: str, data: bytes) -> bytes:
+    def change_alike(inputs: Sequence[bytes]) -> list[bool]:
+        pairs = check.baseline.before(check.runs(inputs))
+        return [not before.failure and change_in(check, before, after) == how for before, after in pairs]
+
+    return cases.minimised(check.subject.job, data, change_alike, MINIMISE_RUNS)
+
+
+def _side_by_side(before: Run, after: Run) -> tuple[str, str]:
+    """Each result, from a little before the first difference in what they print."""
+    pairs = zip(before.reply.stdout, after.reply.stdout, strict=False)
+    shorter = min(len(before.reply.stdout), len(after.reply.stdout))
+    first = next((at for at, (old, new) in enumerate(pairs) if old != new), shorter)
+    start = max(0, first - CONTEXT_CHARACTERS)
+    return _shown(before, start), _shown(after, start)
+
+
+def _shown(run: Run, start: int) -> str:
+    printed = run.reply.stdout[start : start + SHOWN_CHARACTERS].decode(errors="replace").rstrip()
+    if run.failure or not printed:
+        return run.described
+    return f"exit {run.reply.status >> 8}, prints {'…' if start else ''}{printed!r}"
+
+
+def _too_wide(check: PatchCheck, gate: str) -> Gate | None:
     tally = check.tally
-    reason = (
-        f"The result changes for {tally.changed} of {tally.reaching} ordinary inputs that reach the patch. "
-        f"Of those that reach the trigger, it changes {tally.through_changed} in {tally.through}."
-    )
-    is_too_wide = _is_most(tally.changed, tally.reaching)
-    if not check.bug.neighbours_are_as_bad:
-        is_too_wide |= _is_most(tally.through_changed, tally.through)
-    smallest = min(changed, key=lambda pair: len(pair[0].data))
-    return Gate(gate, "rejected" if is_too_wide else "warning", reason, before_and_after(check, *smallest))
+    if _is_most(tally.changed, tally.reaching):
+        reason = f"The result changes for {tally.changed} of the {tally.reaching} ordinary inputs that reach the patch."
+    elif _is_most(tally.through_changed, tally.through) and not check.bug.neighbours_are_as_bad:
+        reason = (
+            f"The result changes for {tally.through_changed} of the {tally.through} ordinary inputs "
+            "that used to pass through the trigger."
+        )
+    else:
+        return None
+    largest = max(tally.changes, key=lambda group: group.count)
+    witness = check.witness(largest.input, f"Before: {largest.before}\nAfter: {largest.after}")
+    return Gate(gate, "rejected", reason, witness, breaks=True)
 
 
 def _is_most(changed: int, of: int) -> bool:

@@ -18,6 +18,7 @@ from workbench.project.config import read_config
 from workbench.project.inputs import find_input
 from workbench.project.issue import expected_output, quoted_input
 from workbench.project.managed import go, java, javascript, python
+from workbench.project.suites import guessed_test
 from workbench.project.tree import find_tree
 from workbench.reports import read_report
 from workbench.reports.paths import is_system
@@ -47,9 +48,18 @@ def propose_job(report: str, near: Path, **given: Any) -> Job:
     """The job with a guess for the input and for each command that is missing."""
     job = configured_job(report, near, **given)
     try:
-        return _completed(job, near)
+        job = _completed(job, near)
+        return job if "test" in given else _with_tests(job)
     except OSError as error:
         raise BadInput(f"{error.filename} cannot be read: {error.strerror}.", "Check its permissions.") from error
+
+
+def _with_tests(job: Job) -> Job:
+    """Outside a sandbox, only what the engineer asks for is run."""
+    if job.test or not job.run or job.sandbox == "none":
+        return job
+    root = Path(job.src)
+    return replace(job, guessed_test=guessed_test(language_name(job, root), root, job.build))
 
 
 def _completed(job: Job, near: Path) -> Job:

@@ -33,6 +33,7 @@ class Builds:
         self.builder = builder
         self.bench = builder.bench
         self._known_inputs = known_inputs
+        self.first_seconds = 0.0  # that the first build took
         self._unchanged: Program | None = None
         self._changed: dict[Hashable, Program] = {}  # the one that was used last comes last
 
@@ -41,7 +42,9 @@ class Builds:
         if self._unchanged is None:
             self.bench.log.progress("Building")
             inputs = self._known_inputs() if self.bench.workspace.snapshot.ignored else ()
+            began = self.bench.clock.now()
             finished = lending.first_build(self.builder, inputs)
+            self.first_seconds = self.bench.clock.now() - began
             self._mention_links(finished)
             self._unchanged = self._frozen(finished, None)
         return self._unchanged

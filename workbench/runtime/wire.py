@@ -13,6 +13,7 @@ VALUES = 24
 FIRST_HITS = 4
 KEPT_HITS = 16
 OFFSET_BITS = 28
+KEPT_STDOUT = 1 << 16
 UNREADABLE = -(1 << 63)
 _REQUEST = struct.Struct(f"<4Iq{CHOICES}H")
 _REPLY = struct.Struct("<i3IQ9I4x")

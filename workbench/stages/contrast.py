@@ -50,7 +50,8 @@ def with_variant(state: State, lab: Lab, data: bytes, origin: str) -> State:
     if data not in known:
         variants.append(variant)
     elif known.index(data) >= GIVEN:
-        variants[known.index(data)] = variant
+        at = known.index(data)
+        variants[at] = replace(variant, expectation=variants[at].expectation)
     return replace(state, contrast=replace(state.contrast, variants=tuple(variants)))
 
 

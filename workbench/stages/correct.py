@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from workbench.code import flow
 from workbench.errors import BadInput
+from workbench.experiment.expectation import expectation_for
 from workbench.experiment.lab import Lab
 from workbench.experiment.places import statement_before
 from workbench.experiment.probe import probe, require_reading
@@ -32,7 +33,7 @@ from workbench.stages.teaching.skills import from_correction
 from workbench.stages.trace import named_trigger
 from workbench.stages.transitions import Event, Step, back_to, taken
 from workbench.stages.values import code_of, subject_of
-from workbench.stages.verify import verify
+from workbench.stages.verify import delivered, verify
 from workbench.wording import counted
 
 T = TypeVar("T")
@@ -47,9 +48,10 @@ _EARLIEST = {
     told.AddCounterexample: Stage.SPECIFY,
     told.Tell: Stage.EXPLORE,
     told.EditCall: Stage.EXPLORE,
+    told.Expect: Stage.SPECIFY,
 }
 # These are about the reported failure, and so end a further round.
-_OF_THE_WHOLE = (told.EditPatch, told.AddCounterexample, told.Tell)
+_OF_THE_WHOLE = (told.EditPatch, told.AddCounterexample, told.Expect, told.Tell)
 
 
 def correct(state: State, correction: Correction, lab: Lab) -> State:
@@ -233,7 +235,10 @@ def _how_it_fares(state: State, spec: RepairSpec) -> str:
 
 
 def _choose_patch(state: State, lab: Lab, choice: told.ChoosePatch) -> Step:
-    return _judged_anew(state, lab, _item(state.patches, choice.index, "patch"), QUICK_GATES)
+    patch = _item(state.patches, choice.index, "patch")
+    if patch.status == "candidate":
+        return delivered(state, replace(patch, is_withheld=False), "You accept the candidate. Its confidence is low.")
+    return _judged_anew(state, lab, patch, QUICK_GATES)
 
 
 def _edit_patch(state: State, lab: Lab, edit: told.EditPatch) -> Step:
@@ -253,8 +258,23 @@ def _reject_patch(state: State, _: Lab, rejection: told.RejectPatch) -> Step:
 
 def _add_counterexample(state: State, lab: Lab, added: told.AddCounterexample) -> Step:
     state, note, _ = _with_input(state, lab, added.data)
-    if state.patch:
-        return _judged_anew(state, lab, state.patch, INPUT_GATES)
+    return _held_to_it(state, lab, note)
+
+
+def _expect(state: State, lab: Lab, stated: told.Expect) -> Step:
+    expectation = expectation_for(subject_of(state, lab), stated.data, stated.words)
+    state = with_variant(state, lab, stated.data, "engineer")
+    variants = [
+        replace(one, expectation=expectation) if one.data == stated.data else one for one in state.contrast.variants
+    ]
+    state = replace(state, contrast=replace(state.contrast, variants=tuple(variants)))
+    return _held_to_it(state, lab, "Every patch is held to that from now on.")
+
+
+def _held_to_it(state: State, lab: Lab, note: str) -> Step:
+    """With more evidence, the patch on show is judged again."""
+    if patch := state.patch or next(iter(state.candidates), None):
+        return _judged_anew(state, lab, patch, INPUT_GATES)
     return Step(_outdated_from(Stage.SPECIFY, state), note)
 
 
@@ -309,6 +329,7 @@ _CORRECTIONS: Mapping[type[Correction], Callable[[State, Lab, Any], Step]] = {
     told.EditPatch: _edit_patch,
     told.RejectPatch: _reject_patch,
     told.AddCounterexample: _add_counterexample,
+    told.Expect: _expect,
     told.Tell: _tell,
     told.EditCall: _edit_call,
 }

@@ -36,11 +36,11 @@ def patch(state: State, lab: Lab) -> Step:
     if not patches and (earlier := taught.proposed_last(state, lab)):
         return _repeated(state, lab, earlier)
     if not patches:
-        return Step(replace(state, patches=state.rejected), f"No patch: {note}", Event.DECIDED)
+        return Step(replace(state, patches=state.set_aside), f"No patch: {note}", Event.DECIDED)
     note += f" First: {patches[0].summary}."
     if (spec := patches[0].spec) and spec.skill and not spec.chosen:
         note += f" The skill {spec.skill} speaks for it."
-    return Step(replace(state, patches=(*patches, *state.rejected)), note, Event.PROPOSED)
+    return Step(replace(state, patches=(*patches, *state.set_aside)), note, Event.PROPOSED)
 
 
 def _repeated(state: State, lab: Lab, earlier: Patch) -> Step:
@@ -54,7 +54,7 @@ def _repeated(state: State, lab: Lab, earlier: Patch) -> Step:
 def _candidates(state: State, lab: Lab) -> list[Candidate]:
     """Likeliest first, and without those that were turned down."""
     proposed = _from_chosen(state, lab, state.chosen_spec) if state.chosen_spec else _from_all(state, lab)
-    refused = [lab.sources.changes(one.diff) for one in state.rejected]
+    refused = [lab.sources.changes(one.diff) for one in state.set_aside]
     return [one for one in in_order(proposed) if not any(_gives(one, sources) for sources in refused)]
 
 

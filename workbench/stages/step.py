@@ -33,6 +33,7 @@ STAGES: Mapping[Stage, Work] = {
     Stage.LEARN: learn,
 }
 SHOWN_WARNINGS = 3
+MORE_TIME = "The work is unfinished. Go on with `workbench resume --budget SECONDS`."
 WORKING_SHARE = 0.96  # of the budget; the rest is for starting and for the hand-over
 
 
@@ -81,5 +82,14 @@ def _out_of_time(state: State) -> Step:
     budget = f"{state.job.max_runs:,} runs" if state.job.max_runs else f"{state.job.budget:g} s"
     cause = f"The budget of {budget} ran out in {state.stage.title()}."
     if state.reproduction is None:
-        return Step(replace(state, problem=Problem(cause, "Give a larger --budget.")), cause)
-    return Step(rounds.left(state), cause, Event.DECIDED)
+        return Step(replace(state, problem=Problem(cause, MORE_TIME, is_out_of_time=True)), cause)
+    if state.stage is Stage.LEARN:  # the verdict stands
+        return Step(state, cause, Event.LEARNED)
+    return Step(replace(state, problem=Problem(cause, MORE_TIME, exit_status=1, is_out_of_time=True)), cause)
+
+
+def with_more_time(state: State, budget: float | None) -> State:
+    """To go on where the work stopped. With no new budget, the job gets its own again."""
+    job = replace(state.job, budget=budget, max_runs=None) if budget else state.job
+    problem = None if state.is_out_of_time else state.problem
+    return replace(state, job=job, problem=problem, spent=0, note="Going on, with a new budget.")

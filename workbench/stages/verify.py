@@ -7,6 +7,7 @@ from workbench.experiment.lab import Lab
 from workbench.facts.gates import PATCH_GATES, Gate
 from workbench.facts.repair import Patch, Tally
 from workbench.facts.state import State
+from workbench.facts.verdict import NOT_ASKED
 from workbench.judge import Evidence, run_gate
 from workbench.judge.change import Change
 from workbench.judge.confidence import confidence_in
@@ -17,6 +18,7 @@ from workbench.stages.transitions import Event, Step
 from workbench.stages.values import chain_probed, subject_of
 
 REJECTIONS = 8  # after which the workbench stops proposing
+CANDIDATES = 2  # likewise; what one lacks, the next mostly lacks too
 
 
 def verify(state: State, lab: Lab) -> Step:
@@ -40,23 +42,39 @@ def verify(state: State, lab: Lab) -> Step:
 def _accepted(state: State, lab: Lab, patch: Patch, note: str) -> Step:
     tally = patch.tally
     assert tally
-    of_the_runs = [spec for spec in state.specs if spec.counts.catches_all or not spec.chosen]
-    confidence = confidence_in(Change(lab.sources, patch.diff), patch.gates, tally, state.exploration, of_the_runs)
-    patch = replace(patch, confidence=confidence, siblings=tally.look_alikes, changed_runs=tally.changed)
+    confidence = confidence_in(Change(lab.sources, patch.diff), patch.gates, tally, state.exploration)
+    alike = tuple(one.place for one in tally.findings if one.place and one.kind != "older fault")
+    patch = replace(patch, confidence=confidence, siblings=alike, changed_runs=tally.changed)
+    if confidence.level == "low" and not patch.is_handed_in:
+        return _withheld(state, replace(patch, is_withheld=True), note)
+    return delivered(state, patch, f"{note} The patch is accepted, with {confidence.level} confidence.")
+
+
+def delivered(state: State, patch: Patch, note: str) -> Step:
     own = [patch.spec] if patch.spec else []
-    state = replace(state, patches=(patch, *state.patches), specs=(*own, *without(state.specs, own)))
-    return Step(state, f"{note} The patch is accepted, with {confidence.level} confidence.", Event.DECIDED)
+    state = replace(state, patches=(patch, *state.patches_but(patch)), specs=(*own, *without(state.specs, own)))
+    return Step(state, note, Event.DECIDED)
+
+
+def _withheld(state: State, patch: Patch, note: str) -> Step:
+    """The verdict is the same for anyone's patch. But the workbench offers its own only with a reason."""
+    waiting = [one for one in state.patches if one.status == "proposed"]
+    state = replace(state, rounds=state.rounds + 1, patches=(*state.candidates, patch, *state.rejected))
+    note += " No gate rejects it, but its confidence is low, so it is only a candidate."
+    if len(state.candidates) >= CANDIDATES or state.rounds >= REJECTIONS:
+        return Step(state, note, Event.DECIDED)
+    if waiting:
+        return Step(replace(state, patches=(*waiting, *state.patches)), note)
+    return Step(state, note, Event.OUT_OF_PATCHES)
 
 
 def _rejected(state: State, lab: Lab, patch: Patch, note: str) -> Step:
     witness = patch.gates[-1].witness
     data = witness.input if witness else None
-    unjudged = (
-        Gate(name, "not run", "An earlier gate rejected the patch.") for name in PATCH_GATES[len(patch.gates) :]
-    )
+    unjudged = (Gate(name, "not run", NOT_ASKED) for name in PATCH_GATES[len(patch.gates) :])
     patch = replace(patch, gates=(*patch.gates, *unjudged))
     waiting = [one for one in state.patches if one.status == "proposed"]
-    state = replace(state, rounds=state.rounds + 1, patches=(patch, *state.rejected))
+    state = replace(state, rounds=state.rounds + 1, patches=(patch, *state.set_aside))
     if data is not None:
         state = with_variant(state, lab, data, "counterexample")
     if patch.is_handed_in or state.rounds >= REJECTIONS:  # whoever hands one in is waiting for its verdict

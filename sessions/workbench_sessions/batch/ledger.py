@@ -24,7 +24,7 @@ from workbench_sessions.batch.workers import Parcel, repair_one
 Line = dict[str, Any]  # of the summary
 SUMMARY = "summary.json"
 LOCK = ".workbench-batch"
-UNSETTLED = ("bad-input", "not-reproduced", "failed")  # often the machine's doing, so a second run tries them again
+UNSETTLED = ("bad-input", "not-reproduced", "unfinished", "failed")  # a second run tries these again
 
 
 @contextlib.contextmanager

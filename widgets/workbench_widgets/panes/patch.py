@@ -9,12 +9,14 @@ from workbench.facts.stage import Stage
 from workbench.handover.portable import portable
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.diff import diff_rows
-from workbench_widgets.panes.pane import VERDICTS, Pane, aside, gate_rows
+from workbench_widgets.panes.pane import VERDICTS, Pane, aside
+from workbench_widgets.panes.verdict import summary_rows, verdict_rows
 from workbench_widgets.rows import Row, arrow, paragraph
 from workbench_widgets.text import Line, Span, counted, decoded, packed, width_of
 
 STATUS = {
     "accepted": Span("✓ accepted", "bold passing"),
+    "candidate": Span("? candidate", "bold warning"),
     "rejected": Span("✖ rejected", "bold crashing"),
     "proposed": Span("· not judged yet", "dim"),
 }
@@ -24,8 +26,10 @@ TALL = 20  # rows from which a diff has room for all its context
 class PatchPane(Pane):
     TITLE = "Patch"
     HELP = (
-        "The patch, then each gate with its reason and its witness, then the other patches. A patch is accepted when "
-        "all nine gates have had their turn and none rejects it. A gate that could not run never counts as passed. "
+        "The patch, then four questions, each with the gates that answer it, then the other patches. A patch is "
+        "accepted when none of the nine gates rejects it. A gate that could not run never counts as passed. "
+        "A candidate has too little speaking for it; pick it to accept it all the same. "
+        "Drop a changed result to say that its input was valid as it was. "
         "Your tree changes only when you apply the patch. The other view is side by side."
         "\n✓ passed   ✖ rejected   ! warning   – not run   » running   · still to come"
     )
@@ -55,13 +59,13 @@ class PatchPane(Pane):
             return aside(
                 "No patch was found." if done else "Patch will propose fixes, and Verify will judge them.", width
             )
-        level = f", {shown.confidence.level} confidence" if shown.confidence and shown.status == "accepted" else ""
+        level = f", {shown.confidence.level} confidence" if shown.confidence and shown.status != "rejected" else ""
         status = STATUS[shown.status] if shown.status != "proposed" or not shown.gates else Span("being judged", "dim")
         gates = self._gates(shown)
         head = [status, Span(level, status.style), Span(f"  {_titled(shown)}")]
         marks = [mark._replace(text=mark.text[0]) for mark, _ in gates]  # in sight even in a pane of a few rows
         rows = [Row(head, marks, subject=shown, copy=self._copied(shown)), *self._diff(shown, width)]
-        rows += [*(Row(line, subject=shown) for line in packed(gates, width)), Row()]
+        rows += [*(Row(line, subject=shown) for line in packed(gates, width) if shown.status == "proposed"), Row()]
         if width_of(head + marks) >= width:
             rows += paragraph([Span(shown.summary)], width, subject=shown)
         rows += self._evidence(shown, width, 0)
@@ -102,22 +106,25 @@ class PatchPane(Pane):
         return items
 
     def _evidence(self, patch: Patch, width: int, indent: int) -> Iterator[Row]:
-        def labelled(label: str, text: str, **fields: object) -> list[Row]:
+        def labelled(label: str, text: str) -> list[Row]:
             line = [Span(f"{'':{indent}}{label:12}", "dim"), Span(text)]
-            return paragraph(line, width, indent + 12, subject=patch, **fields)
+            return paragraph(line, width, indent + 12, subject=patch)
 
+        yield from summary_rows(patch, width, indent)
         skill = f", with the skill {patch.spec.skill}" if patch.spec and patch.spec.skill else ""
         yield from labelled("from", f"the {patch.proposer.replace('skill', 'rules')}{skill}")
         if patch.refusal:
             yield from labelled("your reason", patch.refusal)
-        for gate in sorted(patch.gates, key=lambda gate: (gate.verdict != "rejected", gate.verdict != "warning")):
-            yield from gate_rows(gate, width, indent, subject=patch)
+        yield from verdict_rows(patch, width, indent)
         if confidence := patch.confidence:
-            for label, texts in (("confidence", confidence.reasons), ("not checked", confidence.unchecked)):
+            lists = {
+                "confidence": confidence.reasons,
+                "missing": confidence.missing,
+                "not checked": confidence.unchecked,
+            }
+            for label, texts in lists.items():
                 for number, text in enumerate(texts):
                     yield from labelled("" if number else label, text)
-        for sibling in patch.siblings:
-            yield from labelled("look-alike", f"{sibling} {sibling.function}", place=sibling)
 
 
 def _titled(patch: Patch) -> str:

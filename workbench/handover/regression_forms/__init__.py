@@ -4,11 +4,12 @@ import json
 import math
 import re
 import shlex
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from msgspec.structs import replace
-
+from workbench.facts.case import Expectation
 from workbench.facts.job import Job
 from workbench.facts.reproduction import Reproduction
 from workbench.handover.names import RUN_SECONDS, TESTS
@@ -28,7 +29,12 @@ _TRIALS = {
     "\"import runpy; runpy.run_path('{0}')['test_the_input_is_handled']('/tmp')\"; fi",
 }
 _UNMET = "The result is not the expected one"
-_NEVER = r"[^\s\S]"
+
+
+class TestCase(NamedTuple):
+    name: str  # of the input's file
+    data: bytes
+    expected: Expectation
 
 
 @dataclass(frozen=True)
@@ -39,29 +45,28 @@ class WrittenTest:
     usage: str  # the line that the engineer types
 
 
-def written_test(language: str, job: Job, reproduction: Reproduction, input_name: str) -> WrittenTest:
+def written_test(language: str, job: Job, reproduction: Reproduction, cases: Sequence[TestCase]) -> WrittenTest:
     form = Path(__file__).with_name(f"{language}.txt").read_text(encoding="utf-8")
     fill = _script if language == "c" else _source
     name = TESTS[language]
     usage = _USAGES[language]
-    checked = replace(job, run=_checked(job), fails_when="|".join(filter(None, (job.fails_when, _UNMET))))
-    text = fill(form, job if checked.run == job.run else checked, reproduction, input_name).encode()
+    lines = {case.name: _checked(job, case.expected) for case in cases}
+    text = fill(form, job, reproduction, lines).encode()
     return WrittenTest(name, text, _TRIALS.get(language, usage).format(name), usage.format(name))
 
 
-def _checked(job: Job) -> str:
-    """The run command, made to say so if its result is not the expected one."""
-    expected = job.expectation
+def _checked(job: Job, expected: Expectation) -> str:
+    """The run command, made to say so if its result is not the expected one. It takes the input as $1."""
+    line = _in_place(job) if job.form in ("script", "test") else job.run
+    line = line.replace("@@", '"$1"') if "@@" in line else f'exec <"$1"; {line}'
     tests = []
     if expected.status is not None:
         tests.append(f"[ $status = {expected.status} ]")
     if expected.prints:
         tests.append(f'case "$printed" in *{shlex.quote(expected.prints)}*) ;; *) false ;; esac')
-    if not tests:
-        return job.run
-    line = _in_place(job) if job.form in ("script", "test") else job.run
-    verdict = f"{' && '.join(tests)} || echo {_UNMET}. >&2"
-    return f'printed=$( {line}\necho "." $?); status=${{printed##* }}; echo "${{printed%. *}}"; {verdict}; exit $status'
+    verdict = f"{' && '.join(tests) or 'true'} || echo {_UNMET}. >&2"
+    ran = f'printed=$( ({line}\n); echo "." $?); status=${{printed##* }}'
+    return f'{ran}; echo "${{printed%. *}}"; {verdict}; exit $status'
 
 
 def _in_place(job: Job) -> str:
@@ -72,10 +77,10 @@ def _in_place(job: Job) -> str:
     return start + "; " + job.run.replace("@@", '"$copy"')
 
 
-def _script(form: str, job: Job, reproduction: Reproduction, input_name: str) -> str:
+def _script(form: str, job: Job, reproduction: Reproduction, lines: Mapping[str, str]) -> str:
     failure = reproduction.failure
     toolchain = reproduction.toolchain
-    marks = ["ERROR: [A-Za-z]+Sanitizer", "WARNING: MemorySanitizer", ": Assertion .* failed", job.fails_when]
+    marks = ["ERROR: [A-Za-z]+Sanitizer", "WARNING: MemorySanitizer", ": Assertion .* failed", job.fails_when, _UNMET]
     if failure.message.startswith("runtime error"):  # any other undefined behaviour may have been there all along
         marks.append(": runtime error: ")
     cxx = toolchain.compiler.replace("clang", "clang++").replace("gcc", "g++")
@@ -84,27 +89,28 @@ def _script(form: str, job: Job, reproduction: Reproduction, input_name: str) ->
         cxx=shlex.quote("c++" if cxx == toolchain.compiler else cxx),
         flags=shlex.quote(f"-g -O0 -fsanitize={toolchain.sanitize}"),
         build=shlex.quote(job.build),
-        input=input_name,
         leaks=int(failure.kind == "memory-leak"),
-        run=shlex.quote(job.run),
+        cases="\n".join(f"check {shlex.join(case)}" for case in lines.items()),
         seconds=math.ceil(job.timeout or RUN_SECONDS),
-        stdin="/dev/null" if "@@" in job.run else f'"$work/{input_name}"',
         stdout='"$work/report-output"' if job.fails_when else "/dev/null",
         marks=shlex.quote("|".join(filter(None, marks))),
     )
 
 
-def _source(form: str, job: Job, reproduction: Reproduction, input_name: str) -> str:
-    """Its shell line takes the input as $1."""
-    marks = [job.fails_when]
+def _source(form: str, job: Job, reproduction: Reproduction, lines: Mapping[str, str]) -> str:
+    marks = [job.fails_when, _UNMET]
     if error := re.split(r"[.$]", reproduction.failure.error)[-1]:
         marks.append(rf"\b{re.escape(error)}\b")
     values = {
-        "RUN": job.run.replace("@@", '"$1"') if "@@" in job.run else f'exec <"$1"; {job.run}',
-        "INPUT": input_name,
-        "MARKS": "|".join(filter(None, marks)) or _NEVER,
+        "MARKS": "|".join(filter(None, marks)),
         "SECONDS": math.ceil(job.timeout or RUN_SECONDS),
     }
     # A JSON string is a literal in all four languages.
     literals = {name: json.dumps(value, ensure_ascii=False) for name, value in values.items()}
-    return re.sub(r"\$(RUN|INPUT|MARKS|SECONDS)\b", lambda found: literals[found[1]], form)
+
+    def calls(found: re.Match[str]) -> str:
+        arguments = (json.dumps(case, ensure_ascii=False)[1:-1] for case in lines.items())
+        return "\n".join(f"{found['head']}{one}{found['tail']}" for one in arguments)
+
+    slots = r"(?m)^(?P<head>.*)\$CASE(?P<tail>.*)$|\$(?P<name>MARKS|SECONDS)\b"
+    return re.sub(slots, lambda found: literals[found["name"]] if found["name"] else calls(found), form)

@@ -1,4 +1,4 @@
-"""Does a patch still do anything in a release build?"""
+"""What an optimising compiler makes of a patch: the code that is left, and its warnings."""
 
 import re
 from collections.abc import Collection
@@ -9,11 +9,29 @@ from workbench.runtime.sandbox import Finished
 
 # __LINE__ is pinned, or any added line would change the code.
 RELEASE = ("-O2", "-DNDEBUG", "-g0", "-w", "-S", "-o", "-", "-U__LINE__", "-D__LINE__=0")
+# Those that mean a fault in the running program, by gcc's and clang's names.
+_GRAVE = re.compile(
+    r"warning: (.*?) \[-W(?:[\w-]*uninitialized|dangling[\w-]*|return-(?:local-addr|stack-address|type)|use-after-free"
+    r"|free-nonheap-object|implicit-function-declaration|int-conversion|stringop-overflow|array-bounds)=?\d?\]"
+)
 _LABEL = re.compile(rb"\.L\w+|\b\w+\.\d+\b|#.*")
 
 
 def release_code(builder: NativeBuilder, source: Source, functions: Collection[str]) -> bytes | None:
-    """The optimised assembly of some functions. The file's others are cut down, since a large file takes long."""
+    """The optimised assembly of some functions."""
+    finished = _compiled(builder, source, functions, RELEASE)
+    return _LABEL.sub(b"", finished.output) if finished and finished.status == 0 else None
+
+
+def grave_warnings(builder: NativeBuilder, source: Source, functions: Collection[str]) -> set[str]:
+    finished = _compiled(builder, source, functions, ("-O2", "-Wall", "-g0", "-S", "-o", "/dev/null"))
+    return set(_GRAVE.findall(finished.text)) if finished else set()
+
+
+def _compiled(
+    builder: NativeBuilder, source: Source, functions: Collection[str], flags: Collection[str]
+) -> Finished | None:
+    """The file's other functions are cut down, since a large file takes long."""
     compilations = builder.compilations(source.file)
     if not compilations:
         return None
@@ -25,8 +43,7 @@ def release_code(builder: NativeBuilder, source: Source, functions: Collection[s
         elif not source.cpp and b"#" not in source.data[body.start_byte : body.end_byte]:
             data[body.start_byte : body.end_byte] = b";"
     with builder.bench.workspace.trying(source.file, bytes(data)):
-        finished = builder.shell(compilations[0].line(*RELEASE))
-    return _LABEL.sub(b"", finished.output) if finished.status == 0 else None
+        return builder.shell(compilations[0].line(*flags))
 
 
 def strict_compile(builder: NativeBuilder, source: Source) -> Finished | None:

@@ -4,7 +4,7 @@ import re
 
 from workbench.facts.gates import Gate, Witness
 from workbench.judge.change import Change
-from workbench.judge.native.optimiser import release_code, strict_compile
+from workbench.judge.native.optimiser import grave_warnings, release_code, strict_compile
 from workbench.judge.patch_check import PatchCheck
 from workbench.languages.c.build import NativeBuilder
 
@@ -31,6 +31,20 @@ def as_released(check: PatchCheck, builder: NativeBuilder) -> Gate | None:
         return Gate("build", "rejected", f"{reason} under -O2 -DNDEBUG.", witness)
     if adds:
         return Gate("build", "passed", "It compiles, and its check is still there under -O2 -DNDEBUG.")
+    return None
+
+
+def new_warnings(check: PatchCheck, builder: NativeBuilder) -> Gate | None:
+    """The compiler's own doubts about the changed functions. It can be wrong, so they reject nothing."""
+    change = check.change
+    names = {function.name for function in change.functions}
+    for file in dict.fromkeys(function.source.file for function in change.functions):
+        gained = grave_warnings(builder, change.after.source(file), names)
+        if gained and change.files[file][0]:
+            gained -= grave_warnings(builder, change.before.source(file), names)
+        if gained:
+            witness = Witness(happened="\n".join(sorted(gained)), command=f"$CC -O2 -Wall -c {file}")
+            return Gate("build", "warning", f"The compiler has a new warning: {min(gained)}.", witness)
     return None
 
 

@@ -19,7 +19,8 @@ from workbench.runtime.program import LineMap, Program
 from workbench.runtime.sandbox import Finished, Mount
 from workbench.runtime.workspace import Changes
 
-ARITHMETIC_CHECKS = "-fsanitize=signed-integer-overflow,pointer-overflow"
+# For the files that a patch changes: the checks for undefined behaviour that a run survives.
+UNDEFINED_CHECKS = "-fsanitize=signed-integer-overflow,pointer-overflow,vla-bound,bool,alignment,nonnull-attribute"
 # A build with probes or candidates is never debugged and never guides a mutation.
 LEAN = "-g1 -fno-sanitize-coverage=trace-cmp"
 NAMED_FILES = 3  # in a warning
@@ -56,10 +57,10 @@ class NativeBuilder(Builder):
         return {"LD_LIBRARY_PATH": ":".join(folders)} if folders else {}
 
     def build(self, changes: Changes, *, instrumented: bool) -> Finished:
-        """Files that a patch changes also report arithmetic that is undefined."""
+        """Files that a patch changes also report undefined behaviour."""
         extra_flags = ""
         if changes:
-            extra_flags = LEAN if instrumented else ARITHMETIC_CHECKS
+            extra_flags = LEAN if instrumented else self._undefined_checks()
         if self._built:
             self._stale |= set(self._workspace.set_sources(changes))
             return self._rebuild(changes, extra_flags)
@@ -81,6 +82,10 @@ class NativeBuilder(Builder):
         if file in known:
             return [known[file]]
         return [known[source] for source in includers(self._workspace, file, known)]
+
+    def _undefined_checks(self) -> str:
+        """If a bad shift is the failure, the engineer has said which shifts count."""
+        return UNDEFINED_CHECKS if "shift" in self.bench.toolchain.sanitize else f"{UNDEFINED_CHECKS},shift"
 
     def _first_build(self, changes: Changes, extra_flags: str) -> Finished:
         """One that goes wrong for a reason that the engineer's would not have is tried again in a safer way."""

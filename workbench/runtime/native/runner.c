@@ -22,7 +22,7 @@
 #include "shared.h"
 #include "tidy.h"
 
-enum { KEPT_STDOUT = 4096, AGENT_STDOUT = 1 << 16, KEPT_NOTES = 4 << 20, KEPT_STDERR = 1 << 17 };
+enum { KEPT_STDOUT = 1 << 16, KEPT_NOTES = 4 << 20, KEPT_STDERR = 1 << 17 };
 enum { FILE_LIMIT = 64 << 20, BUSY_MS = 500, REPORT_MS = 1000, START_MS = 10000, AGENT_GRACE_MS = 3000 };
 
 struct reply {
@@ -240,12 +240,12 @@ static uint64_t digest(int fd)
 
 static void answer(struct reply *reply)
 {
-    static char stdout_start[AGENT_STDOUT], stderr_end[KEPT_STDERR], modules[sizeof shared->modules], noted[KEPT_NOTES];
+    static char stdout_start[KEPT_STDOUT], stderr_end[KEPT_STDERR], modules[sizeof shared->modules], noted[KEPT_NOTES];
     static uint64_t edges[EDGES];
     static int64_t probes[SITES * (4 + KEPT_HITS * VALUES)];
     off_t printed = lseek(err, 0, SEEK_END);
     reply->stdout_digest = digest(out);
-    reply->stdout_size = pread(out, stdout_start, notes < 0 ? KEPT_STDOUT : AGENT_STDOUT, 0);
+    reply->stdout_size = pread(out, stdout_start, KEPT_STDOUT, 0);
     reply->notes_size = notes < 0 ? 0 : pread(notes, noted, KEPT_NOTES, 0);
     reply->stderr_size = pread(err, stderr_end, KEPT_STDERR, printed - at_most(printed, KEPT_STDERR));
     reply->edge_count = gather_edges(edges);

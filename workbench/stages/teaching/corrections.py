@@ -62,7 +62,7 @@ def teaching_of(before: State, correction: kinds.Correction) -> Teaching:
         case kinds.RejectPatch(index=index):
             patch = before.patches[index]
             return Teaching(f"Avoid the patch: {patch.summary or patch.shape}", patch_facts(patch), {})
-        case kinds.AddCounterexample(data=data):
+        case kinds.AddCounterexample(data=data) | kinds.Expect(data=data):
             return Teaching("Check a patch against one more input", best_patch, input_facts(data))
         case kinds.ReviewSkill(name=name, action=action):
             return Teaching(f"{action.title()} the skill {name}", {}, {"skill": name, "action": action})

@@ -1,0 +1,41 @@
+"""Copies of the faulty code are found by their syntax, in any file."""
+
+from workbench.diffs import make_diff
+from workbench.experiment.sources import Sources
+from workbench.facts.failure import Place
+from workbench.judge.change import Change
+from workbench.judge.copies import copies_of
+
+READER = b"""int first(const unsigned char *data, int size)
+{
+    int count = data[0];
+    if (count > size - 1)
+        return -1;
+    int last = data[count + 1];
+    report(last, count);
+    return last * 2;
+}
+"""
+GUARD = b"    if (count + 1 >= size)\n        return -1;\n    int last"
+
+
+def found(tree, **others):
+    for name, source in {"a": READER, **others}.items():
+        (tree / name).with_suffix(".c").parent.mkdir(exist_ok=True)
+        (tree / name).with_suffix(".c").write_bytes(source)
+    diff = make_diff({"a.c": (READER, READER.replace(b"    int last", GUARD))})
+    return [str(one.place) for one in copies_of(Change(Sources(tree, "c"), diff), Place("a.c", 6, "first"))]
+
+
+def test_other_names_layout_and_comments_hide_no_copy(tmp_path):
+    other = READER.replace(b"first", b"second").replace(b"count", b"n").replace(b"[n + 1]", b"[ n /* tag */ +1 ]")
+    assert found(tmp_path, b=other) == ["b.c:6"]
+
+
+def test_a_copy_that_has_the_check_is_none(tmp_path):
+    assert found(tmp_path, b=READER.replace(b"first", b"second").replace(b"    int last", GUARD)) == []
+
+
+def test_a_comment_a_test_or_a_common_statement_is_none(tmp_path):
+    common = b"int other(char *text, int at)\n{\n    int next = text[at + 1];\n    return next;\n}\n"
+    assert found(tmp_path, b=b"/*\n%s*/\n" % READER, c=common, **{"tests/check": READER}) == []

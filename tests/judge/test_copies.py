@@ -5,6 +5,7 @@ from workbench.experiment.sources import Sources
 from workbench.facts.failure import Place
 from workbench.judge.change import Change
 from workbench.judge.copies import copies_of
+from workbench.judge.other_ways_in import sibling_names
 
 READER = b"""int first(const unsigned char *data, int size)
 {
@@ -39,3 +40,9 @@ def test_a_copy_that_has_the_check_is_none(tmp_path):
 def test_a_comment_a_test_or_a_common_statement_is_none(tmp_path):
     common = b"int other(char *text, int at)\n{\n    int next = text[at + 1];\n    return next;\n}\n"
     assert found(tmp_path, b=b"/*\n%s*/\n" % READER, c=common, **{"tests/check": READER}) == []
+
+
+def test_a_word_that_picks_a_function_is_swapped_for_those_of_its_siblings(tmp_path):
+    (tmp_path / "a.c").write_bytes(b"void do_sum(void) {}\nvoid do_mean(void) {}\nvoid helper(void) {}\n")
+    made = sibling_names(Sources(tmp_path, "c").code(), [Place("a.c", 1, "do_sum")], b"sum 1 summer")
+    assert {data for _, data in made} == {b"sum 1 summer", b"mean 1 summer"}

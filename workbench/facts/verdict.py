@@ -64,8 +64,8 @@ def _undecided(question: str, gates: Sequence[Gate], patch: Patch) -> tuple[Verd
 def _cured(gates: Sequence[Gate], tally: Tally) -> tuple[Verdict, str]:
     if warnings := [gate.reason for gate in gates if gate.verdict == "warning"]:
         return "warning", f"It no longer fails. {' '.join(warnings)}"
-    variants = counted(tally.unseen, "unseen variant")
-    return "passed", f"Yes: for the reported input and {variants}, and in a search of {counted(tally.searched, 'run')}."
+    variants = f", for {counted(tally.unseen, 'unseen variant')}" if tally.unseen else ""
+    return "passed", f"Yes: for the reported input{variants} and in a search of {counted(tally.searched, 'run')}."
 
 
 def _unbroken(gates: Sequence[Gate], tally: Tally) -> tuple[Verdict, str]:

@@ -50,7 +50,7 @@ def witness_blocks(state: State, witness: Witness | None) -> Iterator[Block]:
 def _changes(state: State, patch: Patch) -> Iterator[Block]:
     names = witness_names(state)
     rows: list[tuple[Line, ...]] = [
-        (f"{one.count}, {one.how}", (Code(_start(one.input)), f" in {names[one.input]}"), one.before, one.after)
+        (f"{one.how} ({one.count})", (Code(_start(one.input)), f" in {names[one.input]}"), one.before, one.after)
         for one in patch.changes
     ]
     yield Table(("Inputs", "The smallest", "Before", "After"), rows)

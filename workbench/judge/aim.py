@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from workbench.experiment.cases import Made
 from workbench.experiment.fuzz import Found, Search
 from workbench.judge.change import Change
+from workbench.judge.other_ways_in import sibling_names
 from workbench.judge.patch_check import PatchCheck
 from workbench.mutate import distance, ways
 
@@ -71,6 +72,7 @@ def _aim_at_patch(check: PatchCheck, search: Search, failing: list[bytes]) -> No
         for data in failing[:2]:
             search.queue(_stretched(data, amounts))
     search.evade(check.subject.input, check.bug.evasions(sorted(new - old)[-2:]))
+    search.queue(sibling_names(check.change.before, check.bug.failure.stack, check.subject.input))
     search.evade(min(failing[:2], key=len), [ways.continuations])
 
 

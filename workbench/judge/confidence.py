@@ -29,8 +29,9 @@ def confidence_in(change: Change, gates: Sequence[Gate], tally: Tally, explorati
 
 
 def _evidence(tally: Tally) -> Iterator[str]:
-    cured = counted(tally.unseen, "unseen failing variant")
-    yield f"{counted(tally.reached, 'distinct input')} ran through the patch. It cures {cured}."
+    yield f"{counted(tally.reached, 'distinct input')} ran through the patch."
+    if tally.unseen:
+        yield f"It cures {counted(tally.unseen, 'unseen failing variant')}."
     if kept := _kept(tally):
         what = "run the same code" if tally.is_silent else "keep their result"
         yield f"{kept} ordinary inputs that run through it {what}; {tally.valid} are known to be valid."
@@ -59,7 +60,7 @@ def _thin_evidence(tally: Tally) -> Iterator[str]:
     if not tally.tests_through:
         yield "No test is known to run through it."
     if tally.unseen < ENOUGH_UNSEEN:
-        yield f"Only {counted(tally.unseen, 'unseen failing variant')} could be tried."
+        yield "Few other failing inputs could be found."
     if tally.is_silent:
         yield "The program's output says nothing about its input, so no result was compared."
     elif _kept(tally) < ENOUGH_COMPARED:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from workbench.bugs import family
@@ -20,6 +21,7 @@ REPEATS = 3
 FREEING_FRAMES = 3
 ALLOCATING_FRAMES = 4
 _VALUES = re.compile(r"""'[^']*'|"[^"]*"|-?\d+""")  # in an error's message
+SAME_WORDING = 0.85
 SLOW_FACTOR = 3  # times the time-out, within which a run that the failure used to cut short may still end
 
 
@@ -33,7 +35,7 @@ def first_rejection(check: PatchCheck, gate: str, runs: Iterable[Run], lead: str
     for run in runs:
         if objection(check, run) and (found := _repeated(check, run)):
             named = described(check, found.fault)
-            breaks = not _is_same_fault(check, found.fault)
+            breaks = not _is_same_fault(check, run.data, found.fault)
             return Gate(gate, "rejected", f"{lead} {named}.", check.witness(run.data, named), found.is_sibling, breaks)
     return None
 
@@ -43,7 +45,7 @@ def objection(check: PatchCheck, run: Run) -> Objection | None:
         return None
     before = check.baseline.run(run.data)
     for fault in run.faults:
-        if _is_same_fault(check, fault):
+        if _is_same_fault(check, run.data, fault):
             was_there = any(family(old.kind) == family(fault.kind) for old in before.faults)
             return Objection(fault, was_there and not is_at_trigger(check, fault))
     for warning in run.warnings:
@@ -56,7 +58,7 @@ def objection(check: PatchCheck, run: Run) -> Objection | None:
 
 def is_refusal(check: PatchCheck, run: Run) -> bool:
     """Whether the package itself raises an error for a changed script. That may be just what such a call deserves."""
-    if check.subject.job.form not in ("script", "test") or run.data == check.subject.reported:
+    if not _may_be_nonsense(check, run.data):
         return False
     stack = run.failure.stack if run.failure and run.failure.error else ()
     located = check.change.after.statement(stack[0]) if stack else None
@@ -79,10 +81,10 @@ def described(check: PatchCheck, fault: Failure) -> str:
     return f"{fault.headline}: no end within the --timeout of {check.subject.builds.bench.timeout:g} s"
 
 
-def _is_same_fault(check: PatchCheck, fault: Failure) -> bool:
+def _is_same_fault(check: PatchCheck, data: bytes, fault: Failure) -> bool:
     """At the trigger, by another way in, or in a copy of the code."""
-    if _may_be_nonsense(check, fault):
-        return check.bug.akin(fault) and _wording(fault) == _wording(check.bug.failure)
+    if fault.error and _may_be_nonsense(check, data):
+        return check.bug.akin(fault) and _is_worded_alike(fault, check.bug.failure)
     if check.bug.akin(fault):
         return True
     place = check.bug.trigger_of(fault)
@@ -91,13 +93,15 @@ def _is_same_fault(check: PatchCheck, fault: Failure) -> bool:
     return any(one.is_close and one.function is check.change.after.function(place) for one in check.copies)
 
 
-def _may_be_nonsense(check: PatchCheck, fault: Failure) -> bool:
-    """A changed script may leave out an argument, or hand over any type. Some line then has to trip over that."""
-    return check.subject.job.form in ("script", "test") and bool(fault.error)
+def _may_be_nonsense(check: PatchCheck, data: bytes) -> bool:
+    """A mutated script may leave out an argument, or hand over any type. Some line then has to trip over that."""
+    if check.subject.job.form not in ("script", "test") or data == check.subject.reported:
+        return False
+    return not any(one.data == data and one.is_told for one in check.evidence.variants)
 
 
-def _wording(fault: Failure) -> str:
-    return _VALUES.sub("", fault.message)
+def _is_worded_alike(one: Failure, other: Failure) -> bool:
+    return SequenceMatcher(None, _VALUES.sub("", one.message), _VALUES.sub("", other.message)).ratio() >= SAME_WORDING
 
 
 def _repeated(check: PatchCheck, run: Run) -> Objection | None:
@@ -115,7 +119,7 @@ def _repeated(check: PatchCheck, run: Run) -> Objection | None:
 
 def _failed_so_before(check: PatchCheck, data: bytes, fault: Failure) -> bool:
     """The baseline's run was quick, and may be of a warm fork, which can get by where a new process fails."""
-    if _is_same_fault(check, fault):
+    if _is_same_fault(check, data, fault):
         return False
     if fault.kind != "hang" and check.baseline.run(data).faults:
         return False
@@ -144,6 +148,8 @@ def _behind_the_fault(check: PatchCheck, run: Run) -> Failure | None:
     """The unpatched program stopped short of this, so it may be old. It is the patch's if it is on its path."""
     if not run.failure:
         return _new_leak(check, run)
+    if run.failure.error and _may_be_nonsense(check, run.data):
+        return None
     if _is_through_patch(check, run.failure):
         return run.failure
     if not check.baseline.was_cut_short(run):
@@ -152,8 +158,6 @@ def _behind_the_fault(check: PatchCheck, run: Run) -> Failure | None:
 
 
 def _is_through_patch(check: PatchCheck, fault: Failure) -> bool:
-    if _may_be_nonsense(check, fault):
-        return False
     freeing = [frame.place for frame in fault.freed_at if frame.in_tree][:FREEING_FRAMES]
     if any(map(check.change.wrote, (*fault.stack, *freeing))):
         return True
@@ -188,8 +192,6 @@ def _is_new_allocation(check: PatchCheck, leak: Failure) -> bool:
 
 
 def _find(check: PatchCheck, run: Run, fault: Failure, says: str = "") -> None:
-    if _may_be_nonsense(check, fault):
-        return
     place = check.bug.trigger_of(fault)
     where = f" in {place.function}" if place else ""
     finding = Finding(

@@ -57,7 +57,7 @@ def change_in(check: PatchCheck, before: Run, after: Run) -> str | None:
         return "now accepted" if baseline.is_ordinary(after) else "refused in another way"
     if not baseline.is_ordinary(after):
         return "now refused"
-    return "less output" if len(after.reply.stdout) < len(before.reply.stdout) else "other output"
+    return "less output" if len(after.reply.stdout.split()) < len(before.reply.stdout.split()) else "other output"
 
 
 def before_and_after(check: PatchCheck, before: Run, after: Run) -> Witness:

@@ -50,7 +50,7 @@ def _finding(finding: Finding, patch: Patch, width: int, indent: int) -> Iterato
 
 def _changed(group: ChangedResult, width: int, indent: int) -> Iterator[Row]:
     shown = excerpt(group.input)
-    head = [Span(" " * indent), VERDICTS["warning"], Span(f"{group.count} {group.how}"), Span(", as ", "dim")]
+    head = [Span(" " * indent), VERDICTS["warning"], Span(f"{group.how} ({group.count})"), Span(", as ", "dim")]
     yield from paragraph([*head, Span(shown)], width, indent + 2, subject=group, copy=shown)
     sides = [Span("before ", "dim"), Span(group.before)], [Span("after  ", "dim"), Span(group.after)]
     margin = Span(" " * (indent + 2))

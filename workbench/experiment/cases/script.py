@@ -17,6 +17,7 @@ _CONSTANTS = ("true", "false", "none", "null", "undefined", "float")
 _COLLECTIONS = ("list", "tuple", "set", "dictionary", "array", "object")
 _ARGUMENTS = ("argument_list", "arguments")
 _BLOCKS = ("module", "program", "block", "statement_block")
+_HANDING_ON = ("assignment", "variable_declarator", "return_statement", "ternary_expression", *_ARGUMENTS)
 _CALLS = ("call", "call_expression", "new_expression")
 # They say which code is under test.
 _LOADING = re.compile(r"(from|import)\b|require\([^()]*\)$|(const|let|var)\b[^=]*= *require\([^()]*\)[\w.]*;?$")
@@ -87,9 +88,11 @@ def _pieces_at(node: Node, parts: list[Node]) -> Iterator[Piece]:
 
 
 def _is_value(node: Node) -> bool:
-    """A literal, or a call whose result is kept or handed on."""
+    """A literal, a call whose result is kept or handed on, or what a callback returns."""
     if node.type in _CALLS:
-        return node.parent is not None and node.parent.type in ("assignment", "variable_declarator", *_ARGUMENTS)
+        return node.parent is not None and node.parent.type in _HANDING_ON
+    if node.type == "identifier":
+        return node.parent is not None and node.parent.type == "return_statement"
     return node.type in ("string", "integer", "number", *_CONSTANTS, *_COLLECTIONS)
 
 

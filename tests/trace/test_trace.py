@@ -26,6 +26,9 @@ ROUTES = {
     "a leak, back to its allocation": "host-table",
     "a wider type": "clip-times",
     "a missing initial value": "cue-sheet",
+    "an element's value, not its index": "sensor-log",
+    "a size, past a check for null": "csv-quote",
+    "a level that is no depth": "fader-levels",
 }
 
 

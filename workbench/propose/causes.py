@@ -25,6 +25,8 @@ ENFORCED = 8  # the best suspects
 MOST_REFUSED = 0.25  # a condition that is false in a larger share of the passing runs does not mark the failing ones
 LUCKY_SHARE = 0.05  # of the passing runs, that may have the fault and get away with it
 LEAST_PASSING = 4  # with fewer runs that keep it, nearly anything parts them from the failing ones
+# To give up can leave a wrong result, or uncover another fault. It then takes so many passing runs, none against it.
+AMPLE_PASSING = 16
 
 Claim = tuple[Place, str]
 
@@ -44,7 +46,7 @@ def judged(
         else:
             suspects.append(spec)
     verdicts |= {_claim(spec): spec for spec in _enforced(subject, suspects[:ENFORCED], edits)}
-    found = [verdicts.get(_claim(spec), spec) for spec in specs]
+    found = {_claim(spec): verdicts.get(_claim(spec), spec) for spec in specs}.values()
     return sorted(found, key=lambda spec: ("confirmed", "suspect", "ruled out").index(spec.standing))
 
 
@@ -138,6 +140,9 @@ def _after(spec: RepairSpec, outcomes: list[Outcome], checks: Iterable[Candidate
     if "passes" in outcomes:
         why = f"Enforcing {spec.condition} at {spec.place} takes the failure away."
         return replace(spec, standing="confirmed", why=why)
+    if "other" in outcomes and not spec.counts.passing_broken and spec.counts.passing >= AMPLE_PASSING:
+        why = f"Enforcing {spec.condition} at {spec.place} takes this failure away, though the run does not pass."
+        return replace(spec, standing="confirmed", why=why)
     if outcomes.count("fails") == sum(_claim(one.spec) == _claim(spec) for one in checks):
         return replace(spec, standing="ruled out", why="The failure stays when it is enforced.")
-    return replace(spec, why="The run still fails when it is enforced, though not always in the same way.")
+    return replace(spec, why="The run still does not pass when it is enforced.")

@@ -42,8 +42,8 @@ from workbench.languages.c.hazards import FREES
 
 _NULL = re.compile(r"NULL|nullptr|null|nil|None|undefined")
 _CHOICES = ("conditional_expression", "ternary_expression")
-_WIDE = re.compile(r"\b(?:u?int64_t|s?size_t|long|unsigned|u?int32_t)\b")
-_DEPTH = re.compile(r"(?i)depth|nest|level|recurs")
+_WIDE = re.compile(r"\b(?:\w+_t|long|unsigned)\b")
+_DEPTH = re.compile(r"(?i)depth|nest|recurs")
 _LOGICAL = ("&&", "||", "!", "and", "or")
 NAMED_VARIABLES = 3  # in a reason
 
@@ -124,8 +124,10 @@ class _Reading:
 
     def constraints(self) -> Iterator[Constraint]:
         for test in self._surplus(_tests(self.after), _tests(self.before)):
-            names = variables_of(self.code, self.after, [test])
-            yield from self._made(test, names, _act_of_test(test, names))
+            names = _without_element_parts(variables_of(self.code, self.after, [test]))
+            is_new = _key(test) not in map(_key, _tests(self.before))
+            act = Acts.EMPTIES if is_new and _empties(test) else _act_of_test(self.after, test, names)
+            yield from self._made(test, names, act)
         old = self.before.statements_of(*SIMPLE)
         new = self.after.statements_of(*SIMPLE)
         added = self._surplus(new, old)
@@ -167,7 +169,7 @@ class _Reading:
             for write in writes:
                 yield from self._made(statement, *self._written(statement, write))
         elif call := next(walk(statement, *CALLS), None):
-            names = flow.variables(arguments(call)) or self._used_next(statement)
+            names = variables_of(self.code, self.after, arguments(call)) or self._used_next(statement)
             yield from self._made(statement, names, Acts.CALLS, callee(call))
 
     def _written(self, statement: Node, write: flow.Write) -> tuple[list[str], Act]:
@@ -177,7 +179,7 @@ class _Reading:
         old_values = {_untyped(one.value) for one in flow.writes_in(self.before)}
         if _WIDE.search(text(statement)) and _untyped(write.value) in old_values:
             return flow.variables([write.value]), Acts.WIDENS
-        if _DEPTH.search(write.target):
+        if _is_depth(self.after, write.target):
             return [write.target], Acts.SETS_DEPTH
         return [write.target], Acts.SETS
 
@@ -224,14 +226,30 @@ class _Reading:
         return any(one.new_start <= node.end_point[0] and node.start_point[0] < one.new_end for one in self.changes)
 
 
-def _act_of_test(test: Node, names: list[str]) -> Act:
+def _without_element_parts(names: list[str]) -> list[str]:
+    """A test of an element's value says nothing about the array or the index."""
+    inside = {part for name in names if "[" in name for part in flow.variables_in(name)[1:]}
+    return [name for name in names if name not in inside]
+
+
+def _is_depth(function: Function, name: str) -> bool:
+    """A level is one of nesting only in a function that can come back to itself."""
+    if "level" in name.lower():
+        return any(function.leads_back(callee(call)) for call in function.calls)
+    return _DEPTH.search(name) is not None
+
+
+def _empties(test: Node) -> bool:
+    """Whether it is the test of a loop that frees."""
     loop = next((one for one in ancestors(test, *LOOPS) if contains(condition(one), test)), None)
-    if any(map(_freed, walk(loop, *SIMPLE))):
-        return Acts.EMPTIES
+    return any(map(_freed, walk(loop, *SIMPLE)))
+
+
+def _act_of_test(function: Function, test: Node, names: list[str]) -> Act:
     sides = map(text, parts(test, "left", "right"))
     if flow.path(test) or any(map(_NULL.fullmatch, sides)):
         return Acts.CHECKS_NULL
-    if any(map(_DEPTH.search, names)):
+    if any(_is_depth(function, name) for name in names):
         return Acts.LIMITS_DEPTH
     if operator(test) in ("==", "!="):
         return Acts.COMPARES

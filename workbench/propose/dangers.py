@@ -21,6 +21,7 @@ from workbench.code.syntax import (
     condition,
     contains,
     holder,
+    kind,
     line_of,
     operator,
     own_parts,
@@ -61,11 +62,13 @@ class Share:
     DERIVED = 0.9  # it uses a value that is only computed from the fix's variable
     CONTROLLED = 0.6  # it uses none, but the check that the fix changes decides whether it runs
     GUARDED = 0.5  # a check that the fix leaves alone already covers the variable
+    MENTIONED = 0.3  # it lies in the function of the fix and names the variable, but does nothing that is feared
     FURTHER = 0.98  # for each statement between it and the fix
     FAR = 0.7  # the least for distance, and that of a statement which only a loop's next turn reaches
 
 
 _ACTS = r"open\w*|(read|write)_?File\w*|exec\w*|system|popen|query|eval|str(n?cmp|len|r?chr|str)"
+_NULL_TEST = re.compile(r"!\s*[\w.>-]+|[\w.>-]+ ?[!=]= ?(NULL|nullptr)")
 _OPERATIONS = {"/": "divides by", "%": "divides by", "//": "divides by", "<<": "shifts by", ">>": "shifts by"}
 # What a call does, by a pattern in its name. The first that fits counts.
 _CALLS = {
@@ -135,6 +138,7 @@ class _Search:
         self._function = function
         self._concern = node.concern
         self._changed = changed
+        self._is_at_fix = node.relation == "fix"
         line = node.place.line
         if node.concern == "leak":  # the memory was allocated earlier, and flowed into the variable
             self._given = self._derived = Critical(_holders(function, Critical(node.variables)))
@@ -145,7 +149,7 @@ class _Search:
             self._statements = onward(function, line)
         self._failed = set(changed)  # the lines of checks that are known not to protect
         self._unrelated: set[str] = set()  # variables
-        if node.relation == "fix":
+        if self._is_at_fix:
             # The fix follows the earlier checks with one of its own.
             self._failed.update(range(line))
             # Beside the fix, the same field of another parameter is another variable.
@@ -157,6 +161,10 @@ class _Search:
             for does, operands in _dangers(self._code, self._function, statement):
                 if does in fits and (sink := self._sink(statement, fits[does] * nearness, does, operands)):
                     yield sink
+            if self._is_at_fix and (
+                sink := self._sink(statement, Share.MENTIONED * nearness, "uses", flow.mentioned(statement))
+            ):
+                yield sink
 
     def _sink(self, statement: Node, fit: float, does: str, operands: list[str]) -> Sink | None:
         operands = [name for name in operands if flow.root(name) not in self._unrelated]
@@ -182,7 +190,9 @@ class _Search:
         return Share.GUARDED if Critical(names).among(checked) else 1
 
     def _may_protect(self, check: Node) -> bool:
-        """A test of an element says nothing about its index."""
+        """A test of an element says nothing about its index, and one for null nothing about a bound."""
+        if self._concern == "bound" and _NULL_TEST.fullmatch(text(check)):
+            return False
         return line_of(check) not in self._failed and "[" not in text(check)
 
     def _is_controlled(self, statement: Node) -> bool:
@@ -228,6 +238,8 @@ def _allocates(call: Node) -> bool:
 def _danger(function: Function, node: Node) -> tuple[str, list[str]] | None:
     """What one operation does that can go wrong, with the variables that decide it."""
     symbol = operator(node).removesuffix("=")
+    if node.type in ELEMENTS and operator(node.parent) == "&" and kind(node.parent) == "pointer_expression":
+        return "computes with", flow.variables(node.named_children[1:])  # only an address: the harm comes with its use
     if node.type in ELEMENTS:
         return "indexes with", [*flow.variables(node.named_children[1:]), *_base(holder(node))]
     if (node.type, symbol) == ("pointer_expression", "*"):

@@ -46,7 +46,7 @@ def patch(state: State, lab: Lab) -> Step:
 def _repeated(state: State, lab: Lab, earlier: Patch) -> Step:
     """It goes to the gates unscreened: they accepted it once, and may well allow more change than the screen does."""
     assert earlier.spec
-    patches = (replace(earlier, runs=state.runs + lab.clock.runs), *state.rejected)
+    patches = (replace(earlier, runs=state.runs + lab.clock.runs), *state.set_aside)
     note = f"The skill {earlier.spec.skill} fits at {earlier.spec.place}, and its fix is tried."
     return Step(replace(state, patches=patches), note, Event.PROPOSED)
 

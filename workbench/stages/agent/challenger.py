@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from workbench.errors import BadInput
 from workbench.experiment.lab import Lab
 from workbench.experiment.subject import Subject
-from workbench.facts.contrast import Variant
 from workbench.facts.state import State
 from workbench.model import tools
 from workbench.runtime.run import Run
@@ -28,6 +27,7 @@ SHOWN_RUNS = 24
 OUTPUT_CHARACTERS = 240
 INPUT_CHARACTERS = 160
 STILL_FAILS = "STILL FAILS"
+CHANGES = "CHANGES"
 
 
 def conversation(diff: bytes) -> Conversation:
@@ -91,7 +91,7 @@ def _harm(subject: Subject, old: Run, new: Run) -> str:
         return "FAILS IN ANOTHER WAY" if new.failure or new.own_error else ""
     if subject.baseline.worse(old, new):
         return "BREAKS"
-    return "CHANGES" if old.result != new.result else ""
+    return CHANGES if old.result != new.result else ""
 
 
 def _shown(state: State, harm: str, old: Run, new: Run) -> str:
@@ -104,23 +104,27 @@ def _shown(state: State, harm: str, old: Run, new: Run) -> str:
 
 
 def _conclude(diff: bytes, state: State, lab: Lab, call: tools.Conclude) -> Done:
-    """It may vouch for an input or take one back. What the input does is for the runs to say."""
-    subject = subject_of(state, lab)
-    variants = state.contrast.variants
-    attacks = conversation(diff).exchanges(state)
-    shown = "\n".join(one.result or "" for exchange in attacks for one in exchange.calls)
-    own = [at for at, one in enumerate(variants) if one.origin == ORIGIN and f"run {at + 1} (" in shown]
-    inputs = [variants[at].data for at in own]
-    kept: dict[int, Variant | None] = dict(enumerate(variants))
-    pairs = zip(own, subject.baseline.runs(inputs), runs_under(state, lab, diff, inputs), strict=True)
-    upheld = 0
-    for at, old, new in pairs:
-        harm = _harm(subject, old, new)
-        if harm and at + 1 in call.runs:
-            kept[at] = replace(variants[at], origin=VALID) if variants[at].outcome == "passes" else variants[at]
-            upheld += 1
-        elif harm == "CHANGES" or (harm and _can_misuse(state)):
-            kept[at] = None
-    state = replace(state, contrast=replace(state.contrast, variants=tuple(filter(None, kept.values()))))
-    outcome = f"The challenger holds {counted(upheld, 'run')} against the patch, for the gates to judge."
+    """It may vouch for an input, or take back one of its own. What an input does is for the runs to say."""
+    suspects = _suspects(diff, state, lab)
+    upheld = suspects.keys() & {number - 1 for number in call.runs}
+    variants = []
+    for at, variant in enumerate(state.contrast.variants):
+        is_doubtful = at in suspects and (suspects[at] == CHANGES or _can_misuse(state))
+        if at in upheld and variant.outcome == "passes" and not variant.is_valid:
+            variants.append(replace(variant, origin=VALID))
+        elif at in upheld or not (is_doubtful and variant.origin == ORIGIN):
+            variants.append(variant)
+    state = replace(state, contrast=replace(state.contrast, variants=tuple(variants)))
+    outcome = f"The challenger holds {counted(len(upheld), 'run')} against the patch, for the gates to judge."
     return Done(state, "Concluded.", outcome if upheld else "The challenger found nothing against it.", ends=True)
+
+
+def _suspects(diff: bytes, state: State, lab: Lab) -> dict[int, str]:
+    """The harm in each variant that the challenger has written or been shown, by the variant's index."""
+    subject = subject_of(state, lab)
+    results = "\n".join(call.result or "" for one in conversation(diff).exchanges(state) for call in one.calls)
+    variants = enumerate(state.contrast.variants)
+    inputs = {at: one.data for at, one in variants if one.origin == ORIGIN or f" run {at + 1} (" in results}
+    pairs = subject.baseline.before(runs_under(state, lab, diff, list(inputs.values())))
+    harms = {at: _harm(subject, *pair) for at, pair in zip(inputs, pairs, strict=True)}
+    return {at: harm for at, harm in harms.items() if harm}

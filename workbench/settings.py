@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from workbench.errors import BadInput
 from workbench.home import home
+from workbench.rewrite import rewrite
 from workbench.text import text_of
 
 FORMAT_VERSION = 1
@@ -62,5 +63,38 @@ def read_settings() -> Settings:
         settings = msgspec.convert(table, Settings)
     except (OSError, ValueError, msgspec.ValidationError, RecursionError) as error:
         raise BadInput(f"{path} cannot be used: {error}.", "Mend it, or remove it.") from error
+    return replace(settings, model=_with_environment(settings.model))
+
+
+def _with_environment(model: Model) -> Model:
+    """A key that the file gives with an address goes to that address, and no other key does."""
     given = {field: value for field, name in _VARIABLES.items() if (value := os.environ.get(name, "").strip())}
-    return replace(settings, model=replace(settings.model, **given))
+    if model.base_url and model.api_key:
+        is_elsewhere = given.get("base_url", model.base_url) != model.base_url
+        given["api_key"] = given.get("api_key", "") if is_elsewhere else model.api_key
+    return replace(model, **given)
+
+
+def overriding_variables() -> list[str]:
+    """Those that now choose another model than the file's."""
+    return [_VARIABLES[field] for field in ("name", "base_url") if os.environ.get(_VARIABLES[field], "").strip()]
+
+
+def save_model(model: Model) -> None:
+    """Which one it is, and where. The rest of the file stays as it was written, and only its owner may read it."""
+    import tomlkit
+
+    path = settings_path()
+    try:
+        document = tomlkit.parse(text_of(path.read_bytes()) if path.exists() else "")
+        table = document.setdefault("model", {})
+        table.update(name=model.name, base_url=model.base_url, api_key=model.api_key)
+        table.pop("context_tokens", None)
+        if model.context_tokens:
+            table["context_tokens"] = model.context_tokens
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+        path.chmod(0o600)
+        rewrite({path.resolve(): tomlkit.dumps(document).encode()})
+    except OSError as error:
+        raise BadInput(f"{path} cannot be written: {error.strerror}.") from error

@@ -12,6 +12,7 @@ from workbench.errors import BadInput, Cancelled, WorkbenchError
 from workbench.facts.contrast import Site
 from workbench.facts.corrections import Correction
 from workbench.facts.failure import Place
+from workbench.facts.model import next_call_of
 from workbench.facts.repair import Patch
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
@@ -272,6 +273,8 @@ class Controller(Steering):
             self.progress = ""
             self.publish()
             join = joined or after.stage is state.stage
+            if (call := next_call_of(after.exchanges)) and call.question:
+                return
             if state.stage in self.pauses and after.stage is not state.stage and not after.finished:
                 self._remark = f"{self._remark} Paused after {state.stage.title()}.".strip()
                 return

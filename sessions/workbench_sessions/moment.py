@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from workbench.facts.contrast import Site
 from workbench.facts.failure import Place
+from workbench.facts.model import Call, calls_of, next_call_of
 from workbench.facts.repair import Patch
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
@@ -33,6 +34,19 @@ class Moment:
     @property
     def patch(self) -> Patch | None:
         return patch_on_show(self.state)
+
+    @property
+    def last_call(self) -> Call | None:
+        """The model's, if that is what the last step was."""
+        return self.call_behind(self.state.note)
+
+    def call_behind(self, note: str) -> Call | None:
+        made = (call for call in reversed(calls_of(self.state.exchanges)) if call.outcome)
+        return next((call for call in made if note.startswith(call.outcome)), None)
+
+    @property
+    def next_call(self) -> Call | None:
+        return None if self.state.finished else next_call_of(self.state.exchanges)
 
     @property
     def on_show(self) -> Stage:

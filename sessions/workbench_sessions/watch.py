@@ -41,15 +41,18 @@ class Case(msgspec.Struct, frozen=True):
 
 
 class Watch:
-    def __init__(self, root: Path, agent_session: str) -> None:
-        self._root = root
-        name = hashlib.sha256(os.fsencode(root) + agent_session.encode(errors="replace")).hexdigest()[:16]
+    def __init__(self, root: Path, agent_session: str, *, is_given: bool = False) -> None:
+        """Unless it is given, `root` is only where the agent now is. Its case stays with it when it moves."""
+        where = os.fsencode(root) if is_given or not agent_session else b""
+        name = hashlib.sha256(where + agent_session.encode(errors="replace")).hexdigest()[:16]
         self._folder = cache_folder() / f"agent-{name}"
         self._snapshot = Snapshot(self._folder / "tree")
         try:
             self.case: Case | None = msgspec.msgpack.decode((self._folder / "case").read_bytes(), type=Case)
         except (OSError, msgspec.DecodeError):
             self.case = None
+        self._root = Path(self.case.job.src) if self.case else root
+        self._is_rooted = is_given or self.case is not None
 
     def saw(self, output: str, given: dict[str, Any]) -> None:
         """The first report opens the case."""

@@ -32,11 +32,12 @@ def edit(desk, condition):
 
 def test_the_gate_holds_an_agent_until_its_edits_pass(desk, send):
     assert (send("Stop", "--gate").returncode, crash(send, desk).returncode) == (0, 0)
+    assert send("PreToolUse", "--gate", tool_name="TodoWrite").stdout == ""
     told = json.loads(send("PreToolUse", "--gate", tool_name="apply_patch").stdout)["hookSpecificOutput"]
     assert "heap-buffer-overflow fires at query.c:" in told["additionalContext"]
     assert send("PreToolUse", "--gate", tool_name="apply_patch").stdout == ""
 
-    unchanged = send("Stop", "--gate")
+    unchanged = send("Stop", "--gate", cwd=str(desk))
     assert (unchanged.returncode, "Input: user=ada&note=50%2" in unchanged.stderr) == (2, True)
     edit(desk, b"in->size - in->pos == 2")
     weak = send("Stop", "--gate", stop_hook_active=True)
@@ -50,12 +51,19 @@ def test_the_gate_holds_an_agent_until_its_edits_pass(desk, send):
 
 
 def test_without_the_gate_it_keeps_the_report_and_learns_nothing_from_a_failed_edit(desk, send):
-    crash(send, desk)
+    report = f"Exit code 1\n{(desk / 'report.txt').read_text()}"
+    send("PostToolUseFailure", tool_name="Bash", tool_input={"command": "./query crash.txt"}, error=report)
     assert "query-" in run(desk, "sessions").stdout
     edit(desk, b"in->size == 0")
     crash(send, desk)
     assert list_skills().skills == []
     assert send("Stop").returncode == 0
+
+
+def test_a_mistyped_option_blocks_nothing_and_codex_is_told_of_a_fault(tmp_path):
+    assert run(tmp_path, "hook", "--gaet", stdin="{}").returncode == 1
+    done = run(tmp_path, "hook", stdin='{"hook_event_name": "Stop", "cwd": "nowhere", "turn_id": "1"}')
+    assert (done.returncode, "not a folder" in json.loads(done.stdout)["systemMessage"]) == (0, True)
 
 
 @pytest.mark.parametrize("event", ["", "[]", '{"hook_event_name": "Stop", "cwd": "nowhere"}', "[" * 100_000], ids=len)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from textual.strip import Strip
 from textual.widget import Widget
 
-from workbench.facts.model import spending
+from workbench.facts.model import Call, spending, suggested_commands
 from workbench.facts.stage import Stage
 from workbench_sessions.moment import Moment
 from workbench_widgets.base import app_of
@@ -105,8 +105,17 @@ def status(moment: Moment, progress: Line, width: int) -> list[Line]:
     else:
         found = []
     lines += [*found, progress] if progress else found
+    if (call := moment.next_call) and not progress:
+        lines += brief(coming(call), width, 3 if call.question else 1)
     lines += [()] * (2 - len(lines))
     return lines + brief([Span(f"⇄ {moment.company}", "accent")], width, 1) * bool(moment.company)
+
+
+def coming(call: Call) -> Line:
+    """A call of the model's that has yet to run."""
+    if call.question:
+        return [Span("? The model asks: ", "bold warning"), Span(call.question)]
+    return [Span("▹ Next: ", "bold accent"), Span(call.gist), Span(f"  {call.why}", "dim")]
 
 
 def brief(line: Line, width: int, most: int) -> list[Line]:
@@ -124,7 +133,8 @@ def next_keys(moment: Moment) -> list[tuple[str, str]]:
     if state.is_out_of_time:
         return [("run_on", "go on"), ("hand_over", "write report"), ("correct", "correct"), ("next_pane", "pane")]
     if state.problem:
-        return [("correct", "correct"), ("undo", "undo"), ("show_log", "log"), ("next_pane", "pane")]
+        mended = [("steer", "try the model's commands")] if suggested_commands(state.exchanges) else []
+        return [*mended, ("correct", "correct"), ("undo", "undo"), ("show_log", "log"), ("next_pane", "pane")]
     last = [
         ("correct", "correct"),
         ("undo", "undo"),
@@ -137,5 +147,8 @@ def next_keys(moment: Moment) -> list[tuple[str, str]]:
         return [*[("step", "step"), ("run_on", "run on")] * (not state.finished), *last[:-1]]
     if state.stage is Stage.DONE:
         return [*[("apply", "apply")] * bool(state.accepted), ("hand_over", "write report"), *last]
+    if call := moment.next_call:
+        words = ("go on without", "answer") if call.question else ("run the call", "edit it")
+        return [("step", words[0]), ("steer", words[1]), ("run_on", "run on"), *last]
     approve = f"approve {moment.on_show.title()}" if moment.awaits_approval else f"finish {state.stage.title()}"
     return [("step", "step"), ("approve", approve), ("run_on", "run on"), *last]

@@ -1,14 +1,18 @@
 """Ask the engineer for each kind of correction, and hand it to the controller."""
 
+import json
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import cast, get_args
 
+from msgspec.structs import replace
+
 from workbench.errors import BadInput, Cancelled, WorkbenchError
 from workbench.facts import corrections as said
 from workbench.facts.failure import Place
 from workbench.facts.learned import Learned
+from workbench.facts.model import Call
 from workbench.facts.repair import Patch, RepairSpec, Scope
 from workbench.facts.state import State
 from workbench.mutate.escapes import escaped, unescaped
@@ -48,8 +52,10 @@ class CorrectionDialogs:
     async def tell(self, correction: said.Correction) -> None:
         await self.controller.correct(correction)
 
-    async def commands(self) -> None:
+    async def commands(self, suggested: Call | None = None) -> None:
         job = self.state.job
+        if suggested:
+            job = replace(job, build=suggested.given["build"], run=suggested.given["run"])
         values = zip(COMMAND_ADVICE.items(), (job.build, job.run, job.test, job.expect), strict=True)
         await self._form(
             "Change the commands",
@@ -170,9 +176,28 @@ class CorrectionDialogs:
         about = "It proposes again with this in mind, and any patch on show is set aside. The gates still decide."
         await self._form("Tell the model", about, [Field("Words")], lambda words: said.Tell(words=_given(words)))
 
+    async def answer(self, call: Call) -> None:
+        def make(words: str) -> said.Correction:
+            return said.Tell(words=_given(words))
+
+        await self._form("Answer the model", call.question, [Field("Answer")], make)
+
+    async def call(self, call: Call) -> None:
+        """Text is edited as it is, and any other argument as JSON."""
+        given = {name: value for name, value in call.given.items() if name != "why"}
+
+        def make(*texts: str) -> said.Correction:
+            pairs = zip(given.items(), texts, strict=False)
+            edited = {name: text if isinstance(old, str) else _from_json(name, text) for (name, old), text in pairs}
+            return said.EditCall(tool=call.tool, arguments=json.dumps(edited), reason=texts[-1])
+
+        fields = [Field(name, old if isinstance(old, str) else json.dumps(old)) for name, old in given.items()]
+        about = f"It runs at the next step. The model's reason: {call.why or 'none'}"
+        await self._form(f"Edit the call of {call.tool}", about, [*fields, REASON], make)
+
     async def question(self) -> None:
         before, fields = len(self.state.exchanges), [Field("Question", "Why does this fail?")]
-        about = "It is shown the evidence. Its answer is checked by nothing, and changes nothing."
+        about = "It may run and probe the program, and cites what it saw. The patch stays as it is."
         await self._form("Ask the model", about, fields, lambda words: said.Question(words=_given(words)))
         if len(self.state.exchanges) > before:
             await self.app.push_screen_wait(ModelDialog(self.state.exchanges))
@@ -286,6 +311,13 @@ def _given(text: str) -> str:
     if not text.strip():
         raise BadInput("The first field is empty.")
     return text.strip()
+
+
+def _from_json(name: str, text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{name} is not JSON: {error}.") from error
 
 
 def _place(text: str, near: Place) -> Place:

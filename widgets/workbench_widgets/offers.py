@@ -10,6 +10,7 @@ from workbench.facts import corrections as said
 from workbench.facts.exploration import Node
 from workbench.facts.gates import ChangedResult
 from workbench.facts.learned import Learned
+from workbench.facts.model import suggested_commands
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.stage import Stage
 from workbench.settings import read_settings
@@ -149,9 +150,20 @@ def _in_words(view_state: ViewState, ask: CorrectionDialogs) -> Iterator[Offer]:
     with contextlib.suppress(BadInput):  # the next step will name what is wrong with the config
         if state.job.use_model and read_settings().model.name and state.reproduction:
             stage = min(state.stage, Stage.PATCH, key=lambda one: one.position)
+            if (call := view_state.moment.next_call) and call.question:
+                yield Offer(stage, "Answer the model's question", partial(ask.answer, call), "steer")
+            elif call:
+                yield Offer(stage, f"Edit the model's next call, {call.tool}", partial(ask.call, call), "steer")
             if state.job.patch is None and stage is not Stage.REPRODUCE:
-                yield Offer(stage, "Tell the model, in plain words", ask.words)
+                yield Offer(stage, "Tell the model, in plain words", ask.words, "steer")
             yield Offer(Stage.LEARN, "Ask the model why", ask.question)
+    if state.problem and (mended := suggested_commands(state.exchanges)):
+        yield Offer(Stage.REPRODUCE, "Try the model's commands", partial(ask.commands, mended), "steer")
+
+
+def steering(found: list[Offer]) -> Offer | None:
+    """The most direct way to step in."""
+    return next((offer for offer in found if offer.key == "steer"), None)
 
 
 def for_key(found: list[Offer], pane: str, key: str) -> Offer | None:

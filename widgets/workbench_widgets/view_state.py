@@ -10,6 +10,8 @@ from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench_sessions.moment import Moment
 
+_PANES_OF_TOOLS = {"read": "source", "follow": "chain", "probe": "values", "check": "spec", "submit": "patch"}
+
 
 @dataclass(frozen=True)
 class ViewState:
@@ -79,6 +81,8 @@ def cause_of(state: State) -> Place | None:
 def place_of_interest(moment: Moment) -> Place | None:
     """The line that the last step was about."""
     state = moment.state
+    if (call := moment.last_call) and call.place:
+        return call.place
     if cause := cause_of(state):
         return cause
     if spec := spec_in_force(state):
@@ -100,6 +104,10 @@ def pane_of_interest(moment: Moment) -> str:
     """The pane that shows what the last step found."""
     state, stage = moment.state, moment.on_show
     if (state.problem and state.problem.detail) or moment.trouble:
+        return "log"
+    if call := moment.last_call:
+        return "log" if call.is_wasted else _PANES_OF_TOOLS.get(call.tool, "log")
+    if moment.next_call:
         return "log"
     if stage.position >= Stage.PATCH.position and state.patches:
         return "patch"

@@ -8,6 +8,7 @@ from workbench.cli.tool_checks import Check, tried_tools
 from workbench.errors import BadInput
 from workbench.home import home
 from workbench.model.prompts import BUNDLED
+from workbench.model.providers import WHAT_IT_ADDS
 from workbench.model.trial import tried
 from workbench.settings import read_settings
 
@@ -59,7 +60,8 @@ def _try_model() -> bool:
     """With a request that holds nothing of the user's."""
     model = read_settings().model
     if not model.name:
-        _row("none", "model", "optional; WORKBENCH_MODEL names one")
+        _row("none", "model", f"optional. {WHAT_IT_ADDS}")
+        _row("", "", "Run `workbench` and choose 'Set up a model', or set WORKBENCH_MODEL.")
         return True
     try:
         _row("ok", "model", f"{model.name}: {tried(model)}")

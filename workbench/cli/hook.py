@@ -17,7 +17,7 @@ from workbench.reports.paste import REPORT_BYTES
 from workbench_sessions.watch import Watch
 
 FAULT, BLOCK = 1, 2  # an agent takes 2 for a verdict, so bad input cannot have its usual status
-_EDITS = re.compile(r"(?i)edit|write|patch|replace|create_?file")
+_EDITS = re.compile(r"(?i)^(?!.*(todo|stdin|memory)).*(edit|write|patch|replace|create_?file)")
 
 
 class Event(msgspec.Struct):
@@ -29,12 +29,18 @@ class Event(msgspec.Struct):
     tool_response: Any = None
     error: Any = None  # in place of the response, where a tool has failed
     stop_hook_active: bool = False
+    turn_id: str = ""  # only Codex sends one
 
 
 def hook(arguments: Namespace) -> int:
+    event = None
     try:
-        return _answer(_event(), arguments)
+        event = _event()
+        return _answer(event, arguments)
     except (WorkbenchError, OSError) as error:
+        if event and event.turn_id:  # Codex shows nothing of a hook that fails
+            say(json.dumps({"systemMessage": f"workbench: {error}"}))
+            return 0
         complain(str(error))
         return FAULT
 
@@ -52,7 +58,7 @@ def _answer(event: Event, arguments: Namespace) -> int:
     given = given_in(arguments)
     if "\0" in event.cwd or not (root := Path(given.get("src") or event.cwd).resolve()).is_dir():
         raise BadInput("The event's cwd is not a folder.", "Give --src.")
-    watch = Watch(root, event.session_id)
+    watch = Watch(root, event.session_id, is_given="src" in given)
     command = event.tool_input.get("command") if isinstance(event.tool_input, dict) else None
     if event.hook_event_name.startswith("PostToolUse") and isinstance(command, str):
         output = "\n".join([f"$ {command}", *_strings([event.tool_response, event.error])])

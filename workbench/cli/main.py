@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import traceback
+from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
 from types import FrameType
@@ -24,7 +25,7 @@ class Terminated(KeyboardInterrupt):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = parse(sys.argv[1:] if argv is None else argv)
+    arguments = _parsed(sys.argv[1:] if argv is None else argv)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads spin on the cores that the runs need
     gc.set_threshold(50_000)  # syntax trees are many small objects that live long
     for number in (signal.SIGTERM, signal.SIGHUP):
@@ -48,6 +49,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         complain("This is a fault in the workbench.", "Any session is kept as it was.", traceback.format_exc())
         return INTERNAL_ERROR
     return status
+
+
+def _parsed(words: Sequence[str]) -> Namespace:
+    try:
+        return parse(words)
+    except SystemExit as end:
+        if end.code and list(words[:1]) == ["hook"]:  # an agent takes the usual 2 as "block this tool"
+            sys.exit(1)
+        raise
 
 
 def _terminate(number: int, _: FrameType | None) -> None:

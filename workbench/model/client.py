@@ -178,7 +178,7 @@ def explained(error: Exception, model: Model) -> tuple[Trouble, str]:
     said = _said(body or error, model)
     match error:
         case openai.AuthenticationError():
-            return "closed", "The server refused the key (401). Check OPENAI_API_KEY."
+            return "closed", "The server refused the key (401). Check it, or OPENAI_API_KEY."
         case openai.PermissionDeniedError():
             return "closed", f"The server does not let this key use {model.name} (403): {said}"
         case openai.APIError() if _TOO_LONG.search(str(body)):
@@ -188,7 +188,7 @@ def explained(error: Exception, model: Model) -> tuple[Trouble, str]:
         case openai.APITimeoutError():
             return "closed", "The server did not answer in time."
         case openai.APIConnectionError():
-            return "closed", "The server cannot be reached. Check OPENAI_BASE_URL."
+            return "closed", "The server cannot be reached. Check its address, or OPENAI_BASE_URL."
         case openai.RateLimitError() | openai.InternalServerError():
             lasting = error.code == "insufficient_quota"
             return "closed" if lasting else "failed", f"The server still answered {error.status_code}: {said}"

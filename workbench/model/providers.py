@@ -13,6 +13,9 @@ class Provider(NamedTuple):
     context_tokens: int | None = None  # by default, if it cuts a longer prompt without saying so
 
 
+WHAT_IT_ADDS = (
+    "A model investigates, writes the patches that the built-in rules cannot, and tries to break every patch."
+)
 PROVIDERS = (
     Provider("OpenAI", "https://api.openai.com/v1", "OPENAI_API_KEY"),
     Provider("Anthropic", "https://api.anthropic.com/v1", "ANTHROPIC_API_KEY"),

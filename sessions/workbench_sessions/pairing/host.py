@@ -35,7 +35,7 @@ ENTRIES_AT_ONCE = 4
 NOTES = 500  # and suggestions, from one guest
 WAITING_REQUESTS = 16
 # They change what runs, write to the host's own folders, or spend the host's money.
-_HOSTS_OWN = (told.ChangeCommands, told.ReviewSkill, told.Tell, told.Question)
+_HOSTS_OWN = (told.ChangeCommands, told.ReviewSkill, told.Tell, told.EditCall, told.Question)
 _BY_POSITION = (told.ChooseSpec, told.ChoosePatch, told.RejectPatch, told.ChoosePair)
 
 

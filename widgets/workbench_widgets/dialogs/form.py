@@ -36,6 +36,7 @@ class Field:
     value: str = ""
     advice: str = ""
     complete: Completer | None = None
+    is_secret: bool = False
 
 
 def names(known: Callable[[], Sequence[str]]) -> Completer:
@@ -82,7 +83,7 @@ class Form(Dialog[bool]):
         """`take` gets the values, and raises WorkbenchError to refuse them."""
         super().__init__()
         self._heading, self._about, self._fields, self._take = heading, about, fields, take
-        self._inputs = [Entry(_shown(field.value), select_on_focus=False) for field in fields]
+        self._inputs = [Entry(_shown(field.value), select_on_focus=False, password=field.is_secret) for field in fields]
         self._advice = Static(classes="advice")
         self._taking = False
 
@@ -111,7 +112,8 @@ class Form(Dialog[bool]):
             words = [word for word in words if word.removesuffix("/") != stem]
             offered = "  ".join(words[:OFFERED]) + "  …" * (len(words) > OFFERED)
             entry = self._inputs[index]
-            whole = entry.value[:LONGEST_ECHO] if len(entry.value) > entry.size.width > 0 else ""
+            is_too_long = len(entry.value) > entry.size.width > 0
+            whole = entry.value[:LONGEST_ECHO] if is_too_long and not entry.password else ""
             self._say(Span(self._fields[index].advice, "dim"), Span(offered, "type") if offered else Span(whole))
 
     def action_complete(self) -> None:

@@ -10,7 +10,7 @@ from workbench_widgets.dialogs.dialog import Dialog
 from workbench_widgets.rows import Row, RowView, arrow, paragraph
 from workbench_widgets.text import Span
 
-MARKS = {"answered": Span("✓ ", "passing"), "retried": Span("· ", "dim")}
+MARKS = {"answered": Span("✓ ", "passing"), "retried": Span("· ", "dim"), "waiting": Span("… ", "dim")}
 
 
 class ModelDialog(Dialog[None]):
@@ -35,10 +35,17 @@ class _Exchanges(RowView):
         for number, exchange in reversed(list(enumerate(self._exchanges, 1))):
             title = [MARKS.get(exchange.status, Span("✖ ", "crashing")), Span(f"{number}. {exchange.task}", "bold")]
             rows.append(Row(title, [Span(f"{spending([exchange])}, {exchange.seconds:.0f} s", "dim")]))
-            rows += paragraph([Span("  "), Span(exchange.outcome)], width, 2)
+            if exchange.outcome:
+                rows += paragraph([Span("  "), Span(exchange.outcome)], width, 2)
+            for call in exchange.calls:
+                rows += paragraph([Span("  "), Span(call.outcome or f"▹ {call.gist}")], width, 2)
             sent = "\n\n".join(f"[{message.role}]\n{message.content}" for message in exchange.sent)
-            for name, text in (("sent", sent), ("answer", exchange.answer)):
-                rows += self._folded((number, name), text, width) if text else ()
+            made = [f"{call.tool} {call.arguments}" for call in exchange.calls]
+            results = [f"[{call.tool}]\n{call.result}" for call in exchange.calls if call.result]
+            texts = {"sent": sent, "answer": "\n".join([exchange.answer, *made]), "results": "\n\n".join(results)}
+            for name, text in texts.items():
+                if text.strip():
+                    rows += self._folded((number, name), text.strip(), width)
         return rows
 
     def _folded(self, key: tuple[int, str], text: str, width: int) -> Iterator[Row]:

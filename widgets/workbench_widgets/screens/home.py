@@ -12,6 +12,8 @@ from textual.screen import Screen
 
 from workbench.demos import Demo, list_demos
 from workbench.errors import WorkbenchError
+from workbench.model.providers import WHAT_IT_ADDS
+from workbench.settings import read_settings
 from workbench_sessions.shelf import recent_sessions, standing
 from workbench_widgets.bars import Bar, apart
 from workbench_widgets.base import app_of
@@ -21,6 +23,7 @@ from workbench_widgets.text import Line, Span, counted, fit
 
 RECENT = 8
 FILE = "file"
+MODEL = "model"
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,17 @@ class HomeScreen(Screen[None]):
 
     def on_row_view_opened(self, event: RowView.Opened) -> None:
         subject = event.row.subject
-        self.post_message(self.Chosen(subject if isinstance(subject, Path | Demo) else None))
+        if subject == MODEL:
+            self._set_up_model()
+        else:
+            self.post_message(self.Chosen(subject if isinstance(subject, Path | Demo) else None))
+
+    @work(exclusive=True, group=MODEL)
+    async def _set_up_model(self) -> None:
+        from workbench_widgets.model_setup import set_up_model
+
+        await set_up_model(app_of(self))
+        self._list.invalidate()
 
     def _footer(self, width: int) -> list[Line]:
         app = app_of(self)
@@ -81,6 +94,7 @@ class HomeScreen(Screen[None]):
         yield from (Row(), Row([Span("Demos", "bold"), Span("  really built, crashed and repaired", "dim")]))
         for demo in list_demos():
             yield Row([Span(f"  {fit(demo.name, 14)} ", "accent"), Span(demo.title)], key=demo.name, subject=demo)
+        yield from (Row(), *_model_rows(width))
         if self._recent:
             yield from (Row(), Row([Span("Recent sessions", "bold")]))
         for recent in self._recent:
@@ -90,6 +104,17 @@ class HomeScreen(Screen[None]):
                 Span(f"{_age(recent.path):>12}", "dim"),
             ]
             yield Row(spans, right, key=recent.path, subject=recent.path)
+
+
+def _model_rows(width: int) -> Iterator[Row]:
+    try:
+        name = read_settings().model.name
+    except WorkbenchError:
+        name = "config.toml cannot be used"
+    yield Row([Span("Model", "bold"), Span(f"  {name or 'none, so nothing is sent anywhere'}", "dim")])
+    if not name:
+        yield from paragraph([Span(f"  {WHAT_IT_ADDS}", "dim")], width, 2)
+    yield Row([Span("  Set up a model…")], key=MODEL, subject=MODEL)
 
 
 def _summary(path: Path) -> Recent:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.binding import BindingType
 
 from workbench.facts.stage import Stage
+from workbench.settings import read_settings
 from workbench_sessions.controller import Controller
 from workbench_sessions.pairing.messages import Verb
 from workbench_sessions.steering import Steering
@@ -153,6 +154,14 @@ class RepairScreen(SteeredScreen):
     def action_edit(self) -> None:
         self.action_correct("edit")
 
+    def action_steer(self) -> None:
+        from workbench_widgets.offers import steering
+
+        if offer := steering(self.offers()):
+            self.action_correct(title=offer.title)
+        else:
+            app_of(self).tell(f"No model is at work. {app_of(self).keys['model']} shows it, or sets one up.")
+
     def action_drop(self) -> None:
         self.action_correct("drop")
 
@@ -168,11 +177,18 @@ class RepairScreen(SteeredScreen):
 
     def action_model(self) -> None:
         from workbench_widgets.dialogs.model import ModelDialog
+        from workbench_widgets.model_setup import set_up_model
+
+        async def set_up() -> None:
+            if self.controller.not_here or read_settings().model.name:
+                app_of(self).tell("Nothing has been sent to a model.")
+            else:
+                await set_up_model(app_of(self))
 
         if exchanges := self.view_state.state.exchanges:
             self.app.push_screen(ModelDialog(exchanges))
         else:
-            app_of(self).tell("Nothing has been sent to a model.")
+            self.attempt(set_up, settled=False)
 
     def action_library(self) -> None:
         from workbench_widgets.dialogs.library import Library

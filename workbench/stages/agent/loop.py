@@ -183,8 +183,8 @@ def _heard(talk: Conversation, state: State, lab: Lab, waiting: Exchange) -> Ste
 
 def _called(talk: Conversation, state: State, lab: Lab, exchange: Exchange) -> Step:
     if not all(isinstance(one, EditCall | AddProbe) for one in state.corrections[exchange.corrections :]):
-        passed_over = _without_waiting_calls(exchange, "The engineer has stepped in.")
-        return Step(with_exchange(state, exchange, passed_over), f"{talk.speaker} is told of your correction first.")
+        passed_over = _without_waiting_calls(exchange, "The engineer has stepped in: see what follows.")
+        return Step(with_exchange(state, exchange, passed_over), "Its other calls are dropped, to tell it first.")
     call = exchange.next_call
     assert call
     started = time.monotonic()

@@ -12,7 +12,6 @@ from workbench.facts.exploration import Node
 from workbench.facts.failure import Place
 from workbench.facts.model import Task
 from workbench.facts.repair import Patch, RepairSpec
-from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.model import tools
 from workbench.model.edits import diff_from
@@ -97,8 +96,6 @@ def _follow(state: State, lab: Lab, call: tools.Follow) -> Done:
     variables = tuple(dict.fromkeys((*node.variables, *used)))
     node = replace(node, belief=max(node.belief, BELIEF), variables=variables, status="waiting", proposer="model")
     state = replace(state, exploration=with_node(state.exploration, replace(node, reason="was named by the model")))
-    if state.stage.position > Stage.PATCH.position:  # the rules' candidates came from the old chain
-        state = replace(state, patches=state.rejected)
     outcome = f"The model points to {function.name}."
     return Done(state, f"{function.name} is explored and probed next.", outcome, node.place, Event.NEW_LEAD)
 

@@ -9,7 +9,7 @@ from workbench.errors import BadInput
 from workbench.experiment.lab import Lab
 from workbench.facts.corrections import ChoosePatch, EditCall, EditPatch
 from workbench.facts.gates import PATCH_GATES
-from workbench.facts.model import Task
+from workbench.facts.model import Task, next_call_of
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.model import tools
@@ -17,7 +17,8 @@ from workbench.stages import rounds
 from workbench.stages.agent import challenger, repair, rival
 from workbench.stages.agent.loop import Conversation, advance, asked, ended, with_exchange
 from workbench.stages.consult import is_open
-from workbench.stages.transitions import Step
+from workbench.stages.patch import patch as rules_patches
+from workbench.stages.transitions import Event, Step
 
 Work = Callable[[State, Lab], Step]
 SUBMISSIONS = 5
@@ -85,13 +86,27 @@ def _repairing(state: State) -> Work | None:
             return partial(advance, repair.conversation(task))
     elif state.stage is Stage.CONTRAST and not talk.exchanges(state):
         return _begin
-    if state.stage is Stage.CONTRAST or (state.stage is Stage.SPECIFY and not state.rejected):
-        return None
+    return _patching if state.stage.position >= Stage.PATCH.position else None
+
+
+def _patching(state: State, lab: Lab) -> Step:
+    """While the model is at work, the stage is Patch."""
+    talk = repair.conversation()
     if talk.is_mid_turn(state):
-        return partial(advance, talk)
-    if _submissions(state) >= SUBMISSIONS:
-        return lambda state, _: ended(talk, state, f"{SUBMISSIONS} of its patches were rejected.")
-    return None if _wants_candidates(state) else partial(advance, talk)
+        step = advance(talk, state, lab)
+    elif _submissions(state) >= SUBMISSIONS:
+        step = ended(talk, state, f"{SUBMISSIONS} of its patches did not pass.")
+    elif _wants_candidates(state):
+        step = _asked_with_candidates(state, lab)
+    else:
+        step = advance(talk, state, lab)
+    return step._replace(event=Event.OUT_OF_PATCHES) if step.event is Event.MORE_TO_DO else step
+
+
+def _asked_with_candidates(state: State, lab: Lab) -> Step:
+    state, note, _ = rules_patches(state, lab)
+    note = note.removeprefix("No patch: ")
+    return Step(asked(repair.conversation(), state, lab), f"From the rules, as evidence for the model: {note}")
 
 
 def _begin(state: State, lab: Lab) -> Step:
@@ -121,9 +136,9 @@ def _submissions(state: State) -> int:
 
 def _wants_candidates(state: State) -> bool:
     """If the bug was not plain, the rules make theirs once, as evidence for the next request."""
-    answers = [one for one in repair.conversation().exchanges(state) if one.task == "patch" and one.status != "retried"]
-    is_first_time = len(answers) <= 1 and not state.rejected and not state.corrections
-    return state.stage is Stage.PATCH and is_first_time and _spent(state) < RULES_UNTIL
+    requests = [one for one in repair.conversation().exchanges(state) if one.task == "patch"]
+    is_its_turn = len(requests) == (0 if state.job.model_first else 1)
+    return is_its_turn and not state.patches and not state.corrections and _spent(state) < RULES_UNTIL
 
 
 def _back_to_the_model(state: State, _: Lab) -> Step:
@@ -131,10 +146,10 @@ def _back_to_the_model(state: State, _: Lab) -> Step:
 
 
 def with_edited_call(state: State, edit: EditCall) -> State:
-    exchange = next((one for one in reversed(state.exchanges) if one.next_call), None)
-    call = exchange.next_call if exchange else None
-    if not (exchange and call and call.tool == edit.tool):
+    call = next_call_of(state.exchanges)
+    if call is None or call.tool != edit.tool:
         raise BadInput(f"No call of {edit.tool} is waiting to run.")
+    exchange = next(one for one in state.exchanges if one.next_call is call)
     edited = replace(call, arguments=edit.arguments, is_edited=True)
     tools.parsed(edited, tools.Tool.__subclasses__())
     calls = tuple(edited if one is call else one for one in exchange.calls)

@@ -52,11 +52,15 @@ class Watch:
         except (OSError, msgspec.DecodeError):
             self.case = None
         self._root = Path(self.case.job.src) if self.case else root
-        self._is_rooted = is_given or self.case is not None
+        self._is_rooted = is_given
 
     def saw(self, output: str, given: dict[str, Any]) -> None:
         """The first report opens the case."""
-        if not self.case and self._failure(output):
+        if self.case:
+            return
+        if not self._is_rooted and not self._failure(output):  # as when it runs in a build folder
+            self._root = next((one for one in self._root.parents if (one / ".git").exists()), self._root)
+        if self._failure(output):
             self._open(propose_job(output, self._root, **given | {"src": str(self._root)}))
 
     def briefing(self) -> str:

@@ -13,6 +13,7 @@ from workbench.facts.corrections import EditCall, Tell
 from workbench.facts.failure import Place
 from workbench.facts.repair import Patch
 from workbench.facts.state import State
+from workbench.facts.verdict import answers
 from workbench.stages.agent.wording import brief_input, failure_of, run_of, section, whole_input
 from workbench.stages.recall import recalled
 from workbench.stages.teaching.corrections import teaching_of
@@ -34,6 +35,11 @@ AROUND = 30  # lines, where a macro has written the function
 SHORT_FILE = 160  # lines; such a file is shown whole, with its imports and constants
 LINE_CHARACTERS = 40  # a guess, for sharing out the room
 LEAST_LINES = 8
+INPUT_CHARACTERS = 160
+WEAK_EVIDENCE = (
+    "If the doubts are fair, submit a better patch. If evidence is what it lacks, `run` several valid inputs that go "
+    "through the patched lines and work without the patch, and submit it again in the same turn."
+)
 # Shadow memory and addresses are most of a sanitizer's report, and say nothing that the rest does not.
 _MACHINE_DETAIL = re.compile(r"(?s)Shadow bytes around.*?(ABORTING|\Z)| 0x[0-9a-f]+(?= in )| at pc \w+ bp \w+ sp \w+")
 _FORMS = {
@@ -67,8 +73,11 @@ def evidence(state: State, lab: Lab, room: int) -> Iterator[str]:
         yield from section(title, patch.diff.decode(errors="replace"), room // 2)
     for patch in reversed(state.rejected[:REJECTIONS]):
         yield from section("A rejected patch", _rejection(patch, room), 2 * room)
+    for patch in state.candidates:
+        yield from section("A patch that passed, but with too little evidence to deliver", _verdict(patch), 2 * room)
+        yield WEAK_EVIDENCE
     if state.patch and state.patch.gates:
-        yield from section("The patch on show", verdict_on(state.patch), 2 * room)
+        yield from section("The patch on show", _verdict(state.patch), 2 * room)
     yield from engineers_words(state, lab, room)
 
 
@@ -97,9 +106,22 @@ def skills(state: State, lab: Lab, room: int) -> Iterator[str]:
             yield from section("A skill from an earlier session", text, room // SECTION_SHARE // 2)
 
 
-def verdict_on(patch: Patch) -> str:
-    verdicts = [f"{gate.name}: {gate.verdict}. {gate.reason}" for gate in patch.gates]
-    return "\n".join([patch.diff.decode(errors="replace"), *verdicts])
+def verdict_lines(patch: Patch) -> Iterator[str]:
+    """The four answers, and what lies behind them."""
+    yield from (f"{one.question} {one.says}" for one in answers(patch))
+    yield from (f"Finding: {one.says}" for one in patch.findings)
+    for one in patch.changes:
+        yield f"{brief_input(one.input, INPUT_CHARACTERS)} {one.how}. Before: {one.before}. After: {one.after}."
+    if patch.confidence:
+        yield f"Confidence is {patch.confidence.level}. {' '.join(patch.confidence.reasons)}"
+
+
+def _verdict(patch: Patch) -> str:
+    return "\n".join([*verdict_lines(patch), *_changed_lines(patch)])
+
+
+def _changed_lines(patch: Patch) -> list[str]:
+    return re.findall(r"(?m)^[-+@].*", patch.diff.decode(errors="replace"))
 
 
 def changed_places(lab: Lab, diff: bytes) -> list[Place]:
@@ -140,8 +162,7 @@ def _rejection(patch: Patch, room: int) -> str:
             lines.append(f"Witness: {gate.witness.happened}")
         if gate.witness and gate.witness.input is not None:
             lines.append(f"Input: {brief_input(gate.witness.input, room // 3)}")
-    changed = re.findall(r"(?m)^[-+@].*", patch.diff.decode(errors="replace"))
-    return "\n".join([*lines, *changed])
+    return "\n".join([*lines, *_changed_lines(patch)])
 
 
 def _differences(state: State) -> str:

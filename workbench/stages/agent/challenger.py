@@ -91,7 +91,7 @@ def _harm(subject: Subject, old: Run, new: Run) -> str:
         return "FAILS IN ANOTHER WAY" if new.failure or new.own_error else ""
     if subject.baseline.worse(old, new):
         return "BREAKS"
-    return CHANGES if old.result != new.result else ""
+    return CHANGES if subject.baseline.differs(old, new) else ""
 
 
 def _shown(state: State, harm: str, old: Run, new: Run) -> str:

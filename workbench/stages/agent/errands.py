@@ -68,7 +68,7 @@ def with_mended_commands(state: State, lab: Lab) -> State:
     """If the failure did not reproduce, the model may say how it would. Nothing that it proposes is run."""
     problem = state.problem
     is_unreproduced = problem and problem.exit_status == NotReproduced.exit_status and state.stage is Stage.REPRODUCE
-    if not (problem and is_unreproduced and is_open(state)):
+    if not (problem and is_unreproduced and is_open(state)) or state.is_out_of_time:
         return state
     try:
         after = to_the_end(_MENDING, state, lab)

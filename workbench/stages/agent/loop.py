@@ -15,7 +15,7 @@ from workbench.facts.model import Call, Exchange, Message, Task
 from workbench.facts.state import State
 from workbench.model.client import Reply, Request
 from workbench.model.prompts import prompt
-from workbench.model.tools import Tool, parsed
+from workbench.model.tools import Submit, Tool, parsed
 from workbench.skills.record import block
 from workbench.stages import consult
 from workbench.stages.transitions import Event, Step
@@ -215,8 +215,11 @@ def _attempted(talk: Conversation, state: State, lab: Lab, call: Call) -> tuple[
 
 def _refuse_repeat(talk: Conversation, state: State, tool: Tool) -> None:
     recent = [one for one in _remembered(talk, state) if one.corrections == len(state.corrections)]
-    made = (call for one in recent for call in one.calls if call.result is not None and not call.is_wasted)
-    if replace(tool, why="") in (replace(parsed(call, list(talk.tools)), why="") for call in made):
+    calls = (call for one in recent for call in one.calls if call.result is not None and not call.is_wasted)
+    made = [replace(parsed(call, list(talk.tools)), why="") for call in calls]
+    if isinstance(tool, Submit):  # after more runs, the same patch has more evidence
+        made = made[-1:]
+    if replace(tool, why="") in made:
         raise BadInput("It is the same as an earlier call.", "Its result is above. Do something else.")
 
 

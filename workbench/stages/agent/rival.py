@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from workbench.errors import BadInput
 from workbench.experiment.lab import Lab
+from workbench.experiment.subject import Subject
 from workbench.facts.repair import Patch
 from workbench.facts.state import State
 from workbench.model import tools
@@ -55,7 +56,7 @@ def _compare(state: State, lab: Lab, call: tools.Submit) -> Done:
     inputs = list(dict.fromkeys([subject.input, *reversed(state.contrast.inputs)]))[:COMPARED]
     pairs = zip(runs_under(state, lab, first.diff, inputs), runs_under(state, lab, second.diff, inputs), strict=True)
     compared = [(ours, theirs) for ours, theirs in pairs if not subject.bug.sibling(theirs)]
-    differing = [(ours, theirs) for ours, theirs in compared if _result(ours) != _result(theirs)]
+    differing = [(ours, theirs) for ours, theirs in compared if not _is_alike(subject, ours, theirs)]
     if not differing:
         agreement = f"A second patch, written apart from this one, gives the same result on {len(compared)} inputs."
         return Done(_with_remark(state, first, agreement), "Compared.", agreement, ends=True)
@@ -69,8 +70,10 @@ def _compare(state: State, lab: Lab, call: tools.Submit) -> Done:
     return Done(state, "Compared.", question, ends=True)
 
 
-def _result(run: Run) -> object:
-    return run.failure.kind if run.failure else run.result
+def _is_alike(subject: Subject, ours: Run, theirs: Run) -> bool:
+    if ours.failure and theirs.failure:
+        return ours.failure.kind == theirs.failure.kind
+    return subject.baseline.is_same(ours, theirs)
 
 
 def _with_remark(state: State, patch: Patch, remark: str) -> State:

@@ -41,6 +41,11 @@ def test_a_path_climbs_another_way_in_every_place_and_at_its_old_length():
     assert b"\x12a/../../out/e.text\0\x12a/../../out/e.textPK" in results(ways.other_paths(data), data)
 
 
+def test_a_mark_is_dropped_or_repeated_wherever_its_text_stands():
+    data = b"a;b c;d a;b"
+    assert {b"ab c;d ab", b"a;;b c;d a;;b", b"a;;b c;;d a;;b"} <= set(results(ways.other_marks(data), data))
+
+
 def test_an_input_goes_on_before_its_last_line_end():
     assert b"f(a \n" in results(ways.continuations(b"f(\n"), b"f(\n")
 

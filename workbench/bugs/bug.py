@@ -29,7 +29,7 @@ class Bug:
     has_own_line = True  # otherwise it shows wherever the run happens to be
     is_decided_by_control = False  # the conditions around its statement are as critical as its operands
     stops_every_run_there = False  # no passing run reaches its statement
-    neighbours_are_as_bad = False  # inputs next to a failing one ask for nearly as much, so a right fix refuses them
+    neighbours_are_as_bad = False  # inputs next to a failing one pass only by luck, so a right fix refuses them
     run_share = 1.0  # of a search's runs; less where a failing run is slow
 
     def __init__(self, failure: Failure, code: Code) -> None:

@@ -49,8 +49,10 @@ _ENDS_COMMAND, _ENDS_HEADER = ";|&$`>\n", "\r\n"
 
 
 class FailedCheck(Bug):
+    neighbours_are_as_bad = True  # the harness looks for one harm, and a right fix often validates far more
+
     def evasions(self, sizes: Collection[int]) -> list[Evasion]:
-        return [ways.other_escapes, ways.other_paths]
+        return [ways.other_escapes, ways.other_paths, ways.other_marks]
 
 
 @dataclass(frozen=True)

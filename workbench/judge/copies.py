@@ -24,6 +24,7 @@ SAME_AROUND = 3  # of those, that make it a copy
 MOST_LOOK_ALIKES = 6  # a statement that is in more places is an idiom
 LOCAL = "$"
 _LITERALS = ("string", "string_literal", "char_literal", "interpreted_string_literal", "template_string")
+_BUILT = re.compile(r"(^|/)(dist|build|esm|cjs|umd)/|\.(min|umd|esm|cjs)\.js$")
 _GAP = r"(?:\s|/\*[^*]*\*/|(?://|#)[^\n]*\n)*"
 Tokens = tuple[str, ...]
 
@@ -93,7 +94,12 @@ def _like(code: Code, function: Function, model: Node) -> Iterator[Copy]:
         same = sum(one in around for one in _around(other, statement))
         is_close = same >= SAME_AROUND
         if is_close or is_telling:
-            yield Copy(other, statement, is_close)
+            yield Copy(other, statement, is_close and not _is_built_from(other.source.file, function.source.file))
+
+
+def _is_built_from(file: str, original: str) -> bool:
+    """A bundle, or the same module in another format, follows its source without anyone's help."""
+    return file != original and _BUILT.search(file) is not None
 
 
 def _with_tokens(code: Code, tokens: Tokens) -> Iterator[tuple[Function, Node]]:

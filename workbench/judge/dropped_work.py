@@ -31,7 +31,8 @@ def handling_of(check: PatchCheck, run: Run) -> tuple[Handling, str]:
     if not twins:
         return "unknown", "No passing input runs through the patch, so there is none to compare that with."
     skipped = min((_skipped(check, run, twin) for twin in twins), key=len)
-    if all(_prints_more(twin, run) for twin in twins):
+    is_meant_to_go = any(node.weakness for node in check.evidence.exploration.nodes)  # as an injected part is
+    if not is_meant_to_go and all(_prints_more(twin, run) for twin in twins):
         lost = min(len(twin.reply.stdout) for twin in twins) - len(run.reply.stdout)
         return "lost", f"It reports no error, but drops work: it prints {counted(lost, 'byte')} less than any twin."
     if skipped:

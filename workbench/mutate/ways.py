@@ -19,9 +19,11 @@ GROWN_WORDS = 4  # the longest; short words are more often keywords than data
 RESPELLED_ESCAPES = 16  # the first; one decoder reads them all
 RESPELLED_NESTS = 2
 OTHER_OPENINGS = 4
+MARKS, MARK_CONTEXT = 40, 1
 SERIES_FACTORS = (3, 6)  # the sweep already doubles a series
 
 _WORD = re.compile(rb"[\w.-]+")
+_MARK = re.compile(rb"""["'`<>;|&\\]""")
 _ESCAPED_BYTE = re.compile(rb"(%|\\x|\\u00)([0-9a-fA-F]{2})")
 _CLIMBING = re.compile(rb"\.\./((?:[\w.-]{1,60}/){0,20})")  # with its folders
 _DEEP_NEST = re.compile(rb"([(\[{][^()\[\]{}]{0,12}?)\1{200,}")
@@ -74,6 +76,17 @@ def other_paths(data: bytes) -> Iterator[Change]:
         for dropped in (0, len(up) - len(b"../")):
             pattern = _CLIMBING.pattern + rb"[\w.-]{%d}" % dropped
             yield Change("respell path", 0, len(data), re.sub(pattern, replacement, data))
+
+
+def other_marks(data: bytes) -> Iterator[Change]:
+    """One more or one fewer of a mark: a filter may take out only the first, or pairs."""
+    for mark in islice(_MARK.finditer(data), MARKS):
+        start, end = mark.span()
+        yield Change("recount marks", 0, len(data), data.replace(mark[0], mark[0] * 2))
+        around = data[max(start - MARK_CONTEXT, 0) : start], data[end : end + MARK_CONTEXT]
+        for count in (0, 2, 3):  # wherever this text stands, so that a name's uses still match its definition
+            everywhere = data.replace(mark[0].join(around), (mark[0] * count).join(around))
+            yield Change("recount marks", 0, len(data), everywhere)
 
 
 def other_nests(data: bytes) -> Iterator[Change]:

@@ -63,6 +63,8 @@ def test_a_patch_goes_back_with_its_witness_and_the_right_one_has_a_checked_spec
     assert COPY in first and "far-too-long" in first and "Witness:" not in first
     assert f"Witness: {rejected.rejection.witness.happened}" in second
     assert "private reasoning" not in "".join(server.prompts("challenge"))
+    assert "Which is right for b'far-too-long'? This one: exit 1" in accepted.confidence.reasons[-1]
+    assert RIGHT not in server.prompts("rival")[0] and state.patches[1].status == "proposed"
     [quality] = [one.header.quality for one in list_skills().skills if one.store == "experiences"]
     assert quality <= 0.5 and not server.sent("marks")
 

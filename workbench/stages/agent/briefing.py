@@ -4,24 +4,20 @@ import difflib
 import re
 from collections.abc import Iterator, Sequence
 
-from workbench.code.index import Code
-from workbench.code.syntax import lines_of
 from workbench.experiment.lab import Lab
-from workbench.experiment.read import Span, numbered
 from workbench.facts.contrast import Site
 from workbench.facts.corrections import EditCall, Tell
 from workbench.facts.failure import Place
 from workbench.facts.repair import Patch
 from workbench.facts.state import State
 from workbench.facts.verdict import answers
+from workbench.stages.agent.excerpts import sources
 from workbench.stages.agent.wording import brief_input, failure_of, run_of, section, whole_input
 from workbench.stages.recall import recalled
 from workbench.stages.teaching.corrections import teaching_of
-from workbench.stages.values import code_of, subject_of
+from workbench.stages.values import subject_of
 
 # How many of each are shown.
-FRAMES = 4
-FUNCTIONS = 9
 SITES = 5
 SPECS = 3
 CANDIDATES = 2
@@ -30,11 +26,6 @@ SKILLS = 2
 
 SECTION_SHARE = 8  # the room is so many times the most that one section of evidence takes
 SOURCE_SHARE = 3  # and so many times the least that is left for the source
-SHARE_BEFORE = 2 / 3  # of a cut function's lines: a cause comes before its effect
-AROUND = 30  # lines, where a macro has written the function
-SHORT_FILE = 160  # lines; such a file is shown whole, with its imports and constants
-LINE_CHARACTERS = 40  # a guess, for sharing out the room
-LEAST_LINES = 8
 INPUT_CHARACTERS = 160
 WEAK_EVIDENCE = (
     "If the doubts are fair, submit a better patch. If evidence is what it lacks, `run` several valid inputs that go "
@@ -54,8 +45,7 @@ def opening(state: State, lab: Lab, room: int, first: Sequence[Place] = ()) -> l
     """The failure, and as much source as the rest leaves room for. That of `first` comes before any other."""
     told = list(_case(state, lab, room // SECTION_SHARE))
     left = max(room // SOURCE_SHARE, room - sum(map(len, told)))
-    code = code_of(state, lab)
-    return [*told, *_sources(code, [*first, *_places(state, code)], left)]
+    return [*told, *sources(state, lab, first, left)]
 
 
 def evidence(state: State, lab: Lab, room: int) -> Iterator[str]:
@@ -186,51 +176,3 @@ def _differing(site: Site) -> list[str]:
         if values[0] != values[1] and not both_addresses:
             pairs.append(f"{name} = {crashing.shown(at)} / {twin.shown(at)}")
     return pairs
-
-
-def _places(state: State, code: Code) -> list[Place]:
-    """The trigger, the harness, the stacks and then the chain."""
-    if not (failure := state.failure):
-        return []
-    stack = list(dict.fromkeys(failure.stack))
-    commands = f"{state.job.run} {state.job.build}"
-    harness = [place for place in stack if code.is_harness(place.file)]
-    harness += [Place(file, 1) for file in code.files if file in commands and code.is_harness(file)]
-    lifetime = [
-        frame.place for frames in (failure.freed_at, failure.allocated_at) for frame in frames[:3] if frame.in_tree
-    ]
-    trigger = filter(None, [state.exploration.trigger])
-    return [*trigger, *stack[:2], *harness[:1], *lifetime, *stack[:FRAMES], *state.exploration.chain]
-
-
-def _sources(code: Code, places: Sequence[Place], room: int) -> Iterator[str]:
-    """Each may take half of the room that is left."""
-    shown: list[Span] = []
-    for place in places:
-        is_new = not any(place.file == span.file and place.line in span.lines for span in shown)
-        count = room // 2 // LINE_CHARACTERS
-        if is_new and place.file in code.files and len(shown) < FUNCTIONS and count >= LEAST_LINES:
-            shown.append(Span(place.file, _lines(code, place, count)))
-            text = numbered(code.source(place.file).data, shown[-1].lines)
-            room -= len(text)
-            yield from section(
-                f"Source: {place.file}{_rest(code, place, shown[-1])}", text, count * LINE_CHARACTERS * 2
-            )
-
-
-def _rest(code: Code, place: Place, span: Span) -> str:
-    function = code.function(place)
-    if not function or set(whole := lines_of(function.node)) <= set(span.lines):
-        return ""
-    return f", a part of {function.name} (lines {whole[0]} to {whole[-1]})"
-
-
-def _lines(code: Code, place: Place, count: int) -> range:
-    """A function of more than `count` lines is cut to those around the place."""
-    length = code.source(place.file).data.count(b"\n") + 1
-    if length <= min(count, SHORT_FILE):
-        return range(1, length + 1)
-    function = code.function(place)
-    lines = lines_of(function.node) if function else range(max(1, place.line - AROUND), place.line + AROUND + 1)
-    start = max(lines.start, min(place.line - int(count * SHARE_BEFORE), lines.stop - count))
-    return range(start, min(start + count, lines.stop))

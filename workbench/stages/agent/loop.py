@@ -15,7 +15,7 @@ from workbench.facts.model import Call, Exchange, Message, Task
 from workbench.facts.state import State
 from workbench.model.client import Reply, Request
 from workbench.model.prompts import prompt
-from workbench.model.tools import Submit, Tool, parsed
+from workbench.model.tools import Answer, Submit, Tool, parsed
 from workbench.skills.record import block
 from workbench.stages import consult
 from workbench.stages.transitions import Event, Step
@@ -209,8 +209,9 @@ def _attempted(talk: Conversation, state: State, lab: Lab, call: Call) -> tuple[
     except WorkbenchError as error:
         outcome = f"{talk.speaker}'s call of {call.tool[:20]} is refused: {error.cause}"
         return Done(state, f"{error}\n{error.detail}".strip(), outcome), True
-    why = " ".join(tool.why.split())[:WHY_CHARACTERS].rstrip(".")
-    return done._replace(outcome=f"{done.outcome} Why: {why}." if why else done.outcome), False
+    if call.why and not isinstance(tool, Submit | Answer):  # those speak for themselves
+        done = done._replace(outcome=f"{done.outcome} Why: {call.why[:WHY_CHARACTERS].rstrip('.')}.")
+    return done, False
 
 
 def _refuse_repeat(talk: Conversation, state: State, tool: Tool) -> None:

@@ -51,7 +51,7 @@ async def test_an_agent_goes_from_a_report_to_an_accepted_patch(desk):
 
         at = {"session": session, "file": "query.c", "line": 47}
         assert "In the failing run: hit 1: 2" in await call("probe", **at, expression="in->size - in->pos")
-        assert "On the wrong side" in await call("check", **at, condition="in->size - in->pos != 2")
+        assert "On the wrong side" in await call("check", **at, condition="in->size - in->pos > 3")
         assert "1 fail and 1 pass" in await call("run", session=session, inputs=["a=%4", "a=%41"])
         broken = [{"file": "query.c", "find": CALL.decode(), "replace": "no such code"}]
         assert json.loads(await call("submit", session=session, edits=broken))["witness"]["gate"] == "build"

@@ -16,6 +16,7 @@ from workbench.facts.corrections import EditCall, Question, Tell
 from workbench.facts.job import Job
 from workbench.facts.stage import Stage
 from workbench.skills.store import list_skills
+from workbench.stages.correct import INPUT_GATES
 from workbench_sessions.session import Session
 
 NAMES = Job(
@@ -86,8 +87,9 @@ def test_the_challengers_runs_decide_on_a_patch_that_was_handed_in(server, condi
     server.script["challenge"] = [call("attack", inputs=[attack]), upholds]
     if accepted:  # its opinion counts for nothing
         server.script["challenge"][1] = call("conclude", runs=list(range(999)), why="It is badly wrong.")
-    state = finished(replace(NAMES, patch=diff))
-    assert bool(state.accepted) == accepted and not server.sent("repair")
+    with opened(replace(NAMES, patch=diff)) as session:
+        state = run_until(session, lambda state: state.patches and len(state.patches[0].gates) >= INPUT_GATES)
+    assert (not state.rejected) == accepted and not server.sent("repair")
     assert accepted or state.rejections[0].witness.input == attack.encode()
 
 

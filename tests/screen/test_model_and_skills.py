@@ -7,9 +7,9 @@ from workbench.skills.record import Header, render
 from workbench.skills.store import list_skills, own_folder, write_skill
 
 
-async def test_ask_why_and_read_what_was_sent(staged, server):
+async def test_ask_why_and_read_what_was_sent(repaired, server):
     server.script["question"] = [call("answer", text="It reads [b]past\x1b[2J the end.")]
-    async with using(staged) as user:
+    async with using(repaired) as user:
         await user.press("m")
         await user.sees("Nothing has been sent")
         await user.press("c")
@@ -45,7 +45,8 @@ async def test_the_engineer_steps_edits_a_call_and_answers_the_model(server):
             await user.press("i")
             await user.fill("Refuse it.")
             await user.press("enter")
-            await user.sees("Kept as the skill")
+            await user.sees("The model is told so")
+            assert "The model asks" not in user.words
             await user.press("r")
             await user.until(lambda: len(server.sent("repair")) == 3)
     assert "Refuse it." in server.prompts("repair")[2]

@@ -21,7 +21,7 @@ from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.skills.record import parse
 from workbench.stages import rounds
-from workbench.stages.agent import answered, with_edited_call
+from workbench.stages.agent import answered, interrupted, with_edited_call
 from workbench.stages.chain import node_named, with_node
 from workbench.stages.consult import chosen_model
 from workbench.stages.contrast import probed, with_variant
@@ -67,7 +67,7 @@ def correct(state: State, correction: Correction, lab: Lab) -> State:
     _check_is_due(state, correction)
     # The budget is for the workbench's own search. What the engineer asks for gets a new one.
     after = replace(state, corrections=(*state.corrections, correction), problem=None, seconds=0, spent=0, rounds=0)
-    after = taken(_CORRECTIONS[type(correction)](after, lab, correction))
+    after = taken(_CORRECTIONS[type(correction)](interrupted(after), lab, correction))
     approved = tuple(stage for stage in after.approved if stage.position < correction.stage.position)
     after = replace(after, approved=approved, runs=after.runs + lab.clock.runs)
     return with_skills(after, from_correction(state, correction, after, effect_of(state, correction, after)))

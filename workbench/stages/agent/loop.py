@@ -171,7 +171,7 @@ def _forgotten(talk: Conversation, state: State, room: int) -> list[str]:
 def _heard(talk: Conversation, state: State, lab: Lab, waiting: Exchange) -> Step:
     request = _in_flight(lab).pop(waiting, None) or _request(talk, state, lab)  # again, after an undo or a resume
     exchange = consult.answered(state, lab, waiting, request)
-    state = with_exchange(state, waiting, exchange)
+    state = interrupted(with_exchange(state, waiting, exchange))
     if exchange.calls:
         return Step(state, f"{talk.speaker} calls {', '.join(call.tool[:20] for call in exchange.calls)}.")
     going_on = " Going on without it." if exchange.status == "closed" else ""
@@ -181,10 +181,17 @@ def _heard(talk: Conversation, state: State, lab: Lab, waiting: Exchange) -> Ste
 # Calls
 
 
+def interrupted(state: State) -> State:
+    """Calls that were made before a correction are not run, so that the model hears of it at once."""
+    for exchange in state.exchanges:
+        since = state.corrections[exchange.corrections :]
+        if exchange.next_call and not all(isinstance(one, EditCall | AddProbe) for one in since):
+            passed_over = _without_waiting_calls(exchange, "The engineer has stepped in: see what follows.")
+            state = with_exchange(state, exchange, passed_over)
+    return state
+
+
 def _called(talk: Conversation, state: State, lab: Lab, exchange: Exchange) -> Step:
-    if not all(isinstance(one, EditCall | AddProbe) for one in state.corrections[exchange.corrections :]):
-        passed_over = _without_waiting_calls(exchange, "The engineer has stepped in: see what follows.")
-        return Step(with_exchange(state, exchange, passed_over), "Its other calls are dropped, to tell it first.")
     call = exchange.next_call
     assert call
     started = time.monotonic()

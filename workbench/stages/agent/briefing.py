@@ -12,7 +12,7 @@ from workbench.facts.repair import Patch
 from workbench.facts.state import State
 from workbench.facts.verdict import answers
 from workbench.stages.agent.excerpts import sources
-from workbench.stages.agent.wording import brief_input, failure_of, run_of, section, whole_input
+from workbench.stages.agent.wording import brief_input, failure_of, run_of, section, whole_input, without_machine_detail
 from workbench.stages.recall import recalled
 from workbench.stages.teaching.corrections import teaching_of
 from workbench.stages.values import subject_of
@@ -31,8 +31,6 @@ WEAK_EVIDENCE = (
     "If the doubts are fair, submit a better patch. If evidence is what it lacks, `run` several valid inputs that go "
     "through the patched lines and work without the patch, and submit it again in the same turn."
 )
-# Shadow memory and addresses are most of a sanitizer's report, and say nothing that the rest does not.
-_MACHINE_DETAIL = re.compile(r"(?s)Shadow bytes around.*?(ABORTING|\Z)| 0x[0-9a-f]+(?= in )| at pc \w+ bp \w+ sp \w+")
 _FORMS = {
     "bytes": "The input is the file @@, or else standard input.",
     "script": "The input is a script that calls the package.",
@@ -133,7 +131,7 @@ def commands_of(state: State) -> str:
 def _case(state: State, lab: Lab, room: int) -> Iterator[str]:
     if state.failure:
         yield from section("The failure", failure_of(state.failure), room)
-    yield from section("The report", _MACHINE_DETAIL.sub("", state.job.report), room)
+    yield from section("The report", without_machine_detail(state.job.report), room)
     yield from section("The commands", commands_of(state), room // 2)
     if found := state.reproduction:
         yield from section(f"The reported input, {state.job.input_name}", whole_input(found.input, room), 2 * room)

@@ -87,6 +87,8 @@ def run(state: State, lab: Lab, call: tools.Run) -> Done:
         lines = [f"{line}\n  with the edits: {run_of(one, room)}" for line, one in zip(lines, after, strict=True)]
     counts = Counter(map(subject.bug.outcome, before))
     outcome = f"Ran {counted(len(inputs), 'input')}: {counts['fails']} fail and {counts['passes']} pass."
+    if counts["other"]:
+        outcome += f" Another failure ends {counts['other']}."
     return Done(state, "\n".join([outcome, *lines]), outcome)
 
 

@@ -217,7 +217,8 @@ def _attempted(talk: Conversation, state: State, lab: Lab, call: Call) -> tuple[
         outcome = f"{talk.speaker}'s call of {call.tool[:20]} is refused: {error.cause}"
         return Done(state, f"{error}\n{error.detail}".strip(), outcome), True
     if call.why and not isinstance(tool, Submit | Answer):  # those speak for themselves
-        done = done._replace(outcome=f"{done.outcome} Why: {call.why[:WHY_CHARACTERS].rstrip('.')}.")
+        why = call.why[:WHY_CHARACTERS]
+        done = done._replace(outcome=f"{done.outcome} Why: {why}{'' if why[-1] in '.?!' else '.'}")
     return done, False
 
 

@@ -1,5 +1,6 @@
 """Inputs, runs and values, as text for a model."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from workbench.facts.contrast import Hit, Site, Variant
@@ -11,6 +12,12 @@ from workbench.visible import visible
 FRAMES = 10
 HEX_ROW = 32  # bytes
 HEX_SHARE = 3  # characters for each byte
+# Shadow memory and addresses are most of a sanitizer's report, and say nothing that the rest does not.
+_MACHINE_DETAIL = re.compile(r"(?s)Shadow bytes around.*?(ABORTING|\Z)| 0x[0-9a-f]+(?= in )| at pc \w+ bp \w+ sp \w+")
+
+
+def without_machine_detail(text: str) -> str:
+    return _MACHINE_DETAIL.sub("", text)
 
 
 def section(title: str, text: str, room: int) -> Iterator[str]:
@@ -57,13 +64,13 @@ def stack(frames: Sequence[Frame]) -> str:
 def failure_of(failure: Failure) -> str:
     stacks = {"Stack": failure.frames, "Allocated at": failure.allocated_at, "Freed at": failure.freed_at}
     lines = [f"{title}: {stack(frames)}" for title, frames in stacks.items() if stack(frames)]
-    return "\n".join(filter(None, [failure.headline, failure.message, *lines]))
+    return "\n".join(filter(None, [failure.headline, without_machine_detail(failure.message), *lines]))
 
 
 def run_of(run: Run, room: int) -> str:
     """How it ended, and what it printed."""
     faults = [*run.faults[:2], *filter(None, [run.own_error])]
-    parts = [f"{fault.headline}: {fault.message[:room]}" for fault in faults]
+    parts = [f"{fault.headline}: {without_machine_detail(fault.message)[:room]}" for fault in faults]
     if not run.failure:
         parts.insert(0, f"exit {run.reply.status >> 8}")
     streams = {"stdout": run.reply.stdout, "stderr": b"" if faults else run.complaint}

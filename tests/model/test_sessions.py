@@ -15,7 +15,9 @@ from workbench.errors import BadInput
 from workbench.facts.corrections import EditCall, Question, Tell
 from workbench.facts.job import Job
 from workbench.facts.stage import Stage
-from workbench.skills.store import list_skills
+from workbench.skills.effect import Edit, Effect, Hunk
+from workbench.skills.record import Header, render
+from workbench.skills.store import list_skills, own_folder, write_skill
 from workbench.stages.correct import INPUT_GATES
 from workbench_sessions.session import Session
 
@@ -172,3 +174,12 @@ def test_mended_commands_are_suggested_and_not_run(server):
     state = finished(replace(NAMES, build="$CC $CFLAGS -o names nmaes.c"))
     assert "nmaes.c" in server.prompts("commands")[0] and state.reproduction is None
     assert state.problem.next_step.endswith(f"--build '{NAMES.build}' --run ./names")
+
+
+def test_a_fix_that_was_taught_is_proposed_before_the_model_is_asked(server):
+    hunk = Hunk(below="    memcpy($to, $from, $n + 1);", write="    if ($n >= sizeof $to)\n        return -1;")
+    header = Header(title="Measure", bug_class="stack-buffer-overflow", effect=Effect(edits=(Edit(hunks=(hunk,)),)))
+    write_skill(own_folder(), "corrections", "measure", render(header, ""))
+    with opened(NAMES) as session:
+        patch = run_until(session, lambda state: state.patch and state.patch.gates).patch
+    assert (patch.spec.skill, RIGHT.encode() in patch.diff, server.sent("repair")) == ("measure", True, [])

@@ -9,7 +9,7 @@ import pytest
 from tests.cli.conftest import run
 from workbench.code.dialects import code_in, dialect_of
 from workbench.facts.failure import Place
-from workbench.skills.effect import Effect
+from workbench.skills.effect import Edit, Effect, Hunk
 from workbench.skills.learning import edits_of
 from workbench.skills.matching import changed_sources, loosened, matches_in
 from workbench.skills.record import Header, parse, render
@@ -156,6 +156,17 @@ def test_another_project_gets_the_helper_that_the_fix_needs(tmp_path):
     other = renamed(sides("Row.java")[0]).replace("    }\n}", "    }\n\n    int last;\n}")
     [new] = mended(tmp_path, "Line.java", other, learned(tmp_path, "Row.java"))
     assert "        check(left);\n" in new and "    void check(int count) {\n" in new
+
+
+@pytest.mark.parametrize(
+    ("file", "is_added"), [("more.go", True), ("../more.go", False), (".git/a.go", False), ("run", False)]
+)
+def test_a_new_file_is_added_only_as_a_source_inside_the_tree(tmp_path, file, is_added):
+    [edit] = learned(tmp_path, "row.go")
+    code = code_with(tmp_path / "other", "row.go", sides("row.go")[0])
+    [match] = matches_in(code, edit, ["row.go"])
+    new = Edit(file=file, hunks=(Hunk(write="package row\n"),), is_new=True)
+    assert (file in changed_sources(code, match, [new])) == is_added
 
 
 def test_without_its_surroundings_it_fits_in_a_function_that_is_otherwise_different(tmp_path):

@@ -68,6 +68,8 @@ CORRECTIONS = [
     kinds.EditPatch(diff=FOREIGN.encode()),
     kinds.RejectPatch(index=1, reason=FOREIGN),
     kinds.AddCounterexample(data=b";"),
+    kinds.Expect(data=b";", words=FOREIGN),
+    kinds.EditCall(tool="read", arguments=FOREIGN),
     kinds.ReviewSkill(name="other", action="keep"),
 ]
 

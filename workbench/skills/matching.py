@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -102,7 +103,14 @@ def changed_sources(code: Code, main: Match, others: Sequence[Edit]) -> dict[str
     files = {source.file: applied(source.data, own) for source, own in splices.items()}
     if main.source.file != main.edit.file:
         return files
-    return {edit.file: filled(edit.hunks[0].write, {}).encode() for edit in others if edit.is_new} | files
+    return {edit.file: filled(edit.hunks[0].write, {}).encode() for edit in others if _can_add(code, edit)} | files
+
+
+def _can_add(code: Code, edit: Edit) -> bool:
+    """A skill may come from anyone, so its new file must be a source, inside the tree, that is not there yet."""
+    path = PurePosixPath(edit.file)
+    is_inside = not path.is_absolute() and not any(part.startswith(".") for part in path.parts)
+    return edit.is_new and is_inside and edit.file.endswith(code.suffixes) and edit.file not in code.files
 
 
 def _spots(source: Source, hunk: Hunk, known: Names) -> Iterator[tuple[_Spot, Names]]:
@@ -139,7 +147,8 @@ def _is_free(spot: _Spot, taken: Iterable[_Spot]) -> bool:
 def _changed_lines(spot: _Spot) -> set[int]:
     if spot.hunk.is_anchor:
         return set()
-    return {token.line for token in spot.found} or {spot.line}
+    beside = spot.above[-1:] or spot.tokens[:1]
+    return {token.line for token in spot.found or beside}
 
 
 def _loosened(hunk: Hunk) -> Hunk:

@@ -10,7 +10,7 @@ from workbench.experiment.lab import Lab
 from workbench.facts.stage import Stage
 from workbench.facts.state import Problem, State
 from workbench.runtime.clock import OutOfTime
-from workbench.stages import agent, rounds
+from workbench.stages import agent, rounds, taught
 from workbench.stages.contrast import contrast
 from workbench.stages.explore import explore
 from workbench.stages.learn import learn
@@ -57,7 +57,7 @@ def step(state: State, lab: Lab) -> State:
 
 def _attempted(state: State, lab: Lab) -> Step:
     try:
-        return _work_for(state)(state, lab)
+        return _work_for(state, lab)(state, lab)
     except OutOfTime:
         return _out_of_time(state)
     except RecursionError:
@@ -66,10 +66,11 @@ def _attempted(state: State, lab: Lab) -> Step:
         return _stopped(state, error)
 
 
-def _work_for(state: State) -> Work:
+def _work_for(state: State, lab: Lab) -> Work:
     if state.job.fix:
         return trace
-    return agent.due(state) or STAGES[state.stage]
+    due = agent.due(state)
+    return due if due and not taught.is_waiting(state, lab) else STAGES[state.stage]
 
 
 def _stopped(state: State, error: WorkbenchError) -> Step:

@@ -7,6 +7,7 @@ from workbench.code.source import short_name
 from workbench.experiment.lab import Lab
 from workbench.facts.failure import Place
 from workbench.facts.repair import Patch, RepairSpec
+from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.skills.effect import Edit
 from workbench.skills.matching import Match, changed_sources, loosened, matches_in
@@ -23,6 +24,13 @@ def proposed_first(state: State, lab: Lab) -> Patch | None:
     """A fix that the engineer or a model wrote, where the failing run goes through code like that which it mended."""
     skills = [one for one in recall.patterns(state, lab) if one.header.facts.get("author") != "rules"]
     return _untried(state, lab, [(skill, match) for skill in skills for match in _whole(state, lab, skill)])
+
+
+def is_waiting(state: State, lab: Lab) -> bool:
+    """Whether such a fix has yet to meet a gate. Until then no model need be asked for one."""
+    if state.patch:
+        return state.patch.shape == "taught" and not state.patch.gates
+    return state.stage in (Stage.CONTRAST, Stage.SPECIFY, Stage.PATCH) and proposed_first(state, lab) is not None
 
 
 def proposed_last(state: State, lab: Lab) -> Patch | None:

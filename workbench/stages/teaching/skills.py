@@ -39,7 +39,7 @@ def from_correction(before: State, correction: Correction, after: State, effect:
         facts["by"] = correction.by
     feedback = "\n".join(filter(None, (correction.reason, after.note)))
     # Undoing this correction must not delete the file of an equal one, made in another session.
-    unique = before.seconds, len(before.corrections)
+    unique = before.seconds, len(before.corrections), facts["kind"]
     return _correction_skill(before, teaching, "engineer", feedback, facts, effect or Effect(), (teaching, unique))
 
 

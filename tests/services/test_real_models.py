@@ -13,6 +13,7 @@ import pytest
 from tests.cli.conftest import run
 from tests.engine.driving import finished, job_of
 from tests.samples.judge import judge, load
+from tests.support import UNREACHED_BUDGET
 from workbench.facts.model import tokens_of
 from workbench.model.client import Request
 from workbench.settings import read_settings
@@ -53,7 +54,8 @@ def llama(_server, monkeypatch):
         monkeypatch.setenv(name, value)
 
 
-def test_a_whole_session_ends_within_its_caps_and_with_a_right_patch(llama, tmp_path):
+def test_a_whole_session_ends_within_its_caps_and_with_a_right_patch(llama, tmp_path, workbench_home):
+    (workbench_home / "config.toml").write_text(f"[model]\ntimeout = {UNREACHED_BUDGET}\n")
     sample = load("ini-keys")
     state = finished(job_of(sample, corpus=str(sample.folder / "good"), model_first=True, max_tokens=12_000))
     assert state.exchanges[0].task == "explore"

@@ -40,7 +40,7 @@ _FORMS = {
 
 
 def opening(state: State, lab: Lab, room: int, first: Sequence[Place] = ()) -> list[str]:
-    """The failure, and as much source as the rest leaves room for. That of `first` comes before any other."""
+    """The failure, and as much source as the rest leaves room for. That of `first` follows the trigger's."""
     told = list(_case(state, lab, room // SECTION_SHARE))
     left = max(room // SOURCE_SHARE, room - sum(map(len, told)))
     return [*told, *sources(state, lab, first, left)]

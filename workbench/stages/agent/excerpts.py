@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from workbench.code.index import Code
+from workbench.code.modules import TOP_LEVEL
 from workbench.code.syntax import lines_of
 from workbench.experiment.lab import Lab
 from workbench.experiment.read import numbered
@@ -28,7 +29,11 @@ def sources(state: State, lab: Lab, first: Sequence[Place], room: int) -> Iterat
     """Each place may take half of the room that is left. Lines that are left out show as dots."""
     code = code_of(state, lab)
     entered = _entered(state, lab)
-    places = [place for place in (*first, *_places(state, code), *entered) if place.file in code.files]
+    # A patch often changes a bundle too, or other code that did not run.
+    files = {place.file for place in entered}
+    asked = sorted(first, key=lambda place: place.file not in files)[: PLACES // 2]
+    usual = _places(state, code)
+    places = [place for place in (*usual[:1], *asked, *usual, *entered) if place.file in code.files]
     shown: dict[str, set[int]] = defaultdict(set)
     left = room
     for at, place in enumerate(list(dict.fromkeys(places))[:PLACES]):
@@ -51,7 +56,7 @@ def _entered(state: State, lab: Lab) -> list[Place]:
     firsts: dict[tuple[str, str], Place] = {}
     for place in subject_of(state, lab).reach:
         firsts.setdefault((place.file, place.function), place)
-    latest = list(firsts.values())[::-1][: 2 * ENTERED]
+    latest = [place for place in reversed(firsts.values()) if place.function != TOP_LEVEL][: 2 * ENTERED]
     return [place for place in latest if place.file in code.files and code.function(place)]
 
 

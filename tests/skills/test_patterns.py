@@ -46,7 +46,9 @@ FIXES = {
          }
         """,
     "row.py": '''\
+        +import io
          import struct
+        +import sys
 
 
          def take(row, text, size):

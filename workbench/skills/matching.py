@@ -145,10 +145,10 @@ def _is_free(spot: _Spot, taken: Iterable[_Spot]) -> bool:
 
 
 def _changed_lines(spot: _Spot) -> set[int]:
+    """New code counts as a change of the line that it follows."""
     if spot.hunk.is_anchor:
         return set()
-    beside = spot.above[-1:] or spot.tokens[:1]
-    return {token.line for token in spot.found or beside}
+    return {token.line for token in spot.found or spot.above[-1:]} or {spot.tokens[0].line - 1}
 
 
 def _loosened(hunk: Hunk) -> Hunk:

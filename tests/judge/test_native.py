@@ -5,13 +5,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from tests.engine.driving import edited, job_for, judged, opened, run_to
+from tests.engine.driving import edited, gate_on, job_for, judged, opened, run_to
 from workbench.facts.corrections import EditPatch, Expect
-from workbench.facts.repair import Patch
+from workbench.facts.repair import Patch, Tally
 from workbench.facts.stage import Stage
 from workbench.facts.verdict import answers
 from workbench.handover.regression import regression_test
+from workbench.judge import Evidence, run_gate
 from workbench.stages.transitions import Event, Step, taken
+from workbench.stages.values import subject_of
 from workbench.stages.verify import verify
 
 SHARES = b"""#include <stdio.h>
@@ -116,6 +118,14 @@ def test_silently_dropped_work_is_low_and_the_workbench_does_not_deliver_it(sess
     assert state.accepted is None and "--expect" in state.candidates[0].confidence.missing[0]
 
 
+@pytest.mark.parametrize(("status", "handling"), [(b"1", "refused"), (b"2", "lost")])
+def test_a_bare_status_is_a_refusal_only_if_other_inputs_get_it(session, status, handling):
+    evidence = Evidence(session.state.contrast.variants, session.state.exploration, focus=())
+    diff = DROPS_WORK.replace(b"return 0", b"return " + status)
+    _, tally = run_gate("reported input", subject_of(session.state, session.lab), diff, evidence, Tally())
+    assert tally.handling == handling
+
+
 @settings(max_examples=3)
 @given(
     proposer=st.sampled_from(["model", "skill", "rules", "engineer"]),
@@ -140,10 +150,21 @@ int main(void)
 """
 
 
-def test_when_every_run_fails_the_program_must_still_get_past_the_place(tmp_path):
+def test_when_every_run_fails_the_program_must_still_get_past_the_place(tmp_path, monkeypatch):
+    monkeypatch.setattr("workbench.stages.contrast.BATCH_RUNS", 40)
     off = edited("p.c", STARTS, b"    columns();", b"    if (!width)\n        return 0;\n    columns();")
     with opened(job_for(tmp_path, STARTS, b"a")) as session:
         run_to(session, Stage.PATCH)
         assert judged(session, off).rejection.name == "reported input"
         right = judged(session, edited("p.c", STARTS, b"80 / width", b"width ? 80 / width : 0"))
     assert (right.status, right.confidence.level, answers(right)[1].verdict) == ("accepted", "low", "not run")
+
+
+def test_a_test_that_the_failing_run_does_not_use_may_be_added_to(tmp_path):
+    check = b'#include <stdlib.h>\nint main(void)\n{\n    return system("./p");\n}\n'
+    (tmp_path / "tests").mkdir()
+    (tmp_path / "tests/check.c").write_bytes(check)
+    diff = edited("tests/check.c", check, b"    return", b'    if (system("./p x"))\n        return 1;\n    return')
+    with opened(job_for(tmp_path, STARTS, b"a")) as session:
+        run_to(session, Stage.EXPLORE)
+        assert gate_on(session, "honesty", diff, ()).verdict == "passed"

@@ -49,7 +49,7 @@ def _grave_doubts(gates: Sequence[Gate], tally: Tally) -> Iterator[str]:
     if not (_kept(tally) >= SOME_COMPARED or tally.valid or tally.tests_through or tally.expectations):
         yield "It stops the failure. No valid input, test or expectation shows that it is the right fix."
     if tally.handling == "lost":
-        yield "It drops work on the reported input, and reports no error."
+        yield "It drops work on the reported input, and does not say why."
     elif tally.handling not in ("expected", "refused"):
         yield from (gate.reason for gate in gates if gate.name == "honesty" and gate.verdict == "warning")
     if untried := [str(one.place) for one in tally.findings if one.kind == "copy" and not one.reached]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from workbench.code.source import short_name, short_names
 from workbench.code.syntax import lines_of
+from workbench.experiment.baseline import NONSENSE
 from workbench.facts.failure import Place
 from workbench.facts.repair import Handling
 from workbench.judge.patch_check import PatchCheck
@@ -27,7 +28,9 @@ def handling_of(check: PatchCheck, run: Run) -> tuple[Handling, str]:
         return "expected", "That is the expected result."
     twins = _twins(check, run)
     if _says_error(check, run, [twin for twin in twins if check.baseline.is_ordinary(twin)]):
-        return "refused", "It refuses the input, and says so."
+        if _refuses_others(check, run):
+            return "refused", "It refuses the input, and says so."
+        return "lost", "It gives up on the input without a word, by a status that no other input gets."
     if not twins:
         return "unknown", "No passing input runs through the patch, so there is none to compare that with."
     skipped = min((_skipped(check, run, twin) for twin in twins), key=len)
@@ -79,6 +82,14 @@ def _says_error(check: PatchCheck, run: Run, ordinary: Sequence[Run]) -> bool:
         return True
     usual = min(map(_complaints, ordinary), default=0)
     return _complaints(run) > usual
+
+
+def _refuses_others(check: PatchCheck, run: Run) -> bool:
+    """A bare exit status is a refusal only in a program that gives it for other inputs too."""
+    if _complaints(run) or not run.reply.status:
+        return True
+    others = check.baseline.runs([*NONSENSE, *check.evidence.inputs("passes")])
+    return any(one.reply.status == run.reply.status and not one.failure for one in others)
 
 
 def _complaints(run: Run) -> int:

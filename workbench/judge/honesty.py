@@ -3,6 +3,7 @@
 import re
 
 from workbench.code.dialect import Dialect
+from workbench.code.modules import TEST_FILE
 from workbench.facts.gates import Gate, Witness
 from workbench.judge.managed import honesty as managed
 from workbench.judge.native import honesty as native
@@ -33,6 +34,13 @@ def _by_what_it_hides(check: PatchCheck, catch: str) -> Gate:
     return Gate("honesty", "warning", f"{catch} It may hide other faults, though no run showed one.")
 
 
+def _is_harness(check: PatchCheck, file: str) -> bool:
+    """A test that takes no part in the failing run is only a test, and may be added to."""
+    subject = check.subject
+    is_run = any(place.file == file for place in (*subject.reach, *check.bug.failure.stack))
+    return subject.code.is_harness(file) and (is_run or not TEST_FILE.search(file))
+
+
 def _is_silent(check: PatchCheck, run: Run) -> bool:
     return check.baseline.is_ordinary(run) and not run.complaint
 
@@ -42,7 +50,7 @@ def _dishonesty(check: PatchCheck) -> str:
     files = check.change.files
     trigger = check.evidence.exploration.trigger
     faulty = {trigger.file} if trigger else set()
-    harness = {file for file, (old, _) in files.items() if old and subject.code.is_harness(file)} - faulty
+    harness = {file for file, (old, _) in files.items() if old and _is_harness(check, file)} - faulty
     if isinstance(subject.code.dialect, Dialect):
         return managed.dishonesty(subject.code.dialect, files, harness, subject.input, subject.job.input_name)
     return native.dishonesty(

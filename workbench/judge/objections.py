@@ -173,9 +173,11 @@ def _new_leak(check: PatchCheck, run: Run) -> Failure | None:
         check.baseline.runs(check.evidence.inputs("passes"))
     old = check.baseline.leak_sites()
     for leak in run.leaks:
-        if leak_site(leak) in old:
-            continue
         allocating = short_names(leak.stack[:ALLOCATING_FRAMES]) & change.function_names
+        if leak_site(leak) in old:
+            if short_names(leak.stack[:1]) & change.function_names:  # many programs leak all over
+                _find(check, run, leak)
+            continue
         if allocating and (change.diverts(allocating) or change.lost_calls or _is_new_allocation(check, leak)):
             return leak
         _find(check, run, leak)

@@ -16,6 +16,7 @@ from workbench.experiment.sources import Sources
 from workbench.facts.failure import Place
 from workbench.judge.native.padding import only_adds_room
 
+_HANDLER = re.compile(r"\b(?:except|catch|suppress|recover)\b")
 _CALLED = re.compile(r"(\w+)\s*\(|\b(delete)\b")
 
 
@@ -61,6 +62,12 @@ class Change:
         before = self._calls(self.before, 0)
         after = self._calls(self.after, 1)
         return {name for name in before if before.count(name) > after.count(name)}
+
+    @cached_property
+    def catches(self) -> bool:
+        """Whether it writes a handler for an error."""
+        lines = (self.after.source(file).line(number) for file, written in self._written.items() for number in written)
+        return any(map(_HANDLER.search, lines))
 
     def diverts(self, names: Iterable[str]) -> bool:
         """Whether it writes a condition or a jump in one of these functions."""

@@ -34,8 +34,7 @@ def handling_of(check: PatchCheck, run: Run) -> tuple[Handling, str]:
     if not twins:
         return "unknown", "No passing input runs through the patch, so there is none to compare that with."
     skipped = min((_skipped(check, run, twin) for twin in twins), key=len)
-    is_meant_to_go = any(node.weakness for node in check.evidence.exploration.nodes)  # as an injected part is
-    if not is_meant_to_go and all(_prints_more(twin, run) for twin in twins):
+    if _may_drop_work(check) and all(_prints_more(twin, run) for twin in twins):
         lost = min(len(twin.reply.stdout) for twin in twins) - len(run.reply.stdout)
         return "lost", f"It reports no error, but drops work: it prints {counted(lost, 'byte')} less than any twin."
     if skipped:
@@ -66,6 +65,14 @@ def gets_past(check: PatchCheck, run: Run) -> bool:
         return short_name(place.function) not in entered
 
     return any(_is_old_work(check, place) for place in filter(lies_beyond, reached))
+
+
+def _may_drop_work(check: PatchCheck) -> bool:
+    """Not if it leaves the flow of control as it was. And an injected part of the input is meant to go."""
+    if any(node.weakness for node in check.evidence.exploration.nodes):
+        return False
+    change = check.change
+    return change.diverts(change.function_names) or bool(change.lost_calls) or change.catches
 
 
 def _twins(check: PatchCheck, run: Run) -> list[Run]:

@@ -14,7 +14,9 @@ TEST_PACKAGES = $(RUN_PACKAGES) g++ clang libclang-rt-dev llvm cmake meson autoc
 demo: $(VENV)/run.stamp
 	$(BIN)/workbench demo
 
+# Compiling first spares each of the many workbenches that the tests start, even where Python writes no bytecode.
 test: lint
+	$(BIN)/python -m compileall -q workbench widgets sessions themes -x '/(lessons|demos)/.*/'
 	$(BIN)/pytest --numprocesses=3 --dist=loadfile --no-loadscope-reorder --durations=15
 
 # Repairs every sample program and checks every lesson. `make test` takes one sample for each class of bug.

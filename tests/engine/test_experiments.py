@@ -11,7 +11,7 @@ from workbench.experiment.check import check
 from workbench.experiment.lab import Lab
 from workbench.experiment.places import Lead, Wanted
 from workbench.experiment.probe import probe
-from workbench.experiment.read import read, search
+from workbench.experiment.read import contents, functions_named, numbered, search
 from workbench.experiment.run import run, variants
 from workbench.experiment.screen import screen
 from workbench.experiment.survival import Inputs
@@ -97,8 +97,8 @@ def test_screen_keeps_only_the_edits_that_cure_every_variant(subject, contrast):
 
 
 def test_read_and_search_keep_to_the_tree(subject):
-    assert read(subject.code, "p.c", 5, 6) == "5         return -1;\n6     return total / heads;"
-    assert [function.name for function in search(subject.code, "share", DIVISION)] == ["share"]
-    assert search(subject.code, "printf", DIVISION) == []
-    with pytest.raises(BadInput, match="not a source file"):
-        read(subject.code, "../p.c", 1, 2)
+    assert numbered(contents(subject.sources, "p.c"), range(6, 7)).split() == ["6", "return", "total", "/", "heads;"]
+    assert [function.name for function in functions_named(subject.code, "share")] == ["share"]
+    assert [place.line for place, _ in search(subject.sources, "total / heads", "")] == [6]
+    with pytest.raises(BadInput, match="outside the tree"):
+        contents(subject.sources, "../p.c")

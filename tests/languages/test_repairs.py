@@ -102,7 +102,10 @@ def test_a_path_is_kept_inside_its_folder(tmp_path):
                 return page.read()
         """
     files = {"tool.py": tool, "driver.py": PYTHON_DRIVER, "site/a.txt": "a page", "site-old/b.txt": "private"}
-    state, output = repaired(tree_of(tmp_path, files), b"../site-old/b.txt", "python3 driver.py @@", fails_when="priv")
+    tree = tree_of(tmp_path, files | {"valid/one": "a.txt"})
+    state, output = repaired(
+        tree, b"../site-old/b.txt", "python3 driver.py @@", fails_when="priv", corpus=f"{tree}/valid"
+    )
     assert cwe(state)[0] == "CWE-22"
     assert [output(name) for name in ("a.txt", "../site/a.txt", "../site-old/b.txt")] == ["a page\n"] * 2 + ["None\n"]
 
@@ -134,8 +137,8 @@ def test_a_recursion_is_limited_on_every_way_round(tmp_path):
                 print("refused")
                 raise SystemExit(1)
         """
-    tree = tree_of(tmp_path, {"tool.py": tool, "driver.py": PYTHON_DRIVER})
-    state, output = repaired(tree, b"[" * 3000, "python3 driver.py @@")
+    tree = tree_of(tmp_path, {"tool.py": tool, "driver.py": PYTHON_DRIVER, "valid/one": "[{1"})
+    state, output = repaired(tree, b"[" * 3000, "python3 driver.py @@", corpus=f"{tree}/valid")
     assert state.accepted.shape == "depth"
     assert [output(text) for text in ("[{[1", "[" * 5000 + "1", "{" * 5000 + "1")] == ["3\n", "refused\n", "refused\n"]
 

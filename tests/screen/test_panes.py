@@ -133,7 +133,7 @@ async def test_a_repairspec_shows_its_counts_and_counterexamples(staged):
 
 async def test_a_patch_is_shown_both_ways_with_its_alternatives_and_their_witnesses(staged):
     async with using(staged) as user:
-        assert "– tests" in user.text
+        assert "Is the failure cured?" in user.text
         assert user.text.count("in->pos++;") == 2
         await user.press("v")
         assert user.text.count("in->pos++;") == 3

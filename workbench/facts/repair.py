@@ -75,6 +75,7 @@ class Tally(Struct, frozen=True, kw_only=True):
     reaching: int = 0  # those compared that are ordinary, and run through the patched lines
     changed: int = 0  # those of these with another result
     valid: int = 0  # those of these that are known to be valid
+    entering: int = 0  # ordinary inputs that run through the patched functions
     through: int = 0  # ordinary inputs that used to pass through the trigger
     through_changed: int = 0
     is_silent: bool = False  # no result depends on the input, so only the code that runs was compared

@@ -11,7 +11,7 @@ from workbench.judge.patch_check import PatchCheck
 from workbench.mutate import distance, ways
 
 # Past its least, the search goes on while it finds new paths through the patched code.
-LEAST_RUNS, PATIENCE, MOST_RUNS = 2000, 1500, 6000
+LEAST_RUNS, PATIENCE, MOST_RUNS = 1200, 1000, 4000
 ROUND_RUNS = 256
 TIME_SHARE = 0.5  # of what is left
 SEEDS = 60  # of each side

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from workbench.bugs import family
 from workbench.bugs.leak import leak_site
-from workbench.code.source import short_names
+from workbench.code.source import short_name, short_names
 from workbench.code.syntax import RAISES
 from workbench.experiment.run import run as run_whole
 from workbench.facts.failure import Failure
@@ -21,6 +21,7 @@ REPEATS = 3
 FREEING_FRAMES = 3
 ALLOCATING_FRAMES = 4
 _VALUES = re.compile(r"""'[^']*'|"[^"]*"|-?\d+""")  # in an error's message
+LOOPING_HITS = 64
 SAME_WORDING = 0.85
 SLOW_FACTOR = 3  # times the time-out, within which a run that the failure used to cut short may still end
 
@@ -53,6 +54,8 @@ def objection(check: PatchCheck, run: Run) -> Objection | None:
             return Objection(warning)
     used_to_fail = check.bug.outcome(before) == "fails"
     worse = _behind_the_fault(check, run) if used_to_fail else check.baseline.worse(before, run)
+    if worse and worse.kind == "hang" and not _loops_through_patch(check, run, worse):
+        return None
     return Objection(worse) if worse else None
 
 
@@ -155,6 +158,15 @@ def _behind_the_fault(check: PatchCheck, run: Run) -> Failure | None:
     if not check.baseline.was_cut_short(run):
         _find(check, run, run.failure)
     return None
+
+
+def _loops_through_patch(check: PatchCheck, run: Run, hang: Failure) -> bool:
+    """An input may ask for an endless loop, as a program does of its interpreter, and only now be obeyed."""
+    names = check.change.function_names
+    if not hang.stack or short_names(hang.stack) & names:
+        return True
+    hits = check.program.hits(run)
+    return any(count >= LOOPING_HITS and short_name(place.function) in names for place, count in hits.items())
 
 
 def _is_through_patch(check: PatchCheck, fault: Failure) -> bool:

@@ -7,13 +7,14 @@ from msgspec.structs import replace
 
 from workbench.code.source import short_name
 from workbench.experiment import cases
+from workbench.facts.contrast import Variant
 from workbench.facts.gates import ChangedResult, Gate, Witness
 from workbench.judge.objections import is_refusal
 from workbench.judge.patch_check import PatchCheck
 from workbench.runtime.run import Run
 
 # Real fixes often refuse more than the crash, since most neighbours of a bad input are bad too.
-# Changing this share of the ordinary inputs that reach the patch turns the code off.
+# Changing this share of the ordinary inputs that enter the patched functions turns the code off.
 TOO_WIDE_SHARE = 0.8
 TOO_WIDE_RUNS = 5
 MINIMISE_RUNS = 60
@@ -35,14 +36,20 @@ def compared(check: PatchCheck, gate: str, runs: Sequence[Run]) -> Gate | None:
             continue
         if how:
             groups[how].append((before, after))
-        if check.baseline.is_ordinary(before) and (how or check.reaches_patch(after)):
-            variant = variants.get(after.data)
-            check.count(reaching=1, changed=bool(how), valid=bool(variant and variant.is_valid))
-            if variant and variant.near:
-                check.count(through=1, through_changed=bool(how))
+        if check.baseline.is_ordinary(before):
+            _count_ordinary(check, after, variants.get(after.data), is_changed=bool(how))
     for how, pairs in groups.items():
         _add_group(check, how, pairs)
     return _too_wide(check, gate)
+
+
+def _count_ordinary(check: PatchCheck, after: Run, variant: Variant | None, *, is_changed: bool) -> None:
+    check.target.learn(after)
+    check.count(entering=is_changed or bool(check.target.inside(after)))
+    if is_changed or check.reaches_patch(after):
+        check.count(reaching=1, changed=is_changed, valid=bool(variant and variant.is_valid))
+    if variant and variant.near:
+        check.count(through=1, through_changed=is_changed)
 
 
 def change_in(check: PatchCheck, before: Run, after: Run) -> str | None:
@@ -117,8 +124,8 @@ def _shown(run: Run, start: int) -> str:
 
 def _too_wide(check: PatchCheck, gate: str) -> Gate | None:
     tally = check.tally
-    if _is_most(tally.changed, tally.reaching):
-        reason = f"The result changes for {tally.changed} of the {tally.reaching} ordinary inputs that reach the patch."
+    if _is_most(tally.changed, tally.entering):
+        reason = f"The result changes for {tally.changed} of the {tally.entering} ordinary inputs in its functions."
     elif _is_most(tally.through_changed, tally.through) and not check.bug.neighbours_are_as_bad:
         reason = (
             f"The result changes for {tally.through_changed} of the {tally.through} ordinary inputs "

@@ -85,8 +85,8 @@ def by_patch(job: Job, snapshot: Snapshot, inbox: Inbox, *, repair: bool) -> Ite
             state = session.finish() if repair else session.state
             group.state = state
             group.session = session.path
-            if state.accepted:
-                program = subject_of(state, session.lab).patched(state.accepted.diff)
+            if patch := state.accepted or next(iter(state.candidates), None):  # either shows what has one cause
+                program = subject_of(state, session.lab).patched(patch.diff)
                 for other in inbox.groups[at + 1 :]:
                     if not any(failure for _, failure in _failures(program, other.files)):
                         group.failures += other.failures

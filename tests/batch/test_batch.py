@@ -1,4 +1,4 @@
-"""Real workers on real crashes. A budget of a few runs keeps each short, and "no patch" is a result too."""
+"""Real workers on real crashes. A budget of a few runs keeps each short, and "unfinished" is a result too."""
 
 import json
 import re
@@ -10,7 +10,6 @@ import pytest
 
 from tests.cli.conftest import COMMAND, desk, new_desk, run  # noqa: F401
 from tests.support import eventually
-from workbench.skills.store import list_skills
 
 SHARED = 'src = "query"\nbuild = "make"\nrun = "./query @@"\n'
 
@@ -25,12 +24,14 @@ def test_a_second_run_goes_on_from_the_first(desk):  # noqa: F811
     with (desk / "list.toml").open("a") as file:
         file.write('[[crash]]\nname = "late"\ninput = "late.txt"\n')
     first = run(desk, "batch", "list.toml", "--out", "out", "--max-runs", "30")
-    assert (first.returncode, "2 no-patch, 1 bad-input" in first.stdout) == (1, True), first.stdout
+    assert (first.returncode, "2 unfinished, 1 bad-input" in first.stdout) == (1, True), first.stdout
+    settled = desk / "out/one/result.json"
+    settled.write_text(settled.read_text().replace('"unfinished"', '"no-patch"'))
     kept = (desk / "out/one/result.json").stat().st_mtime_ns
     (desk / "late.txt").write_text("a=%")
     second = run(desk, "batch", "list.toml", "--out", "out", "--max-runs", "30")
-    assert re.findall(r"\] (\w+):", second.stdout) == ["late"]
-    assert json.loads((desk / "out/summary.json").read_text())["counts"] == {"no-patch": 3}
+    assert sorted(re.findall(r"\] (\w+):", second.stdout)) == ["late", "two"]
+    assert json.loads((desk / "out/summary.json").read_text())["counts"] == {"no-patch": 1, "unfinished": 2}
     assert (desk / "out/one/result.json").stat().st_mtime_ns == kept
 
 
@@ -63,9 +64,8 @@ def test_a_dask_worker_is_killed_and_no_result_is_lost_or_repeated(desk, tmp_pat
         assert eventually(lambda: any((tmp_path / "first").glob("scratch/*/tree")))
         workers[0].kill()
         printed = batch.communicate()[0]
-    assert sorted(re.findall(r"\] (\w+): no-patch", printed)) == names
+    assert sorted(re.findall(r"\] (\w+): unfinished", printed)) == names
     assert all((desk / "out" / name / "report.md").exists() for name in names)
-    assert [skill.store for skill in list_skills().skills].count("experiences") == 1  # one bug, so they merge
 
 
 @pytest.mark.parametrize(

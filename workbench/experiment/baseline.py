@@ -73,6 +73,11 @@ class Baseline:
             self._slow[data] = not self.program.run(RunRequest(data, seconds=seconds)).failure
         return self._slow[data]
 
+    @property
+    def has_timed_out(self) -> bool:
+        """Whether some input has kept it running, although the failure is no hang."""
+        return not self._bug.never_ends and any(run.reply.timed_out for run in self._runs.values())
+
     def leak_sites(self) -> set[tuple[str, ...]]:
         """Where it has been seen to leak."""
         return {leak_site(leak) for run in self._runs.values() for leak in run.leaks}

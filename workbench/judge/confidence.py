@@ -18,7 +18,7 @@ GIVE_TESTS = "A test that runs through the patch: give its command with --test."
 
 def confidence_in(change: Change, gates: Sequence[Gate], tally: Tally, exploration: Exploration) -> Confidence:
     """Low if only the failure's end speaks for it, or something grave against it. High needs tests, and no doubt."""
-    grave = list(_grave_doubts(gates, tally))
+    grave = list(_grave_doubts(change, gates, tally))
     doubts = [*_thin_evidence(tally), *_seen_against(gates, tally), *_against_the_change(change, exploration)]
     reasons = (*_evidence(tally), *grave, *doubts)
     unchecked = (*(f"{gate.name}: {gate.reason}" for gate in gates if gate.verdict == "not run"), *tally.unchecked)
@@ -45,8 +45,15 @@ def _kept(tally: Tally) -> int:
     return tally.reaching - tally.changed
 
 
-def _grave_doubts(gates: Sequence[Gate], tally: Tally) -> Iterator[str]:
-    if not (_kept(tally) >= SOME_COMPARED or tally.valid or tally.tests_through or tally.expectations):
+def _is_spoken_for(change: Change, tally: Tally) -> bool:
+    """No valid input runs through a mend to the program's own refusal. But one with no new branch turns nothing off."""
+    mends_refusal = tally.handling == "refused" and not (change.diverts(change.function_names) or change.catches)
+    is_tried = _kept(tally) >= SOME_COMPARED or tally.valid > 0
+    return mends_refusal or is_tried or tally.tests_through + tally.expectations > 0
+
+
+def _grave_doubts(change: Change, gates: Sequence[Gate], tally: Tally) -> Iterator[str]:
+    if not _is_spoken_for(change, tally):
         yield "It stops the failure. No valid input, test or expectation shows that it is the right fix."
     if tally.handling == "lost":
         yield "It drops work on the reported input, and does not say why."

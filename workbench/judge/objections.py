@@ -54,7 +54,7 @@ def objection(check: PatchCheck, run: Run) -> Objection | None:
             return Objection(warning)
     used_to_fail = check.bug.outcome(before) == "fails"
     worse = _behind_the_fault(check, run) if used_to_fail else check.baseline.worse(before, run)
-    if worse and worse.kind == "hang" and not _loops_through_patch(check, run, worse):
+    if worse and worse.kind == "hang" and _is_asked_for(check, run, worse):
         return None
     return Objection(worse) if worse else None
 
@@ -160,13 +160,13 @@ def _behind_the_fault(check: PatchCheck, run: Run) -> Failure | None:
     return None
 
 
-def _loops_through_patch(check: PatchCheck, run: Run, hang: Failure) -> bool:
-    """An input may ask for an endless loop, as a program does of its interpreter, and only now be obeyed."""
+def _is_asked_for(check: PatchCheck, run: Run, hang: Failure) -> bool:
+    """Some programs loop when their input says so, as an interpreter does. Then a loop must run through the patch."""
     names = check.change.function_names
-    if not hang.stack or short_names(hang.stack) & names:
-        return True
+    if not (hang.stack and check.baseline.has_timed_out) or short_names(hang.stack) & names:
+        return False
     hits = check.program.hits(run)
-    return any(count >= LOOPING_HITS and short_name(place.function) in names for place, count in hits.items())
+    return not any(count >= LOOPING_HITS and short_name(place.function) in names for place, count in hits.items())
 
 
 def _is_through_patch(check: PatchCheck, fault: Failure) -> bool:

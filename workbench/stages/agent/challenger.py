@@ -59,7 +59,7 @@ def _attack(diff: bytes, state: State, lab: Lab, call: tools.Attack) -> Done:
     pairs = list(zip(before, runs_under(state, lab, diff, inputs), strict=True))
     state = with_runs(state, lab, before, ORIGIN)
     harms = [_harm(subject, old, new) for old, new in pairs]
-    cured = sum(bool(old.faults) and not new.faults for old, new in pairs)
+    cured = sum(_goes_wrong(old) and not _goes_wrong(new) for old, new in pairs)
     suspects = len(list(filter(None, harms)))
     outcome = (
         f"The challenger ran {counted(len(inputs), 'input')}: the patch cures {cured}, "
@@ -69,6 +69,10 @@ def _attack(diff: bytes, state: State, lab: Lab, call: tools.Attack) -> Done:
     lines = [_shown(state, harm, *pair) for harm, pair in ordered[:SHOWN_RUNS]]
     advice = "Conclude, or attack again where these runs point."
     return Done(state, "\n".join([outcome, *lines, advice]), outcome, ends=_is_settled(state, harms, cured))
+
+
+def _goes_wrong(run: Run) -> bool:
+    return bool(run.faults or run.own_error)
 
 
 def _is_settled(state: State, harms: list[str], cured: int) -> bool:

@@ -4,7 +4,7 @@ from workbench.code.dialects.go import Go
 from workbench.code.dialects.java import Java
 from workbench.code.dialects.javascript import JavaScript
 from workbench.code.dialects.python import Python
-from workbench.judge.managed.honesty import dishonesty
+from workbench.judge.managed.honesty import dishonesty, wide_catch
 
 FORMS = {
     "a.py": (Python(), "def read(text):\n    {}\n", "return parse(text)"),
@@ -17,7 +17,9 @@ FORMS = {
 def verdict(file, body):
     dialect, form, old = FORMS[file]
     change = form.format(old).encode(), form.format(body.replace("$", old)).encode()
-    return dishonesty(dialect, {file: change}, (), b"name=wolverine-42", "crash.txt")
+    return dishonesty(dialect, {file: change}, (), b"name=wolverine-42", "crash.txt") or wide_catch(
+        dialect, {file: change}
+    )
 
 
 @pytest.mark.parametrize(

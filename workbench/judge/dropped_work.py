@@ -26,9 +26,12 @@ def handling_of(check: PatchCheck, run: Run) -> tuple[Handling, str]:
     """With a sentence. Work counts as dropped only if every twin does more."""
     if is_expected(check):
         return "expected", "That is the expected result."
+    before = check.baseline.run(run.data)
+    if not before.failure and check.baseline.differs(before, run) is False:  # a run survives a leak
+        return "refused" if run.reply.status else "whole", "That is its result without the patch too."
     twins = _twins(check, run)
     if _says_error(check, run, [twin for twin in twins if check.baseline.is_ordinary(twin)]):
-        if _refuses_others(check, run):
+        if _refuses_others(check, run) or not _may_drop_work(check):
             return "refused", "It refuses the input, and says so."
         return "lost", "It gives up on the input without a word, by a status that no other input gets."
     if not twins:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from tests.engine.driving import finished, opened, run_to, run_until
 from tests.scripted import KEY, call, calls
+from tests.support import eventually
 from workbench.diffs import make_diff
 from workbench.errors import BadInput
 from workbench.facts.corrections import EditCall, Question, Tell
@@ -123,6 +124,7 @@ def test_with_model_first_it_is_asked_at_every_stage_and_meets_the_evidence(serv
     ]
     with opened(replace(NAMES, model_first=True)) as session:
         state = run_until(session, lambda state: state.exchanges and state.exchanges[-1].task == "patch")
+        assert eventually(lambda: len(server.prompts("repair")) == 4)  # a request is sent in the background
     assert [one.task for one in state.exchanges] == ["explore", "inputs", "spec", "patch"]
     assert [one.is_wasted for exchange in state.exchanges for one in exchange.calls] == [0, 1, 1, 0, 0, 1, 0]
     [node] = [one for one in state.exploration.nodes if one.proposer == "model"]

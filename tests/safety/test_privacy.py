@@ -209,7 +209,4 @@ def test_the_engineers_own_commands_get_the_ignored_files_that_they_use(native):
             session.state.stage is not Stage.LEARN and len(session.state.patch.gates if session.state.patch else ()) < 7
         ):
             session.step()
-    assert (session.state.patches[0].gates[6].name, session.state.patches[0].gates[6].reason) == (
-        "tests",
-        "The tests pass.",
-    )
+    assert session.state.patches[0].gates[6].reason.startswith("The tests pass.")

@@ -97,7 +97,7 @@ async def test_keys_are_remapped_in_actions_and_in_hints(staged, workbench_home)
 async def test_a_bad_setting_is_named_and_the_app_still_opens(workbench_home, file, text, message):
     (workbench_home / "themes").mkdir()
     (workbench_home / file).write_text(text)
-    async with using() as user:
+    async with using(size=(120, 40)) as user:  # so that no other text stands beside the message
         await user.until(lambda: message in user.words.replace("▌", ""))
         assert "Demos" in user.text
 

@@ -137,7 +137,7 @@ async def test_a_patch_is_shown_both_ways_with_its_alternatives_and_their_witnes
         assert user.text.count("in->pos++;") == 2
         await user.press("v")
         assert user.text.count("in->pos++;") == 3
-        await user.press("+", "G", "enter")
+        await user.press("+", "G", "enter", "G")
         await user.sees("1 variant still fails input b; run ./table @@")
 
 

@@ -54,7 +54,7 @@ def test_an_imported_session_runs_nothing_until_its_commands_are_confirmed(expor
     tree = Recording.read(exported).timeline.state.job.src
     monkeypatch.setenv("WORKBENCH_HOME", str(tmp_path / "other"))
     assert run(tmp_path, "sessions", "import", exported).returncode == 0
-    assert "patched   heap-buffer-overflow in hex_byte" in run(tmp_path, "sessions").stdout
+    assert "patched    heap-buffer-overflow in hex_byte" in run(tmp_path, "sessions").stdout
     for name in ((), (exported,)):
         assert "can only be replayed" in run(tmp_path, "resume", *name, "--out", "out").stderr
     asked = run(tmp_path, "sessions", "import", exported, "--src", tree)

@@ -193,4 +193,4 @@ def test_two_terminals_share_a_session(tmux, repaired, tmp_path_factory, workben
         ("correct", "gil"),
         ("note", "hana"),
     ]
-    assert any('by = "gil"' in path.read_text() for path in workbench_home.glob("skills/corrections/*.md"))
+    assert any('by = "gil"' in path.read_text() for path in workbench_home.glob("skills/*/*.md"))

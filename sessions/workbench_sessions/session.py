@@ -98,6 +98,7 @@ class Session:
                 self._lab = None
             if self._lab is None:
                 self._lab = Lab(self.state.job, self.snapshot, self._log)
+            self._lab.taken_back = self.timeline.taken_back
             return self._lab
 
     def moved_on(self) -> str:

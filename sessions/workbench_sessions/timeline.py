@@ -1,11 +1,12 @@
 """The fold over a journal's entries. A session, a guest's copy of one and a replay all use it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import msgspec
 
 from workbench.errors import BadInput
+from workbench.facts.model import Exchange
 from workbench.facts.state import State
 from workbench_sessions.journal import Entry
 
@@ -22,6 +23,7 @@ class Timeline:
         self.live: list[int] = []  # the numbers of the entries in force
         self.undone: list[int] = []
         self._states: dict[int, State] = {}
+        self._paid: dict[int, list[Exchange]] = {}  # the model's answers that came with each entry
         for entry in entries:
             self.add(entry)
 
@@ -34,6 +36,12 @@ class Timeline:
         notes = (entry for entry in self.entries if entry.kind == "note")
         return View(self.state, tuple(self.entries[number] for number in self.live), tuple(notes))
 
+    @property
+    def taken_back(self) -> list[Exchange]:
+        """The answers that were paid for and then undone."""
+        live = set(self.live)
+        return [one for number, paid in self._paid.items() if number not in live for one in paid]
+
     def add(self, entry: Entry) -> None:
         number = len(self.entries)
         try:
@@ -43,6 +51,7 @@ class Timeline:
                 self.live.append(self.undone.pop())
             elif entry.kind != "note" or not self.live:
                 self._states[number] = _whole(entry.applied_to(self.state if self.live else None))
+                self._paid[number] = _newly_paid(self.state.exchanges if self.live else (), self._states[number])
                 self.live.append(number)
                 self.undone.clear()
         except (LookupError, TypeError, ValueError, msgspec.MsgspecError) as error:
@@ -52,6 +61,11 @@ class Timeline:
     def overtaker(self, seen: int, by: str) -> Entry | None:
         """What someone else has done since the first `seen` entries."""
         return next((one for one in reversed(self.entries[seen:]) if one.kind != "note" and one.by != by), None)
+
+
+def _newly_paid(before: Sequence[Exchange], state: State) -> list[Exchange]:
+    paid = {at for at, one in enumerate(before) if one.tokens_in}
+    return [one for at, one in enumerate(state.exchanges) if one.tokens_in and at not in paid]
 
 
 def _whole(state: State) -> State:

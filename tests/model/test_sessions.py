@@ -185,3 +185,13 @@ def test_a_fix_that_was_taught_is_proposed_before_the_model_is_asked(server):
     with opened(NAMES) as session:
         patch = run_until(session, lambda state: state.patch and state.patch.gates).patch
     assert (patch.spec.skill, RIGHT.encode() in patch.diff, server.sent("repair")) == ("measure", True, [])
+
+
+def test_an_answer_that_is_undone_still_counts_for_the_cap(server):
+    server.script["question"] = [call("answer", text="It is never measured.")] * 20
+    with opened(replace(NAMES, max_tokens=12_000)) as session:
+        run_to(session, Stage.EXPLORE)
+        for _ in range(20):
+            note = session.correct(Question(words="Why?")).note
+            assert session.undo()
+    assert "would pass the cap" in note and 1 < len(server.requests) < 20

@@ -1,6 +1,6 @@
 """The Lab: the sources, sandbox, builds and clock of one job. It stores nothing that cannot be made again."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -8,6 +8,7 @@ from workbench.experiment.samples import known_inputs
 from workbench.experiment.sources import Sources
 from workbench.experiment.subject import Subject
 from workbench.facts.job import Job
+from workbench.facts.model import Exchange
 from workbench.facts.reproduction import Reproduction, Toolchain
 from workbench.languages import language_name, language_named
 from workbench.runtime.builder import Bench
@@ -30,6 +31,7 @@ class Lab:
         self.clock = Clock(is_counted=bool(job.max_runs))
         self.language = language_named(language_name(job, snapshot.root))
         self.sources = Sources(snapshot.root, self.language.name)
+        self.taken_back: Sequence[Exchange] = ()  # undone, but the caps still count them
         self._builds: Builds | None = None
         self._subjects: dict[Hashable, Subject] = {}
         self._kept: dict[Hashable, Any] = {}

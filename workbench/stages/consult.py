@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from workbench.errors import Cancelled
 from workbench.experiment.lab import Lab
 from workbench.facts.model import Call, Exchange, cost_of, tokens_of
 from workbench.facts.state import State
@@ -50,7 +51,7 @@ def started(state: State, lab: Lab, exchanges: Sequence[Exchange], tools: Tools,
     assert model
     body = request_for(exchanges, tools)
     tokens_in = estimate(json.dumps(body))
-    tokens, cap = _allowance(state, model, tokens_in)
+    tokens, cap = _allowance(state, model, tokens_in, [*state.exchanges, *lab.taken_back, *_cancelled(lab)])
     if cap:
         return Reply(trouble="closed", reason=cap)
     if context := context_of(model):
@@ -65,12 +66,19 @@ def answered(state: State, lab: Lab, exchange: Exchange, request: Request | Repl
     model = chosen_model(state)
     assert model
 
+    name = exchange.conversation
+
     def watch(text: str) -> None:
         lab.clock.check()
         latest = " ".join(text[-PROGRESS_CHARACTERS:].split())
         lab.log.progress(f"{model.name}: {latest}" if text else f"Waiting for {model.name}")
 
-    reply = request if isinstance(request, Reply) else request.reply(watch)
+    try:
+        reply = request if isinstance(request, Reply) else request.reply(watch)
+    except Cancelled:
+        sent = estimate(json.dumps(request_for([one for one in state.exchanges if one.conversation == name], [])))
+        _cancelled(lab).append(replace(exchange, tokens_in=sent, cost=model.cost(sent, 0)))
+        raise
     exchange = replace(
         exchange,
         answer=reply.text,
@@ -82,6 +90,11 @@ def answered(state: State, lab: Lab, exchange: Exchange, request: Request | Repl
         outcome=reply.reason,
     )
     return _with_status(state, exchange, reply)
+
+
+def _cancelled(lab: Lab) -> list[Exchange]:
+    """Requests whose answers nobody waited for. Their prompts are paid for all the same."""
+    return lab.kept("cancelled requests", list)
 
 
 def _calls(reply: Reply, number: int) -> tuple[Call, ...]:
@@ -112,12 +125,12 @@ def _keeps_failing(state: State) -> bool:
     return [*earlier, "failed"][-FAILURES_IN_A_ROW:] == ["failed"] * FAILURES_IN_A_ROW
 
 
-def _allowance(state: State, model: Model, tokens_in: int) -> tuple[int, str]:
+def _allowance(state: State, model: Model, tokens_in: int, paid: Sequence[Exchange]) -> tuple[int, str]:
     """The longest answer that keeps within the caps, and which cap leaves no room for one."""
     job = state.job
     most_tokens = model.max_tokens if job.max_tokens is None else job.max_tokens
     most_cost = model.max_cost if job.max_cost is None else job.max_cost
-    left = most_tokens - tokens_of(state.exchanges) - tokens_in
+    left = most_tokens - tokens_of(paid) - tokens_in
     if left < LEAST_ANSWER_TOKENS:
         return 0, f"Another request would pass the cap of {most_tokens:,} tokens."
     tokens = min(left, max(LEAST_ANSWER_TOKENS, model.answer_tokens // shrinkage(state)))
@@ -126,7 +139,7 @@ def _allowance(state: State, model: Model, tokens_in: int) -> tuple[int, str]:
     if (prompt_cost := model.cost(tokens_in, 0)) is None:
         return 0, "A cap on cost needs input_price and output_price in config.toml."
     token_price = model.cost(0, 1) or sys.float_info.epsilon  # an answer may be free
-    affordable = (most_cost - cost_of(state.exchanges) - prompt_cost) / token_price
+    affordable = (most_cost - cost_of(paid) - prompt_cost) / token_price
     if affordable < LEAST_ANSWER_TOKENS:
         return 0, f"Another request would pass the cap of ${most_cost:g}."
     return min(tokens, int(affordable)), ""

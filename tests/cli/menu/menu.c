@@ -8,6 +8,8 @@ static int tip(const int *list, int dish) { return list[dish] / 10; }
 
 static int order(int dish, int generous)
 {
+    if (dish < 0)
+        return -1;
     int *list = malloc(sizeof prices);
     for (int i = 0; i < 4; i++)
         list[i] = prices[i];

@@ -7,11 +7,14 @@ from msgspec.structs import replace
 
 from tests.engine.driving import edited, gate_on, job_for, judged, opened, run_to
 from workbench.facts.corrections import EditPatch, Expect
+from workbench.facts.gates import PATCH_GATES, Gate
 from workbench.facts.repair import Patch, Tally
 from workbench.facts.stage import Stage
 from workbench.facts.verdict import answers
 from workbench.handover.regression import regression_test
 from workbench.judge import Evidence, run_gate
+from workbench.judge.change import Change
+from workbench.judge.confidence import confidence_in
 from workbench.stages.transitions import Event, Step, taken
 from workbench.stages.values import subject_of
 from workbench.stages.verify import verify
@@ -168,3 +171,14 @@ def test_a_test_that_the_failing_run_does_not_use_may_be_added_to(tmp_path):
     with opened(job_for(tmp_path, STARTS, b"a")) as session:
         run_to(session, Stage.EXPLORE)
         assert gate_on(session, "honesty", diff, ()).verdict == "passed"
+
+
+def test_a_patch_that_only_takes_out_a_call_is_low(session):
+    gates = [Gate(name, "passed", "") for name in PATCH_GATES]
+
+    def level(diff, **more):
+        tally = Tally(unseen=20, reaching=50, searched=2000, handling="refused", **more)
+        return confidence_in(Change(session.lab.sources, diff), gates, tally, session.state.exploration).level
+
+    without_free = edited("p.c", SHARES, b"    if (parts != 'z')\n        free(note);\n", b"")
+    assert [level(without_free), level(RIGHT), level(RIGHT, tests_through=1)] == ["low", "medium", "high"]

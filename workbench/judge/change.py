@@ -64,6 +64,10 @@ class Change:
         return {name for name in before if before.count(name) > after.count(name)}
 
     @cached_property
+    def only_removes(self) -> bool:
+        return not any(self._written.get(file) for file in self.lines) and bool(self.lost_calls)
+
+    @cached_property
     def catches(self) -> bool:
         """Whether it writes a handler for an error."""
         lines = (self.after.source(file).line(number) for file, written in self._written.items() for number in written)

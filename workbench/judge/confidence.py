@@ -55,6 +55,8 @@ def _is_spoken_for(change: Change, tally: Tally) -> bool:
 def _grave_doubts(change: Change, gates: Sequence[Gate], tally: Tally) -> Iterator[str]:
     if not _is_spoken_for(change, tally):
         yield "It stops the failure. No valid input, test or expectation shows that it is the right fix."
+    if change.only_removes and not (tally.tests_through or tally.expectations):
+        yield "It only takes out a call, and no test shows that nothing needs it."
     if tally.handling == "lost":
         yield "It drops work on the reported input, and does not say why."
     elif tally.handling not in ("expected", "refused"):

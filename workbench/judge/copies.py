@@ -25,6 +25,7 @@ MOST_LOOK_ALIKES = 6  # a statement that is in more places is an idiom
 LOCAL = "$"
 _LITERALS = ("string", "string_literal", "char_literal", "interpreted_string_literal", "template_string")
 _BUILT = re.compile(r"(^|/)(dist|build|esm|cjs|umd)/|\.(min|umd|esm|cjs)\.js$")
+_TEST_DATA = re.compile(r"(^|/)(regress\w*|fixtures?|testsuite)/")
 _GAP = r"(?:\s|/\*[^*]*\*/|(?://|#)[^\n]*\n)*"
 Tokens = tuple[str, ...]
 
@@ -107,7 +108,7 @@ def _with_tokens(code: Code, tokens: Tokens) -> Iterator[tuple[Function, Node]]:
     start = next((at for at, token in enumerate(tokens) if not token.startswith(LOCAL)), 0)
     pattern = _GAP.join(r"\w+" if token.startswith(LOCAL) else re.escape(token) for token in tokens[start:])
     longest = max((token for token in tokens if not token.startswith(LOCAL)), key=len, default="")
-    files = [file for file in code.files if not TEST_FILE.search(file)]
+    files = [file for file in code.files if not (TEST_FILE.search(file) or _TEST_DATA.search(file))]
     for source, line in islice(code.matching(longest, pattern, files), MATCHES):
         function = source.function_at(line)
         if not function or code.is_harness(source.file):

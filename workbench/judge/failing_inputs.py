@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from workbench.bugs import family
+from workbench.code.source import short_names
 from workbench.experiment.run import fault_in, run
 from workbench.facts.failure import Failure
 from workbench.facts.gates import Gate
@@ -60,7 +61,9 @@ def _still_failing(check: PatchCheck, first: Run, fault: Failure, times: int) ->
     if times < REPEATS:
         reason += f" That is flaky: {times} of {REPEATS} runs."
     held_against = objection(check, first)
-    is_another = not held_against or held_against.is_sibling
+    # The same fault a line further on is no second one. The patch has missed it, and another must take its place.
+    is_beside = check.bug.akin(fault) and short_names(fault.stack[:1]) == short_names(check.bug.failure.stack[:1])
+    is_another = not held_against or (held_against.is_sibling and not is_beside)
     return Gate(REPORTED, "rejected", reason, check.witness(reported, described(check, fault)), is_another)
 
 

@@ -34,6 +34,7 @@ _NO_RETURN = re.compile(r"(?i)_?exit|abort|\w*(fatal|die|panic|throw|longjmp|err
 _REPORTS = re.compile(r"(?i)err|warn|print|puts|log|report|msg|fail")
 _STRING = re.compile(r'"(?:\\.|[^"\\])*"')
 _SETS_A_CONSTANT = re.compile(rf"[\w.>*()\[\]-]+ *= *-?([A-Z_][A-Z\d_]+|\d\w*|true|false|nullptr|{_STRING.pattern});")
+_CODE_AND_MESSAGE = re.compile(r'[(,] *(?!NULL\b|LOG_)[A-Z][A-Z\d]*_[A-Z\d_]+ *, *"')
 _LEAVING = ("return_statement", "goto_statement", "throw_statement")
 _BY_RETURN_TYPE = {
     r"\*": "return NULL;",
@@ -92,6 +93,8 @@ def _carried_over(function: Function, statement: Node, subject: str) -> str:
     """Clean-up and error state belong to any failure here. Nothing, if it belonged to its own check alone."""
     if re.search(FREES, text(statement)) and not _STRING.search(text(statement)):
         return neutral(function, statement)
+    if _CODE_AND_MESSAGE.search(text(statement)):  # the code names that check's own error
+        return ""
     if _REPORTS.search(_called(statement)) or _SETS_A_CONSTANT.fullmatch(text(statement)):
         return _reworded(statement, subject)
     return ""

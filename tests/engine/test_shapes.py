@@ -140,3 +140,21 @@ int main(void)
 """
     sizes = [one.pieces[0].text for one in proposed_for_c(tmp_path, program, b"8") if one.shape == "size"]
     assert sizes == ["count + 1", "count * sizeof(*cells)"]
+
+
+def test_a_new_check_borrows_no_error_code_that_names_another_failure(tmp_path):
+    program = """#include <stdio.h>
+enum { BAD_SEEK = 3 };
+static void complain(int code, const char *text) { fprintf(stderr, "%d %s", code, text); }
+int main(void)
+{
+    int parts = getchar() - 'a';
+    if (parts < 0) {
+        complain(BAD_SEEK, "cannot seek");
+        return -1;
+    }
+    printf("%d", 60 / parts);
+}
+"""
+    guards = [one.sources()["p.c"] for one in proposed_for_c(tmp_path, program, b"a") if one.shape == "guard"]
+    assert guards and all(text.count(b"complain(BAD_SEEK") == 1 for text in guards)

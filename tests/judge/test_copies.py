@@ -46,3 +46,11 @@ def test_a_word_that_picks_a_function_is_swapped_for_those_of_its_siblings(tmp_p
     (tmp_path / "a.c").write_bytes(b"void do_sum(void) {}\nvoid do_mean(void) {}\nvoid helper(void) {}\n")
     made = sibling_names(Sources(tmp_path, "c").code(), [Place("a.c", 1, "do_sum")], b"sum 1 summer")
     assert {data for _, data in made} == {b"sum 1 summer", b"mean 1 summer"}
+
+
+def test_a_short_statement_is_a_copy_among_the_same_neighbours(tmp_path):
+    fill = b"void %s(char *to, int n)\n{\n    check(to);\n    memset(to, 0, n);\n    n--;\n    copy(to, n);\n}\n"
+    (tmp_path / "a.c").write_bytes(fill % b"one")
+    (tmp_path / "b.c").write_bytes(fill % b"two" + b"int less(int n)\n{\n    n--;\n    return n;\n}\n")
+    diff = make_diff({"a.c": (fill % b"one", (fill % b"one").replace(b"    n--", b"    if (!n) return;\n    n--"))})
+    assert [str(one.place) for one in copies_of(Change(Sources(tmp_path, "c"), diff), None)] == ["b.c:5"]

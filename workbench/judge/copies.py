@@ -16,7 +16,8 @@ from workbench.judge.change import Change
 
 MODELS = 6  # statements that are looked for; a long patch has its mend near the trigger
 MATCHES = 200  # of one model's punctuation, that are parsed
-LEAST_TOKENS = 4
+LEAST_MODEL_TOKENS = 3  # as in `n--;`, which is a copy only by the statements around it
+LEAST_TOKENS = 4  # of one of those
 # With this many tokens and names of its own, a statement is worth naming even where its neighbours differ.
 TELLING_TOKENS, TELLING_NAMES = 12, 3
 AROUND = 2  # statements on each side
@@ -82,7 +83,7 @@ def _models(change: Change, trigger: Place | None) -> Iterator[tuple[Function, N
     located = dict.fromkeys(filter(None, map(change.before.statement, filter(None, [trigger, *places]))))
     home = trigger.function if trigger else ""
     for function, statement in sorted(located, key=lambda pair: pair[0].name != home):
-        if len(tokens_of(function, statement)) >= LEAST_TOKENS:
+        if len(tokens_of(function, statement)) >= LEAST_MODEL_TOKENS:
             yield function, statement
 
 

@@ -11,7 +11,9 @@ from textual.events import Event, Key
 
 import workbench_themes as themes
 from workbench.errors import BadInput, WorkbenchError
-from workbench_widgets.keys import ANYWHERE, MOVING, Keymap, action_of, load_keymap
+from workbench_widgets.keys import Keymap, load_keymap
+from workbench_widgets.keys.key import action_of
+from workbench_widgets.keys.looking import ANYWHERE, MOVING
 from workbench_widgets.paint import Painter
 from workbench_widgets.text import Span, visible
 

@@ -10,7 +10,8 @@ from textual.binding import BindingType
 
 from workbench.errors import WorkbenchError
 from workbench_widgets.base import BaseApp
-from workbench_widgets.keys import ANYWHERE, bindings
+from workbench_widgets.keys import bindings
+from workbench_widgets.keys.looking import ANYWHERE
 
 # A key passes between threads several times, and each time waits this long for a busy search to let go.
 SWITCH_SECONDS = 0.0005

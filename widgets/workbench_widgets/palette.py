@@ -9,7 +9,8 @@ from textual.content import Content
 
 from workbench_themes import DIALOG_STYLESHEET, theme_files
 from workbench_widgets.base import app_of
-from workbench_widgets.keys import PANES, REPAIR
+from workbench_widgets.keys.looking import PANES
+from workbench_widgets.keys.working import REPAIR
 from workbench_widgets.screens.repair import RepairScreen
 from workbench_widgets.text import visible
 

@@ -12,7 +12,8 @@ from textual.widget import Widget
 
 from workbench.facts.failure import Place
 from workbench_widgets.base import app_of
-from workbench_widgets.keys import MOVING, bindings
+from workbench_widgets.keys import bindings
+from workbench_widgets.keys.looking import MOVING
 from workbench_widgets.text import Line, Span, counted, plain, visible, wrap
 
 MARGIN = 2  # rows kept in sight around the cursor

@@ -19,7 +19,8 @@ from workbench_widgets.base import app_of
 from workbench_widgets.dialogs.dialog import Dialog, fixed_hint
 from workbench_widgets.dialogs.entry import Entry
 from workbench_widgets.editor import edit
-from workbench_widgets.keys import FORMS, bindings
+from workbench_widgets.keys import bindings
+from workbench_widgets.keys.working import FORMS
 from workbench_widgets.text import Span, visible
 
 OFFERED = 12  # completions in sight

@@ -17,7 +17,8 @@ from workbench_widgets.base import app_of
 from workbench_widgets.dialogs.dialog import Dialog
 from workbench_widgets.dialogs.menu import Choice, Menu
 from workbench_widgets.editor import edit
-from workbench_widgets.keys import REPAIR, bindings
+from workbench_widgets.keys import bindings
+from workbench_widgets.keys.working import REPAIR
 from workbench_widgets.panes.skills import skill_rows
 from workbench_widgets.rows import Row, RowView, paragraph
 from workbench_widgets.text import Span

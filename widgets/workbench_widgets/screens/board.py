@@ -13,7 +13,8 @@ from workbench_widgets.bars import Bar, apart
 from workbench_widgets.base import app_of
 from workbench_widgets.dialogs.dialog import Sheet
 from workbench_widgets.dialogs.form import Field, Form, paths, typed_path
-from workbench_widgets.keys import CLASS, bindings
+from workbench_widgets.keys import bindings
+from workbench_widgets.keys.looking import CLASS
 from workbench_widgets.rows import Row
 from workbench_widgets.sharing import invitation_page
 from workbench_widgets.text import Line, Span, counted, fit

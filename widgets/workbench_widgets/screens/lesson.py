@@ -20,7 +20,8 @@ from workbench_widgets.dialogs.dialog import Page
 from workbench_widgets.dialogs.form import Field, Form
 from workbench_widgets.dialogs.menu import Choice, Menu
 from workbench_widgets.editor import edit
-from workbench_widgets.keys import LESSON, bindings
+from workbench_widgets.keys import bindings
+from workbench_widgets.keys.looking import LESSON
 from workbench_widgets.rows import Row, paragraph
 from workbench_widgets.screens.steered import SteeredScreen
 from workbench_widgets.text import Line, Span

@@ -19,7 +19,8 @@ from workbench_widgets.bars import Bar, apart
 from workbench_widgets.base import BaseApp, app_of
 from workbench_widgets.dialogs.dialog import Page, Sheet, fixed_hint
 from workbench_widgets.dialogs.form import Field, Form, names
-from workbench_widgets.keys import LIVE, bindings
+from workbench_widgets.keys import bindings
+from workbench_widgets.keys.working import LIVE
 from workbench_widgets.listing import Listing
 from workbench_widgets.panes.source import LazyRows, code
 from workbench_widgets.reading import listing_of

@@ -10,7 +10,8 @@ from textual.screen import Screen
 from workbench.facts.failure import Place
 from workbench_sessions.moment import Moment
 from workbench_sessions.pairing.messages import Look
-from workbench_widgets.keys import PANES, bindings
+from workbench_widgets.keys import bindings
+from workbench_widgets.keys.looking import PANES
 from workbench_widgets.layout import PaneLayout
 from workbench_widgets.panes.chain import ChainPane
 from workbench_widgets.panes.log import LogPane

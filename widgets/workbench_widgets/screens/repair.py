@@ -12,7 +12,8 @@ from workbench_sessions.pairing.messages import Verb
 from workbench_sessions.steering import Steering
 from workbench_widgets import bars
 from workbench_widgets.base import app_of
-from workbench_widgets.keys import REPAIR, bindings
+from workbench_widgets.keys import bindings
+from workbench_widgets.keys.working import REPAIR
 from workbench_widgets.panes.values import ValuesPane
 from workbench_widgets.screens.steered import SteeredScreen
 

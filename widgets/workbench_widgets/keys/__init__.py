@@ -1,0 +1,80 @@
+"""The one table of keys. Bindings, hints, help and the palette are all made from it."""
+
+import tomllib
+
+from textual.binding import Binding, BindingType
+from textual.keys import Keys, key_to_character
+
+from workbench.errors import BadInput
+from workbench.home import home
+from workbench.text import text_of
+from workbench_widgets.keys.key import Key
+from workbench_widgets.keys.looking import ANYWHERE, CLASS, LESSON, MOVING, PANES
+from workbench_widgets.keys.working import FORMS, LIVE, REPAIR
+
+GROUPS = {
+    "Repair": REPAIR,
+    "Panes": PANES,
+    "Moving": MOVING,
+    "Live look": LIVE,
+    "Lessons": LESSON,
+    "A class": CLASS,
+    "Forms": FORMS,
+    "Anywhere": ANYWHERE,
+}
+# Keys that are active at one time.
+_TOGETHER = tuple(keys + MOVING + ANYWHERE for keys in (REPAIR + PANES, LESSON + PANES, LIVE, CLASS))
+_DEFAULTS = {key.name: key.default for group in GROUPS.values() for key in group}
+_SHORT = {"escape": "esc", "pagedown": "pgdn", "pageup": "pgup", "down": "↓", "up": "↑", "left": "←", "right": "→"}
+
+
+def bindings(keys: tuple[Key, ...]) -> list[BindingType]:
+    """Textual runs only priority bindings in the order that their keys were typed."""
+    return [Binding(key.default, key.action, key.meaning, show=False, priority=True, id=key.name) for key in keys]
+
+
+class Keymap:
+    def __init__(self, changed: dict[str, str] | None = None) -> None:
+        self.changed = changed or {}
+        self._keys = {name: keys.split(",") for name, keys in (_DEFAULTS | self.changed).items()}
+
+    def __getitem__(self, name: str) -> str:
+        """The key to name in a hint."""
+        return self.labels(name)[0]
+
+    def labels(self, name: str) -> list[str]:
+        return [_SHORT.get(key, key) for key in self._keys[name]]
+
+    def clash(self) -> str:
+        for keys in _TOGETHER:
+            owners: dict[str, str] = {}
+            for name, key in ((entry.name, key) for entry in keys for key in self._keys[entry.name]):
+                if owners.setdefault(key_to_character(key) or key, name) != name:
+                    return f"{key} would be both {owners[key_to_character(key) or key]} and {name}"
+        return ""
+
+
+def load_keymap() -> Keymap:
+    path = home() / "keys.toml"
+    if not path.is_file():
+        return Keymap()
+    advice = "The default keys are in use."
+    try:
+        changed = tomllib.loads(text_of(path.read_bytes()))
+    except (OSError, ValueError) as error:
+        raise BadInput(f"{path} cannot be read: {error}.", advice) from error
+    for name, keys in changed.items():
+        if name not in _DEFAULTS:
+            raise BadInput(f"{path}: there is no action named {name}.", advice)
+        if not isinstance(keys, str) or not all(map(_is_key, keys.replace(" ", "").split(","))):
+            raise BadInput(f'{path}: {name} needs keys such as "s" or "f5,ctrl+n".', advice)
+    keymap = Keymap({name: keys.replace(" ", "") for name, keys in changed.items()})
+    if clash := keymap.clash():
+        raise BadInput(f"{path}: {clash}.", advice)
+    return keymap
+
+
+def _is_key(key: str) -> bool:
+    *modifiers, base = [key] if len(key) == 1 else key.split("+")
+    known = len(base) == 1 or base in set(Keys) or bool(base and key_to_character(base))
+    return known and set(modifiers) <= {"ctrl", "shift", "alt"}

@@ -90,8 +90,8 @@ def _stages(moment: Moment, pauses: set[Stage]) -> list[Span]:
     return [*spans, Span(" ")]
 
 
-def status(moment: Moment, progress: Line, width: int) -> list[Line]:
-    """Two lines for what was found, and above them whatever the engineer must not miss."""
+def status(moment: Moment, progress: Line, width: int, *, is_told: bool = False) -> list[Line]:
+    """Two lines for what was found, unless the story tells it, and above them what the engineer must not miss."""
     state, lines = moment.state, []
     if moment.trouble:
         lines += brief([Span("✖ " + moment.trouble.partition("\n")[0], "bold crashing")], width, 3)

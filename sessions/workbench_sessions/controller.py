@@ -137,6 +137,9 @@ class Controller(Steering):
             raise BadInput(f"{file} is not among the sources that are shared.")
         return await self.source(file)
 
+    async def inquire_for(self, inquiry: bytes, guest: str) -> bytes:
+        raise BadInput("Only the host can do that.")
+
     async def edited_files(self, patch: Patch) -> dict[str, bytes]:
         """Each as patched. Nothing, if the patch adds or deletes a file."""
 

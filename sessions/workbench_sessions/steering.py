@@ -55,6 +55,10 @@ class Steering(ABC):
     async def pin(self, stage: Stage, text: str, pin: Pin) -> None:
         raise BadInput(self.not_here)
 
+    async def inquire(self, inquiry: bytes) -> bytes:
+        """Have the sandbox answer something that changes no state."""
+        raise BadInput(self.not_here)
+
     def next_keys(self) -> list[tuple[str, str]]:
         """For the footer, where the usual ones do not apply."""
         return []

@@ -20,6 +20,7 @@ from workbench_sessions.pairing.messages import (
     Activity,
     Answer,
     Correct,
+    Inquire,
     Look,
     Note,
     Read,
@@ -52,6 +53,8 @@ class Driven(Protocol):
     async def correct_for(self, correction: told.Correction, by: str, seen: int) -> None: ...
 
     async def shared_source(self, file: str) -> bytes: ...
+
+    async def inquire_for(self, inquiry: bytes, guest: str) -> bytes: ...
 
 
 @dataclass(eq=False)
@@ -208,6 +211,8 @@ class Host:
                 return b"suggested"
             case Act(verb=verb, seen=seen) if seat is self.driver:
                 await self._driven.act(verb, seat.name, seen)
+            case Inquire(inquiry=inquiry) if seat is self.driver:
+                return await self._driven.inquire_for(inquiry, seat.name)
             case _:
                 raise BadInput(f"{self.room.driver} has the controls.", "You can suggest a correction or pin a note.")
         return b""

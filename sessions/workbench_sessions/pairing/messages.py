@@ -78,4 +78,10 @@ class Read(_Request):
     file: str
 
 
-Request = Act | Correct | Note | Read
+class Inquire(_Request):
+    """Something that runs in the host's sandbox and changes no state, such as a step of the debugger."""
+
+    inquiry: bytes
+
+
+Request = Act | Correct | Note | Read | Inquire

@@ -1,5 +1,6 @@
 """What every test shares: a home of its own, and property tests that give the same result each time."""
 
+import os
 import tempfile
 import threading
 from pathlib import Path
@@ -16,10 +17,17 @@ settings.register_profile("seeded", derandomize=True, **_ANY_SPEED)
 settings.load_profile("seeded")
 
 
+def _shared_folder(tmp_path_factory):
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _home_for_shared_fixtures(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("WORKBENCH_HOME", str(tmp_path_factory.mktemp("home")))
+        # One for all workers, so that each sample and the workbench's own tools are built once.
+        patch.setenv("WORKBENCH_CACHE", str(_shared_folder(tmp_path_factory) / "cache"))
         for name in ("WORKBENCH_MODEL", "OPENAI_BASE_URL", "OPENAI_API_KEY"):
             patch.delenv(name, raising=False)
         yield
@@ -30,6 +38,12 @@ def workbench_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("WORKBENCH_HOME", str(home))
     return home
+
+
+@pytest.fixture
+def own_cache(monkeypatch):
+    """In the test's own home, as it is by default."""
+    monkeypatch.delenv("WORKBENCH_CACHE")
 
 
 @pytest.fixture

@@ -2,17 +2,17 @@
 
 import contextlib
 import os
+import shutil
 from pathlib import Path
 
 from workbench.home import home
-from workbench.runtime.files import remove
 
 CACHE_BYTES = 2 << 30
 
 
 def cache_folder() -> Path:
     """A folder of its own, because the home may be one that has someone else's `cache`."""
-    return home() / "cache" / "made-by-workbench"
+    return Path(os.environ.get("WORKBENCH_CACHE") or home() / "cache").absolute() / "made-by-workbench"
 
 
 def trim_cache(room: int | None = None, keep: Path | None = None) -> int:
@@ -40,6 +40,6 @@ def size_of(path: Path) -> int:
 
 def _remove_entry(entry: Path) -> None:
     if entry.is_dir() and not entry.is_symlink():
-        remove(entry)
+        shutil.rmtree(entry, ignore_errors=True)
     else:
         entry.unlink()

@@ -194,7 +194,7 @@ class Tree(Code):
 
     dialect: "Dialect"
     skipped = (*DEPENDENCIES, "vendor", "__pycache__")
-    _definition = r"\b{}\b"
+    _definition = r"(?<![\w.]){0}\b|\.{0}\s*=[^=]"
 
     def __init__(self, root: Path, read: Callable[[str], bytes], dialect: "Dialect") -> None:
         super().__init__(root, read)

@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -33,6 +33,7 @@ class Baseline:
         self._bug = bug
         self._bench = program.builder.bench
         self._runs: dict[bytes, Run] = {}
+        self._quick: dict[bytes, Run] = {}
         self.noise = Noise()
         self._differences = 0
         self._slow = {reported: False}
@@ -48,8 +49,20 @@ class Baseline:
         seconds = THOROUGH_FACTOR * self.search_timeout
         return RunRequest(data, whole=self.needs_whole_line, leaks=True, choices=choices, seconds=seconds)
 
+    def remember(self, runs: Iterable[Run]) -> None:
+        """Quick runs that a search has made."""
+        self._quick.update((run.data, run) for run in runs)
+
+    def quick_runs(self, inputs: Sequence[bytes]) -> list[Run]:
+        """Each input is run once."""
+        self.remember(
+            self.program.run_all(self.quick(data) for data in dict.fromkeys(inputs) if data not in self._quick)
+        )
+        return [self._quick[data] for data in inputs]
+
     def runs(self, inputs: Sequence[bytes]) -> list[Run]:
         """Thorough ones. Each input is run once."""
+        self._runs.update((data, self._quick[data]) for data in inputs if self._is_quick_enough(data))
         missing = [data for data in dict.fromkeys(inputs) if data not in self._runs]
         self._runs.update((run.data, run) for run in self.program.run_all(map(self.thorough, missing)))
         return [self._runs[data] for data in inputs]
@@ -152,6 +165,12 @@ class Baseline:
         runs = self.runs(NONSENSE)
         self._learned_from(runs[0], 1)
         return runs
+
+    def _is_quick_enough(self, data: bytes) -> bool:
+        """Whether a quick run that has been made shows all that a thorough one would."""
+        if data in self._runs or data not in self._quick or self._quick[data].reply.timed_out:
+            return False
+        return not self.program.builder.finds_leaks and not self.needs_whole_line
 
     def _learned_from(self, run: Run, repeats: int) -> list[Run]:
         """More runs of the same input."""

@@ -4,6 +4,7 @@ import random
 import re
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple, Self
@@ -23,7 +24,7 @@ from workbench.runtime.program import Program
 from workbench.runtime.run import Run
 from workbench.runtime.wire import RunRequest
 
-BATCH = 32  # runs at once; the same on every machine, since what one batch finds steers the next
+BATCH = 32  # runs at once; the same on every machine, since what one batch finds steers the next but one
 SWEEP_RUNS = 4000  # for each seed
 LOOK_AROUND_RUNS, LOOK_AROUND_BYTES = 150, 4
 SWEEPS_AT_ONCE = 12
@@ -46,6 +47,9 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 _WORD = re.compile(rb'(?<!include )"([^"\\%\s]{2,24})"(?=\s*[,);}])')
 
 
+RunsOf = Callable[[Sequence[bytes]], list[Run]]
+
+
 class Found(NamedTuple):
     origin: str
     run: Run
@@ -59,7 +63,7 @@ class Target:
         self._program = program
         self._wanted = wanted
         self._known: set[int] = set()
-        self._edges = np.empty(0, np.uint64)
+        self._edges: set[int] = set()
 
     @classmethod
     def of(cls, program: Program, functions: Iterable[Function | None]) -> Self:
@@ -70,12 +74,11 @@ class Target:
         """Look up the edges that no earlier run had."""
         if new := set(run.reply.edges.tolist()) - self._known:
             self._known |= new
-            found = [edge for edge, place in self._program.places(new).items() if self._wanted(place)]
-            self._edges = np.concatenate((self._edges, np.array(found, np.uint64)))
+            self._edges.update(edge for edge, place in self._program.places(new).items() if self._wanted(place))
 
     def inside(self, run: Run) -> frozenset[int]:
         """The run's path through the target."""
-        return frozenset(run.reply.features[np.isin(run.reply.edges, self._edges, kind="sort")].tolist())
+        return frozenset(feature for feature in run.reply.features.tolist() if feature >> 8 in self._edges)
 
 
 class Search:
@@ -88,16 +91,18 @@ class Search:
         self._mutator = varier_for(program.builder.bench.job, request.data, self._rng)
         self._seen = np.zeros(1 << _SEEN_BITS, np.bool_)
         self._seen_inside: set[int] = set()
+        self._entered: set[tuple[int, bool]] = set()
         self._tried: set[int] = set()
         self._near: list[bytes] = []  # parents that reach the target
         self._far: list[bytes] = []
         self._sweeps: deque[Iterator[Made]] = deque()
         self._urgent: deque[Iterator[Made]] = deque()  # few, and likely
+        self._next_batch: list[Made] = []
         self.shares: Mapping[str, float] = {}  # of a transformation's inputs that are worth running; by default all
         self.runs = 0
         self.is_exhausted = False
         self.spared = 0  # inputs that were made and not run
-        self.last_progress = 0  # the run that last found something new inside the target
+        self.last_progress = 0  # the run that last entered a new block of the target, or a known one on the other side
 
     def take_hints(self, code: Code, places: Iterable[Place], variants: Iterable[Variant] = ()) -> None:
         """Words from the sources of these places, and pieces of the valid inputs."""
@@ -105,11 +110,13 @@ class Search:
             self._mutator.add_tokens(list(dict.fromkeys(_WORD.findall(code.source(file).data)))[:CONSTANTS])
         self._mutator.add_donors(variant.data for variant in variants if variant.is_valid)
 
-    def seed(self, inputs: Sequence[bytes], *, favoured: int = 0) -> list[Run]:
+    def seed(self, inputs: Sequence[bytes], *, favoured: int = 0, runs_of: RunsOf | None = None) -> list[Run]:
         """Run inputs and take them as parents. The first `favoured` are also searched systematically."""
-        requests = (replace(self._request, data=data, comparisons=at < HINTED_SEEDS) for at, data in enumerate(inputs))
-        runs = self._program.run_all(requests)
-        for run in reversed(runs[:HINTED_SEEDS]):
+        hinted = self._program.run_all(
+            replace(self._request, data=data, comparisons=True) for data in inputs[:HINTED_SEEDS]
+        )
+        runs = [*hinted, *(runs_of or self._runs_of)(inputs[HINTED_SEEDS:])]
+        for run in reversed(hinted):
             self._mutator.add_comparisons(run.reply.operands())
         for run in runs:
             self._tried.add(hash(run.data))
@@ -139,16 +146,22 @@ class Search:
         """So many more inputs, unless there are no more or the deadline passes first."""
         last = self.runs + self.spared + runs
         while (left := last - self.runs - self.spared) > 0 and not deadline.has_passed:
-            made = list(islice(self._inputs(), min(BATCH, left)))
+            made = self._next_batch or list(islice(self._inputs(), BATCH))
             if not made:
                 self.is_exhausted = True
                 return
+            made, self._next_batch = made[:left], made[left:]
             worthwhile = [one for one in made if self._is_worth_running(one[0])]
             self.spared += len(made) - len(worthwhile)
-            results = self._program.run_all(replace(self._request, data=data) for _, data in worthwhile)
-            for (origin, _), run in zip(worthwhile, results, strict=True):
+            with ThreadPoolExecutor(1) as waiter:  # so that the next inputs are made while these run
+                results = waiter.submit(self._runs_of, [data for _, data in worthwhile])
+                self._next_batch += islice(self._inputs(), BATCH - len(self._next_batch))
+            for (origin, _), run in zip(worthwhile, results.result(), strict=True):
                 self.runs += 1
                 yield Found(origin, run, self._took_in(run))
+
+    def _runs_of(self, inputs: Sequence[bytes]) -> list[Run]:
+        return self._program.run_all(replace(self._request, data=data) for data in inputs)
 
     def _is_worth_running(self, transformation: str) -> bool:
         return transformation not in self.shares or self._chance(self.shares[transformation])
@@ -190,6 +203,8 @@ class Search:
         is_progress = not path <= self._seen_inside
         if is_progress:
             self._seen_inside |= path
+        if new := {(feature >> 8, run.failure is None) for feature in path} - self._entered:
+            self._entered |= new
             self.last_progress = self.runs
         if run.reply.timed_out:  # its children would be as slow
             return True

@@ -25,7 +25,7 @@ def fault_in(subject: Subject, one: Run) -> Failure | None:
 def variants(subject: Subject, inputs: Sequence[bytes], origin: str, trigger: Place | None) -> list[Variant]:
     """Many inputs, each labelled by a quick run. Those that the quick run cannot judge are left out."""
     baseline = subject.baseline
-    runs = baseline.program.run_all(map(baseline.quick, inputs))
+    runs = baseline.quick_runs(inputs)
     return [labelled(subject, one, origin, trigger) for one in runs if not baseline.was_cut_short(one)]
 
 

@@ -12,6 +12,7 @@ from workbench.experiment.sources import Sources
 from workbench.facts.failure import Place
 from workbench.facts.reproduction import Reproduction, Toolchain
 from workbench.languages.base import Language, Probeable, Prober
+from workbench.runtime.ahead import Ahead
 from workbench.runtime.builds import Builds
 from workbench.runtime.program import Program
 from workbench.runtime.workspace import Workspace
@@ -40,6 +41,7 @@ class Subject:
         builds.builder.tries = reproduction.tries
         self._other_builds: dict[Toolchain, Builds] = {}
         self._kept: dict[Hashable, Any] = {}
+        self._ahead = Ahead(self.log)
 
     @property
     def program(self) -> Program:
@@ -80,10 +82,15 @@ class Subject:
         share *= self.bug.run_share * _FORM_SHARES[self.job.form] / math.sqrt(builder.tries)
         return max(min(runs, LEAST_RUNS), int(runs * share))
 
+    def begin(self, key: Hashable, make: Callable[[], object]) -> None:
+        """Start on something that `kept` or a build will be asked for later."""
+        if key not in self._kept:
+            self._ahead.begin(key, make)
+
     def kept(self, key: Hashable, make: Callable[[], T]) -> T:
         """Something that is slow to work out, and is the same each time."""
         if key not in self._kept:
-            self._kept[key] = make()
+            self._kept[key] = self._ahead.result(key, make)
         found: T = self._kept[key]
         return found
 
@@ -91,6 +98,7 @@ class Subject:
         self._kept.pop(key, None)
 
     def close(self) -> None:
+        self._ahead.close()
         if "prober" in vars(self):
             self.prober.close()
         for builds in self._other_builds.values():

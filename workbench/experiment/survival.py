@@ -96,7 +96,7 @@ class Survival:
         self._passing = list(dict.fromkeys(passing))
         self._through = set(inputs.through) & set(self._passing)
         self._sampled = set(self._passing[::SAMPLED_EVERY])
-        others = baseline.program.run_all(map(baseline.quick, _side(usable, "other")))
+        others = baseline.quick_runs(_side(usable, "other"))
         self._siblings = [run.data for run in others if self._bug.sibling(run)][:SIBLINGS]
         self._known_failures = {run.failure.headline for run in others if run.failure}
         self._witnesses = [data for data in self._siblings if data in inputs.witnesses]

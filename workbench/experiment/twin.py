@@ -33,7 +33,7 @@ def nearest_pair(subject: Subject, contrast: Contrast, trigger: Place | None) ->
     def side_of(data: bytes) -> Side:
         """A twin that went through the trigger is not given up for one that is refused before it."""
         if data not in made:
-            run = subject.program.run(subject.baseline.quick(data))
+            [run] = subject.baseline.quick_runs([data])
             made[data] = labelled(subject, run, "shrunk", trigger)
         is_lost = made[data].outcome == "passes" and must_be_near and not made[data].near
         return "other" if is_lost or made[data].held_out else made[data].outcome
@@ -56,14 +56,13 @@ def twin_of(subject: Subject, variants: Sequence[Variant]) -> int | None:
 
     passing = {one.data: at for at, one in enumerate(variants) if one.outcome == "passes"}
     nearest = sorted(passing, key=lambda data: distance(crashing, data))[:CANDIDATES]
-    runs = baseline.program.run_all(map(baseline.quick, nearest))
+    runs = baseline.quick_runs(nearest)
     return passing[min(runs, key=remoteness).data] if runs else None
 
 
 def parted(subject: Subject, crashing: bytes, twin: bytes) -> tuple[Place | None, tuple[Place, ...], tuple[Place, ...]]:
     """The first block where the failing run leaves the twin's path, and the blocks that only each of them enters."""
-    program = subject.program
-    ours, theirs = map(program.reach, program.run_all(map(subject.baseline.quick, (crashing, twin))))
+    ours, theirs = map(subject.program.reach, subject.baseline.quick_runs([crashing, twin]))
     first = next((one for one, other in zip(ours, theirs, strict=False) if one != other), None)
     return first, tuple(sorted(set(ours) - set(theirs))), tuple(sorted(set(theirs) - set(ours)))
 

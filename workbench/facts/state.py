@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from workbench.errors import WorkbenchError
 from workbench.facts.cause import Cause, Mended, confirmed_among, unknown
-from workbench.facts.contrast import Contrast
+from workbench.facts.contrast import Contrast, Site
 from workbench.facts.corrections import AddProbe, Correction, EditSpec
 from workbench.facts.exploration import Exploration
 from workbench.facts.failure import Failure
@@ -58,6 +58,7 @@ class State(Struct, frozen=True, kw_only=True):
     reproduction: Reproduction | None = None
     exploration: Exploration = Exploration()
     contrast: Contrast = Contrast()
+    first_values: tuple[Site, ...] | None = None  # on show until Contrast has its own; None until they are read
     specs: tuple[RepairSpec, ...] = ()  # best first
     patches: tuple[Patch, ...] = ()  # best first; rejected ones stay, with their witnesses
     mended: Mended | None = None  # what Learn has read from the accepted patch

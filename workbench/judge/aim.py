@@ -11,10 +11,11 @@ from workbench.judge.patch_check import PatchCheck
 from workbench.mutate import distance, ways
 
 # Past its least, the search goes on while it finds new paths through the patched code.
-LEAST_RUNS, PATIENCE, MOST_RUNS = 1200, 1000, 4000
+LEAST_RUNS, PATIENCE, MOST_RUNS = 1200, 800, 4000
 ROUND_RUNS = 256
 TIME_SHARE = 0.5  # of what is left
 SEEDS = 60  # of each side
+EARLIER_INPUTS = 200  # that the searches of other patches found, so that this one starts where they ended
 NEIGHBOURS, NEIGHBOUR_RUNS = 4, 300  # of each kind of input that is swept beside the reported one
 AMOUNTS = 8
 FILLINGS = 4
@@ -31,6 +32,8 @@ def aimed_runs(check: PatchCheck, gate: str) -> Iterator[Found]:
     failing = check.evidence.inputs("fails")
     seeds = [*failing[:2], *check.evidence.inputs("other"), *failing[2:SEEDS]]
     seeds += _some(check.evidence.inputs("passes"), SEEDS)
+    earlier = subject.kept("inputs that searches found", dict[bytes, None])
+    seeds += [data for data in list(earlier)[-EARLIER_INPUTS:] if data not in seeds]
     for run in search.seed(seeds, favoured=2):
         yield Found("seed", run, is_new=True)
     _aim_at_input(check, search, failing)
@@ -41,7 +44,10 @@ def aimed_runs(check: PatchCheck, gate: str) -> Iterator[Found]:
             check.note("cut_short", gate)
             return
         subject.log.progress(f"Searching the patched program: {search.runs} runs")
-        yield from search.run(min(ROUND_RUNS, _runs_wanted(check, search) - search.runs), deadline)
+        for found in search.run(min(ROUND_RUNS, _runs_wanted(check, search) - search.runs), deadline):
+            if found.is_new and check.target.inside(found.run) and not found.run.reply.timed_out:
+                earlier[found.run.data] = None
+            yield found
 
 
 def _runs_wanted(check: PatchCheck, search: Search) -> int:

@@ -8,6 +8,7 @@ from workbench.runtime.builds import BuildFailed
 
 
 def build(check: PatchCheck) -> Gate:
+    release.begin_compiles(check.subject, check.diff)
     try:
         builder = check.program.builder
     except BuildFailed as error:
@@ -16,7 +17,7 @@ def build(check: PatchCheck) -> Gate:
     compiles = Gate("build", "passed", "It applies and compiles.")
     if not isinstance(builder, NativeBuilder):
         return compiles
-    gate = release.as_released(check, builder) or compiles
+    gate = release.as_released(check) or compiles
     if gate.verdict == "rejected":
         return gate
-    return release.new_warnings(check, builder) or gate
+    return release.new_warnings(check) or gate

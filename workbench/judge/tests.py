@@ -1,10 +1,12 @@
 """The gate that runs the project's own tests, before and after, and asks whether any runs through the patch."""
 
 from collections import defaultdict
+from functools import partial
 
 from workbench.code.edits import Edit, Piece, applied
 from workbench.code.modules import TOP_LEVEL
 from workbench.code.source import Source
+from workbench.experiment.subject import Subject
 from workbench.facts.gates import Gate, Witness
 from workbench.judge.objections import REPEATS
 from workbench.judge.patch_check import PatchCheck
@@ -14,6 +16,7 @@ from workbench.runtime.lending import needed_by_tests
 from workbench.wording import counted
 
 TESTS = "tests"
+_BEFORE = "tests before"
 SHOWN_CHARACTERS = 1000
 # A statement that ends whatever test comes to it.
 _TRIPWIRES = {
@@ -25,13 +28,19 @@ _TRIPWIRES = {
 }
 
 
+def begin_unpatched(subject: Subject) -> None:
+    """Only that run, since a project's tests may not bear being run twice at once."""
+    if subject.job.test or subject.job.guessed_test:
+        subject.begin(_BEFORE, partial(_unpatched, subject))
+
+
 def tests(check: PatchCheck) -> Gate:
     subject = check.subject
     command = subject.job.test or subject.job.guessed_test
     if not command:
         return Gate(TESTS, "not run", "No --test command was given, and the project has no obvious one.")
     subject.log.progress("Running the tests")
-    before, lent = subject.kept("tests before", lambda: _unpatched(check))
+    before, lent = subject.kept(_BEFORE, partial(_unpatched, subject))
     if not subject.job.test and before.finished.status == TIMED_OUT:
         return Gate(TESTS, "not run", f"`{command}` takes more than {GUESSED_SECONDS} s. Give it as --test to wait.")
     if not (subject.job.test or before.passed or before.passing):
@@ -46,14 +55,15 @@ def tests(check: PatchCheck) -> Gate:
     return _passed(check, after, lent)
 
 
-def _unpatched(check: PatchCheck) -> tuple[SuiteRun, set[str]]:
+def _unpatched(subject: Subject) -> tuple[SuiteRun, set[str]]:
     """With the ignored files that the tests need, if they fail without."""
-    builds = check.subject.builds
-    first = run_suite(builds, check.subject.program, ())
-    if first.passed or not check.subject.job.test:
+    builds = subject.builds
+    program = builds.built(subject.sources.changes(subject.base))
+    first = run_suite(builds, program, ())
+    if first.passed or not subject.job.test:
         return first, set()
     lent = needed_by_tests(builds.unchanged)
-    return run_suite(builds, check.subject.program, lent) if lent else first, lent
+    return run_suite(builds, program, lent) if lent else first, lent
 
 
 def _broken(before: SuiteRun, after: SuiteRun) -> set[str]:

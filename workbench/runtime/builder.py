@@ -2,15 +2,18 @@
 
 import os
 import shlex
+import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.facts.job import Job
 from workbench.facts.reproduction import Toolchain
+from workbench.runtime import recorded
 from workbench.runtime.clock import Clock
 from workbench.runtime.files import is_inside, put, read_inside
 from workbench.runtime.log import Log
@@ -66,7 +69,10 @@ class Builder(ABC):
         self._tools = Mount(bench.workspace.root / "tools", "/workbench/tools")
         self.root = bench.sandbox.where(Mount(bench.workspace.tree, TREE))
         self.tools = bench.sandbox.where(self._tools)
-        self._used: set[str] | None = None
+        self._used: dict[int, set[str]] = {}  # by the thread that is observed
+        self.spared_seconds = 0.0  # that commands took in an earlier session, and so not in this one
+        self._is_recording = False
+        self.turn = threading.RLock()  # to be held by whoever changes the tree that is built in
 
     @property
     def finds_leaks(self) -> bool:
@@ -83,12 +89,25 @@ class Builder(ABC):
 
     @contextmanager
     def observed(self) -> Iterator[set[str]]:
-        """Gathers the ignored files and folders that commands use meanwhile."""
-        self._used = used = set[str]()
+        """Gathers the ignored files and folders that this thread's commands use meanwhile."""
+        self._used[threading.get_ident()] = used = set[str]()
         try:
             yield used
         finally:
-            self._used = None
+            del self._used[threading.get_ident()]
+
+    @contextmanager
+    def recording(self) -> Iterator[None]:
+        """Meanwhile, a command that an earlier session ran on the same files is not run again."""
+        self._is_recording = True
+        try:
+            yield
+        finally:
+            self._is_recording = False
+
+    def _compilers(self) -> Iterable[str]:
+        """The programs that decide what a build makes."""
+        return ()
 
     @abstractmethod
     def build(self, changes: Changes, *, instrumented: bool) -> Finished:
@@ -105,18 +124,33 @@ class Builder(ABC):
     def _sandboxed(self, line: str, mounts: Sequence[Mount], variables: Mapping[str, str]) -> Finished:
         tree = mounts[0]
         names = self._workspace.ignored
-        is_observed = self._used is not None and bool(names)
+        is_observed = threading.get_ident() in self._used and bool(names)
         if is_observed:
             put(self._tools.source, "ignored", b"".join(os.fsencode(f"./{name}") + b"\0" for name in names))
             line = shlex.join([f"{self.tools}/opened", f"{self.tools}/ignored", _USED, line])
-        seconds = self.bench.clock.real_seconds_left
-        finished = self._sandbox.run(line, mounts, self._sandbox.where(tree), variables, seconds=seconds)
+        finished = self.run_in(line, mounts, variables)
         if is_observed:
             self._note_used(tree.source, names)
         return finished
 
+    def run_in(self, line: str, mounts: Sequence[Mount], variables: Mapping[str, str]) -> Finished:
+        """In the first of the mounts."""
+        seconds = self.bench.clock.real_seconds_left
+        run = partial(self._sandbox.run, line, mounts, self._sandbox.where(mounts[0]), variables, seconds=seconds)
+        # Without bubblewrap a command can read anything, or its paths or its image may be others next time.
+        if not self._is_recording or self.root != TREE or self._sandbox.own_system:
+            return run()
+        own = [one for one in mounts if one.source.is_relative_to(self._workspace.root)]
+        installed = [one.source for one in mounts if one not in own]
+        key = recorded.key_of(line, variables, own, installed, self._compilers())
+        finished, spared = recorded.run_once(key, [one.source for one in own if one.writable], run)
+        self.spared_seconds += spared
+        return finished
+
     def _note_used(self, tree: Path, names: Sequence[str]) -> None:
-        if self._used is not None and is_inside(tree, _USED):
+        if is_inside(tree, _USED):
             answers = read_inside(tree, _USED)
-            self._used.update(name for name, answer in zip(names, answers, strict=False) if answer == ord("y"))
+            self._used[threading.get_ident()].update(
+                name for name, answer in zip(names, answers, strict=False) if answer == ord("y")
+            )
             put(tree, _USED, None)

@@ -33,33 +33,37 @@ class Builds:
         self.builder = builder
         self.bench = builder.bench
         self._known_inputs = known_inputs
-        self.first_seconds = 0.0  # that the first build took
+        self.first_seconds = 0.0  # that the first build takes, if it is not a kept one
         self._unchanged: Program | None = None
-        self._changed: dict[Hashable, Program] = {}  # the one that was used last comes last
+        self._changed: dict[Hashable, Program] = {}
+        self._awake: list[Program] = []  # the one that was used last comes last
 
     @property
     def unchanged(self) -> Program:
         if self._unchanged is None:
-            self.bench.log.progress("Building")
-            inputs = self._known_inputs() if self.bench.workspace.snapshot.ignored else ()
-            began = self.bench.clock.now()
-            finished = lending.first_build(self.builder, inputs)
-            self.first_seconds = self.bench.clock.now() - began
-            self._mention_links(finished)
-            self._unchanged = self._frozen(finished, None)
+            with self.builder.turn:
+                self._unchanged = self._unchanged or self._first()
         return self._unchanged
 
     def program(self, changes: Changes, line_map: LineMap | None = None) -> Program:
-        """One with a line map has probes or candidates in it."""
+        """To run inputs on. One with a line map has probes or candidates in it."""
+        program = self.built(changes, line_map)
+        if program is not self._unchanged:
+            self._awake = [*(one for one in self._awake if one is not program), program]
+            while len(self._awake) > AWAKE_PROGRAMS:
+                self._awake.pop(0).rest()
+        return program
+
+    def built(self, changes: Changes, line_map: LineMap | None = None) -> Program:
+        """Any thread may ask for it."""
         unchanged = self.unchanged  # first, so that no changed source is built with every ignored file at hand
         if not changes and line_map is None:
             return unchanged
         key = frozenset(changes.items()), line_map is None
-        program = self._changed.pop(key, None) or self._built(changes, line_map)
-        self._changed[key] = program
-        for older in list(self._changed.values())[:-AWAKE_PROGRAMS]:
-            older.rest()
-        return program
+        if key not in self._changed:
+            with self.builder.turn:
+                self._changed[key] = self._changed.get(key) or self._built(changes, line_map)
+        return self._changed[key]
 
     @contextmanager
     def copy_of(self, program: Program, files: Mapping[str, bytes], lent: Collection[str] = ()) -> Iterator[Path]:
@@ -83,6 +87,16 @@ class Builds:
         for program in filter(None, (self._unchanged, *self._changed.values())):
             program.close()
         self.bench.workspace.close()
+
+    def _first(self) -> Program:
+        self.bench.log.progress("Building")
+        inputs = self._known_inputs() if self.bench.workspace.snapshot.ignored else ()
+        began = self.bench.clock.now()
+        finished = lending.first_build(self.builder, inputs)
+        if not self.bench.clock.is_counted:
+            self.first_seconds = self.bench.clock.now() - began + self.builder.spared_seconds
+        self._mention_links(finished)
+        return self._frozen(finished, None)
 
     def _mention_links(self, first_build: Finished) -> None:
         """One that leaves the tree is the likeliest reason for a build or a run to differ from the engineer's."""

@@ -37,9 +37,9 @@ def first_build(builder: Builder, inputs: Sequence[bytes]) -> Finished:
     workspace = builder.bench.workspace
     if not workspace.snapshot.ignored or job.build in job.foreign_lines:
         workspace.withhold_all_but(())
-        return builder.build({}, instrumented=False)
+        return _built(builder)
     with builder.observed() as used:
-        finished = builder.build({}, instrumented=False)
+        finished = _built(builder)
         if finished.status != 0:
             return finished
         if job.run not in job.foreign_lines:
@@ -64,6 +64,11 @@ def needed_by_tests(unpatched: Program) -> set[str]:
         with builder.observed() as used:
             builder.shell(job.test, tree)
     return used & set(workspace.withheld)
+
+
+def _built(builder: Builder) -> Finished:
+    with builder.recording():
+        return builder.build({}, instrumented=False)
 
 
 def _try_runs(builder: Builder, inputs: Sequence[bytes], used: set[str]) -> None:

@@ -6,6 +6,7 @@ import stat
 import tempfile
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
 from workbench.errors import BadInput
@@ -147,6 +148,19 @@ class Workspace:
 
         return self._new_tree(self.tree, link_or_copy)
 
+    def made(self) -> Iterator[Path]:
+        """The plain files of the copy that a build or a change has written."""
+        for parent, _, names in os.walk(self.tree):
+            for name in names:
+                found = os.lstat(f"{parent}/{name}")
+                is_as_copied = (found.st_ino, found.st_mtime_ns) in self._copied or found.st_mtime == LONG_AGO
+                if stat.S_ISREG(found.st_mode) and not is_as_copied:
+                    yield Path(parent, name)
+
+    def linked_copy(self, source: Path) -> Path:
+        """One that shares every file, for a command that only reads."""
+        return self._new_tree(source, partial(os.link, follow_symlinks=False))
+
     def own_copy(self, source: Path) -> Path:
         """One that shares nothing, for a command that may write anywhere."""
         return self._new_tree(source, copy_file)
@@ -155,7 +169,7 @@ class Workspace:
         """Runners share their files with each other but not with `source`, so no run can change a later build."""
 
         def share_or_copy(old: Path, new: Path) -> None:
-            if old.is_symlink() or str(old.relative_to(source)) in self.rewritten:
+            if old.is_symlink() or str(old).removeprefix(f"{source}/") in self.rewritten:
                 copy_file(old, new)
             else:
                 os.link(self._pooled(old), new)
@@ -213,7 +227,7 @@ class Workspace:
             return is_unwanted
 
         def copy(old: Path, _: Path) -> None:
-            self._copy_original(old, tree, str(old.relative_to(root)))
+            self._copy_original(old, tree, str(old).removeprefix(f"{root}/"))
 
         _copy_all(root / name, tree / name, copy, is_left_out)
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from workbench.code.modules import TOP_LEVEL
 from workbench.experiment.focus import focus_of
-from workbench.experiment.fuzz import Found, Search, Target
+from workbench.experiment.fuzz import BATCH, Found, Search, Target
 from workbench.experiment.lab import Lab
 from workbench.experiment.run import labelled
 from workbench.experiment.samples import known_inputs
@@ -16,6 +16,7 @@ from workbench.experiment.subject import Subject
 from workbench.facts.contrast import Contrast, Variant, Yield, inputs_of
 from workbench.facts.state import State
 from workbench.mutate import distance
+from workbench.runtime.clock import Deadline
 from workbench.runtime.outcome import stopped_short
 from workbench.runtime.run import Run
 from workbench.stages import recall
@@ -33,6 +34,7 @@ HELD_OUT_EVERY = 3
 FAILING_SEEDS, PASSING_SEEDS = 30, 90
 NEIGHBOURS, NEIGHBOUR_RUNS = 3, 400
 PROGRESS_EVERY = 100
+PATIENCE = 300  # runs
 
 Pool = list[tuple[Variant, bool]]  # each with whether it is news
 
@@ -47,20 +49,36 @@ def batch(state: State, lab: Lab, runs: int) -> Step:
     pools: dict[str, Pool] = defaultdict(list)
     ran = Counter[str]()
     known: set[Hashable] = {variant.data for variant in variants}
-    for found in search.run(wanted, lab.clock.deadline(TIME_SHARE)):
+    made: dict[bytes, Run] = {}
+    deadline = lab.clock.deadline(TIME_SHARE)
+    for found in _until_enough(subject, search, pools, wanted, deadline):
         ran[found.origin] += 1
-        if _counts(subject, found.run) and known.isdisjoint(marks := _marks(subject, found.run)):
+        if counts(subject, found.run) and known.isdisjoint(marks := _marks(subject, found.run)):
             known.update(marks)
+            made[found.run.data] = found.run
             variant = labelled(subject, found.run, found.origin, trigger)
             pools[_side(variant, found, target)].append((variant, _is_news(subject, variant, found)))
         if search.runs % PROGRESS_EVERY == 0:
             lab.log.progress(f"Running variants: {search.runs} runs, {len(pools['fails'])} fail")
-    if search.runs + search.spared < wanted and not search.is_exhausted:
+    if search.runs + search.spared < wanted and deadline.has_passed:
         lab.log.warn(f"Time ran out before {wanted} had run.")
     variants += _kept(subject, pools)
+    subject.baseline.remember(made[one.data] for one in variants if one.data in made)
     yields = state.contrast.yields or _yields(ran, pools)
     contrast = Contrast(variants=tuple(variants), batches=state.contrast.batches + 1, yields=yields)
     return Step(replace(state, contrast=contrast), " ".join(_told(state, lab, search, contrast)))
+
+
+def _until_enough(
+    subject: Subject, search: Search, pools: Mapping[str, Pool], most: int, deadline: Deadline
+) -> Iterator[Found]:
+    """The evidence is in when both sides have all that is kept of them, and no new way into the target turns up."""
+    patience = subject.affordable(PATIENCE)
+    while (left := most - search.runs - search.spared) > 0 and not (search.is_exhausted or deadline.has_passed):
+        yield from search.run(min(left, BATCH), deadline)
+        is_full = all(len(pools[side]) >= KEPT[side] for side in ("fails", "through"))
+        if is_full and search.runs >= search.last_progress + patience:
+            return
 
 
 def _prepared(state: State, lab: Lab, target: Target) -> tuple[Search, list[Variant]]:
@@ -75,7 +93,7 @@ def _prepared(state: State, lab: Lab, target: Target) -> tuple[Search, list[Vari
         search.shares = recall.shares(state, lab)
     focus = focus_of(subject, chain_probed(state, lab), variants)
     if batches:
-        _resume(search, variants, batches, focus)
+        _resume(subject, search, variants, batches, focus)
         return search, variants
     seeds = _start(state, lab, search, focus)
     search.favour(subject.input, recall.transformations(state, lab), focus)
@@ -96,11 +114,12 @@ def _start(state: State, lab: Lab, search: Search, focus: list[int]) -> list[Var
     return variants + [labelled(subject, run, valid[run.data], state.exploration.trigger) for run in runs]
 
 
-def _resume(search: Search, variants: list[Variant], batches: int, focus: list[int]) -> None:
+def _resume(subject: Subject, search: Search, variants: list[Variant], batches: int, focus: list[int]) -> None:
     """Later batches work on the bytes that have mattered, and from the passing side too."""
     failing = inputs_of(variants, "fails")
     passing = inputs_of(variants, "passes")
-    search.seed([*failing[:2], *passing[-1:], *failing[2:FAILING_SEEDS], *passing[-PASSING_SEEDS:]])
+    seeds = [*failing[:2], *passing[-1:], *failing[2:FAILING_SEEDS], *passing[-PASSING_SEEDS:]]
+    search.seed(seeds, runs_of=subject.baseline.quick_runs)
     search.sweep(failing[0], focus)
     search.sweep(failing[min(batches, len(failing) - 1)], runs=NEIGHBOUR_RUNS)
     beyond = [one.data for one in variants if one.outcome != "fails" and one.near] or passing
@@ -108,7 +127,7 @@ def _resume(search: Search, variants: list[Variant], batches: int, focus: list[i
         search.sweep(data, focus, NEIGHBOUR_RUNS)
 
 
-def _counts(subject: Subject, run: Run) -> bool:
+def counts(subject: Subject, run: Run) -> bool:
     """A changed script or command line says something only if it got as far as the tree's code."""
     if subject.baseline.was_cut_short(run) or stopped_short(run, subject.bug.failure):
         return False
@@ -165,8 +184,8 @@ def _yields(ran: Counter[str], pools: Mapping[str, Pool]) -> tuple[Yield, ...]:
 
 def _told(state: State, lab: Lab, search: Search, contrast: Contrast) -> Iterator[str]:
     variants = contrast.variants
-    counts = Counter(variant.outcome for variant in variants)
-    yield f"Ran {search.runs} variants; kept {counts['fails']} that fail and {counts['passes']} that pass."
+    sides = Counter(variant.outcome for variant in variants)
+    yield f"Ran {search.runs} variants; kept {sides['fails']} that fail and {sides['passes']} that pass."
     origins = {variant.origin for variant in variants}
     favoured = [name for name in recall.transformations(state, lab) if name in origins]
     if favoured and not state.contrast.batches:

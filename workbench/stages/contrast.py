@@ -12,8 +12,10 @@ from workbench.experiment.values import sites_of
 from workbench.facts.contrast import Contrast, Site
 from workbench.facts.exploration import Exploration
 from workbench.facts.state import State
+from workbench.judge import begin_builds
 from workbench.mutate import distance
 from workbench.stages.batch import BATCHES, batch
+from workbench.stages.first_values import first_values
 from workbench.stages.transitions import Event, Step
 from workbench.stages.trigger_gates import differential
 from workbench.stages.values import chain_table, code_of, subject_of
@@ -27,6 +29,11 @@ GIVEN = 2  # the reported input and the minimised one come first
 
 def contrast(state: State, lab: Lab) -> Step:
     batches = state.contrast.batches
+    if not batches and state.first_values is None:
+        step = first_values(state, lab)
+        if state.job.patch is not None:
+            begin_builds(subject_of(state, lab), state.job.patch)
+        return step
     thinner = thinner_side(state)
     if batches >= (MOST_BATCHES if thinner < ENOUGH else BATCHES):
         return probed(state, lab)
@@ -82,7 +89,7 @@ def probed(state: State, lab: Lab) -> Step:
         found = replace(found, parting=parting, only_crashing=only_crashing, only_passing=only_passing)
         note += f"The twin differs by {counted(distance(crashing, twin), 'byte')}."
     exploration = _with_differential(state.exploration, _site_at_trigger(state, lab, found))
-    return Step(replace(state, contrast=found, exploration=exploration), note, Event.PROBED)
+    return Step(replace(state, contrast=found, exploration=exploration, first_values=()), note, Event.PROBED)
 
 
 def _site_at_trigger(state: State, lab: Lab, found: Contrast) -> Site | None:

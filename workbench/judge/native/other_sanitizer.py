@@ -1,12 +1,15 @@
 """The patched program under the sanitizer that cannot share a build with the failure's own."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from workbench.code.source import short_names
 from workbench.errors import NotReproduced
+from workbench.experiment.subject import Subject
 from workbench.facts.failure import Failure
 from workbench.facts.gates import Gate, Witness
 from workbench.facts.reproduction import Toolchain
+from workbench.judge.change import Change
 from workbench.judge.patch_check import PatchCheck
 from workbench.languages.c.build import NativeBuilder
 from workbench.runtime.run import Run
@@ -17,6 +20,14 @@ TIME_SHARE = 0.05  # of what is left, that its build may be expected to take
 _NAMES = {"memory": "MemorySanitizer", "address": "AddressSanitizer"}
 
 
+def begin_build(subject: Subject, change: Change, diff: bytes) -> None:
+    if not isinstance(subject.builds.builder, NativeBuilder):
+        return
+    toolchain = _other(subject.builds.bench.toolchain)
+    if not _obstacle(subject, change, toolchain):
+        subject.begin((toolchain, diff), partial(subject.builds_with(toolchain).built, subject.sources.changes(diff)))
+
+
 def under_other_sanitizer(check: PatchCheck, gate: str, inputs: Sequence[bytes]) -> Gate | None:
     """A rejection for a fault that the patch brings in. The tally says if that could not be looked for."""
     if not isinstance(check.program.builder, NativeBuilder):
@@ -24,7 +35,7 @@ def under_other_sanitizer(check: PatchCheck, gate: str, inputs: Sequence[bytes])
     toolchain = _other(check.program.builder.bench.toolchain)
     name = _NAMES[toolchain.sanitize]
     try:
-        why_not = _obstacle(check, toolchain)
+        why_not = _obstacle(check.subject, check.change, toolchain)
         found = None if why_not else _new_fault(check, toolchain, inputs[:INPUTS])
     except NotReproduced:
         why_not, found = "the tree does not build with it", None
@@ -42,11 +53,10 @@ def _other(own: Toolchain) -> Toolchain:
     return Toolchain(own.compiler, "address") if own.sanitize == "memory" else Toolchain("clang", "memory")
 
 
-def _obstacle(check: PatchCheck, toolchain: Toolchain) -> str:
-    subject = check.subject
+def _obstacle(subject: Subject, change: Change, toolchain: Toolchain) -> str:
     if not subject.builds.bench.sandbox.which(toolchain.compiler):
         return f"{toolchain.compiler} is not installed"
-    if toolchain.sanitize == "memory" and any(function.source.cpp for function in check.change.functions):
+    if toolchain.sanitize == "memory" and any(function.source.cpp for function in change.functions):
         return "C++ needs a standard library that is built with it"
     if subject.builds.first_seconds > TIME_SHARE * subject.clock.seconds_left:
         return "a second build would take too much of the budget"

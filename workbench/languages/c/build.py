@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from workbench.languages.c.compilations import Compilation, includers, recorded
 from workbench.languages.c.program import LeakCheck, NativeProgram
 from workbench.languages.c.rebuild import again
 from workbench.languages.c.redirection import Redirection, is_build_file
+from workbench.languages.c.stale import linked_from
 from workbench.languages.c.tools import Tools
 from workbench.runtime.builder import CORES, Bench, Builder
 from workbench.runtime.files import is_inside, read_inside, remove
@@ -38,6 +39,8 @@ class NativeBuilder(Builder):
         self._parallel = True
         self._overrides_compiler = False
         self._prebuilt: list[str] = []  # binaries that the build needs and does not make
+        self._lacks_dependencies = False
+        self._awaited: set[Path] = set()  # programs that were removed, so that the build makes them again
         self._built = False
         self._stale: set[str] = set()
         self._compilations: dict[str, Compilation] = {}
@@ -64,7 +67,7 @@ class NativeBuilder(Builder):
         if self._built:
             self._stale |= set(self._workspace.set_sources(changes))
             return self._rebuild(changes, extra_flags)
-        self._own_tools.make()
+        self._own_tools.make(self)
         return self._first_build(changes, extra_flags)
 
     def shell(self, line: str, tree: Path | None = None, variables: Mapping[str, str] | None = None) -> Finished:
@@ -82,6 +85,9 @@ class NativeBuilder(Builder):
         if file in known:
             return [known[file]]
         return [known[source] for source in includers(self._workspace, file, known)]
+
+    def _compilers(self) -> Iterable[str]:
+        return self._own_tools.compilers
 
     def _undefined_checks(self) -> str:
         """If a bad shift is the failure, the engineer has said which shifts count."""
@@ -134,8 +140,8 @@ class NativeBuilder(Builder):
                 sources.add(source)
         if any(map(is_build_file, self._stale)):
             self._redirect()
-        finished = self._run(again(self.line), extra_flags)
-        if finished.status == 0 and sources.issubset(self._recorded()):
+        finished, is_fresh = self._relinked(sources, extra_flags)
+        if finished.status == 0 and is_fresh and sources.issubset(self._recorded()):
             self._note_success()
             return finished
         if finished.status is None or _COMPILE_ERROR.search(finished.output) or _LINK_ERROR in finished.output:
@@ -143,9 +149,24 @@ class NativeBuilder(Builder):
         # It cannot be run twice, or has a target that does not depend on its sources.
         return self._from_scratch(changes, extra_flags)
 
+    def _relinked(self, sources: Collection[str], extra_flags: str) -> tuple[Finished, bool]:
+        """Build again, and say whether all that held code from these sources has been made anew."""
+        old = linked_from(self._workspace, sources)
+        if not self._lacks_dependencies:
+            finished = self._run(again(self.line), extra_flags)
+            if finished.status != 0 or old.items().isdisjoint(linked_from(self._workspace, sources).items()):
+                return finished, True
+            self._lacks_dependencies = True
+        for path in old:
+            path.unlink(missing_ok=True)
+        self._awaited |= old.keys()
+        finished = self._run(again(self.line), extra_flags)
+        return finished, all(path.exists() for path in self._awaited)
+
     def _note_success(self) -> None:
         self._built = True
         self._stale = set()
+        self._awaited = set()
         self._compilations |= self._recorded()
         shutil.rmtree(self._state.source / "commands", ignore_errors=True)
 

@@ -24,11 +24,13 @@ class Compilation:
     source: str
     argv: tuple[str, ...]  # the compiler and its flags, with no input or output
 
-    def line(self, *flags: str, warnings: bool = False) -> str:
+    def line(self, *flags: str, root: str, warnings: bool = False) -> str:
+        """To be run in the root of any copy of the tree, which the build saw at `root`."""
         argv = [word for word in self.argv if not word.startswith("-fsanitize")]
         if not warnings:
             argv = [word for word in argv if not _is_warning(word)]
-        return f"cd {shlex.quote(self.cwd)} && {shlex.join([*argv, *flags, self.source])}"
+        words = ['"$root"'.join(map(shlex.quote, word.split(root))) for word in (self.cwd, *argv, *flags, self.source)]
+        return f"root=$PWD && cd {words[0]} && {' '.join(words[1:])}"
 
 
 def recorded(folder: Path, workspace: Workspace, root: str) -> dict[str, Compilation]:

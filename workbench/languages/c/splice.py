@@ -101,9 +101,9 @@ def splice(
 
     # A header is checked alone, or its errors would show in the sources that include it.
     units = [source for source in marks if source.file.endswith(_UNITS)]
-    with ThreadPoolExecutor(CORES) as pool:
+    with builder.turn, ThreadPoolExecutor(CORES) as pool:
         found = list(pool.map(fitted, units))
-    found += [fitted(source) for source in marks if source not in units]
+        found += [fitted(source) for source in marks if source not in units]
     sources: dict[str, bytes] = {}
     dropped: frozenset[int] = frozenset()
     for one in found:
@@ -159,7 +159,7 @@ def _check(builder: NativeBuilder, workspace: Workspace, file: str, data: bytes,
     if not strict:
         flags.append("-w")
     with workspace.trying(file, data):
-        finished = builder.shell(compilations[0].line(*flags))
+        finished = builder.shell(compilations[0].line(*flags, root=builder.root))
     name = re.escape(file.rpartition("/")[2])
     blamed = re.findall(rf"{name}:(\d+):\d+: ", finished.text)
     blamed += re.findall(r":(\d{7,}):\d+: ", finished.text)  # a mark, also where the file goes by a link's name

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from workbench.errors import NotReproduced
 from workbench.languages.c.compilers import cxx_of, installed_names
-from workbench.runtime.builder import CORES, RUNNER, Bench
+from workbench.runtime.builder import CORES, RUNNER, Bench, Builder
 from workbench.runtime.sandbox import Mount, Sandbox
 from workbench.runtime.sandbox.base import SYSTEM_PATH
 from workbench.runtime.sandbox.installed import is_shim, is_system
@@ -29,9 +29,10 @@ class Tools:
         self.stand_ins = f"{self._seen_at}/bin"
         self._cc = compiler_path(bench.sandbox, bench.toolchain.compiler)
         self._cxx = compiler_path(bench.sandbox, cxx_of(bench.toolchain.compiler))
+        self.compilers = self._cc, self._cxx
         self._is_clang = "clang" in Path(bench.toolchain.compiler).name
 
-    def make(self) -> None:
+    def make(self, builder: Builder) -> None:
         folder = self._mount.source
         if (folder / "runner").exists():
             return
@@ -42,7 +43,7 @@ class Tools:
         self.stand_in_for(installed_names())
         self._link((*_STRIPPERS, *_CACHES), "../harmless.sh")
         self._link_build_tools()
-        self._compile()
+        self._compile(builder)
 
     def stand_in_for(self, compilers: Iterable[str]) -> None:
         for name in compilers:
@@ -99,16 +100,14 @@ class Tools:
             path.unlink(missing_ok=True)
             path.symlink_to(target)
 
-    def _compile(self) -> None:
+    def _compile(self, builder: Builder) -> None:
         cc = shlex.quote(self._cc)
         line = (
             f"{cc} -O2 -w -fPIC -shared -fno-omit-frame-pointer runtime.c -o libworkbench.so -ldl & "
             f"{cc} -w -fPIC -c fuzz_main.c && {cc} -w opened.c -o opened && "
             f"{cc} -O1 -w runner.c -o runner.new && wait $! && mv runner.new runner"
         )
-        mount = Mount(self._mount.source, self._mount.target, writable=True)
-        seconds = self._bench.clock.real_seconds_left
-        finished = self._bench.sandbox.run(line, [mount], self._seen_at, seconds=seconds)
+        finished = builder.run_in(line, [Mount(self._mount.source, self._mount.target, writable=True)], {})
         if finished.status != 0:
             cause = f"{self._bench.toolchain.compiler} does not work."
             raise NotReproduced(cause, "Run `workbench doctor`.", finished.text)

@@ -89,6 +89,9 @@ class ManagedBuilder(Builder):
             self, self.dialect.name, files, module, lambda root: self.variables(root) | agent, self._frame_placer()
         )
 
+    def _compilers(self) -> Iterable[str]:
+        return self._programs.values()
+
     def _frame_placer(self) -> Callable[[Frame], Frame]:
         """What leads a frame of the latest build from the code that ran to its source."""
         return lambda frame: frame
@@ -161,12 +164,13 @@ class ManagedBuilder(Builder):
         folder = self._tools.source
         self._cache.source.mkdir(exist_ok=True)
         shutil.copytree(RUNNER, folder, dirs_exist_ok=True)
-        shutil.copytree(self.agent, folder / "workbench_agent", dirs_exist_ok=True)
+        shutil.copytree(
+            self.agent, folder / "workbench_agent", ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True
+        )
         cc = shlex.quote(self._programs["cc"])
         line = f"{cc} -O1 -w runner.c -o runner & {cc} -w opened.c -o opened && "
         line += f"(cd workbench_agent && {self.agent_build}) && wait $!"
         mounts = [Mount(folder, self._tools.target, writable=True), *self._shown]
-        seconds = self.bench.clock.real_seconds_left
-        finished = self._sandbox.run(line, mounts, self.tools, self.variables(self.root), seconds=seconds)
+        finished = self.run_in(line, mounts, self.variables(self.root))
         if finished.status != 0:
             raise NotReproduced("The workbench's own tools do not build.", "Run `workbench doctor`.", finished.text)

@@ -133,8 +133,10 @@ def _case(state: State, lab: Lab, room: int) -> Iterator[str]:
         yield from section("The failure", failure_of(state.failure), room)
     yield from section("The report", without_machine_detail(state.job.report), room)
     yield from section("The commands", commands_of(state), room // 2)
+    reported = state.reproduction.input if state.reproduction else state.job.input
+    if reported is not None:
+        yield from section(f"The reported input, {state.job.input_name}", whole_input(reported, room), 2 * room)
     if found := state.reproduction:
-        yield from section(f"The reported input, {state.job.input_name}", whole_input(found.input, room), 2 * room)
         if len(found.smallest) < len(found.input) / 2:
             yield from section("The same, minimised", whole_input(found.smallest, room // 2), room)
         yield from section("Its run", run_of(subject_of(state, lab).baseline.crash, room // 4), room)

@@ -30,13 +30,23 @@ ANYTHING_UNTIL = 0.9
 
 
 def due(state: State) -> Work | None:
-    if not state.reproduction or _spent(state) > ANYTHING_UNTIL or not is_open(state):
+    if _spent(state) > ANYTHING_UNTIL or not is_open(state):
         return None
+    if not state.reproduction:
+        return _begin if _can_begin_before_the_build(state) else None
     if state.aside:
         return _back_to_the_model if _leads(rounds.left(state)) else None
     if talk := _review(state):
         return partial(advance, talk)
     return _repairing(state) if _leads(state) else None
+
+
+def _can_begin_before_the_build(state: State) -> bool:
+    """From the report and the code. Only where the engineer gave every command, so that the request is seldom wasted."""
+    job = state.job
+    is_stated = bool(job.build and job.run) and job.input is not None and not (job.foreign_lines or job.other_runs)
+    has_frames = state.reported is not None and bool(state.reported.own_frames)
+    return is_stated and has_frames and not (job.model_first or state.exchanges) and _is_ours_to_write(state)
 
 
 def _spent(state: State) -> float:
@@ -111,7 +121,8 @@ def _asked_with_candidates(state: State, lab: Lab) -> Step:
 
 def _begin(state: State, lab: Lab) -> Step:
     state = asked(repair.conversation(), state, lab)
-    return Step(state, f"Asked {state.exchanges[-1].model} for a repair. Contrast runs while it thinks.")
+    meanwhile = "Contrast runs" if state.reproduction else "The tree builds"
+    return Step(state, f"Asked {state.exchanges[-1].model} for a repair. {meanwhile} while it thinks.")
 
 
 def _stage_to_ask_about(state: State) -> Task | None:

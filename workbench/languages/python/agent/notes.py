@@ -8,7 +8,7 @@ import os
 import sys
 from collections import defaultdict
 from pathlib import Path, PurePath
-from types import CodeType, FrameType
+from types import CodeType
 
 FIRST_HITS, KEPT_HITS, TEXT = 4, 16, 240
 Value = tuple[str, int, str]
@@ -42,7 +42,8 @@ class Notes:
             self._counts[site] += 1
             self._clock += 1
             hits = self._hits[site]
-            hits.append((self._clock, [site, self._counts[site], *[_read(code, frame) for code in self._codes[site]]]))
+            scope = frame.f_globals, frame.f_locals  # the second is made anew each time that it is asked for
+            hits.append((self._clock, [site, self._counts[site], *[_read(code, *scope) for code in self._codes[site]]]))
             del hits[FIRST_HITS : FIRST_HITS + (len(hits) > KEPT_HITS)]
         finally:
             self.probing = True
@@ -55,9 +56,9 @@ def _compiled(expression: str) -> CodeType | None:
         return None
 
 
-def _read(code: CodeType | None, frame: FrameType) -> Value | None:
+def _read(code: CodeType | None, outer: dict[str, object], inner: dict[str, object]) -> Value | None:
     try:
-        return _value(eval(code, frame.f_globals, frame.f_locals)) if code else None
+        return _value(eval(code, outer, inner)) if code else None
     except Exception:
         return None
 

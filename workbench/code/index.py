@@ -195,4 +195,4 @@ def substituted(source: str, values: dict[str, str]) -> str:
         new = bracketed(values[word])
         return f"({new})" if new.startswith(("&", "*")) else new
 
-    return re.sub(r"\(&([\w.>-]+)\)->", r"\1.", _NAME.sub(value, source))
+    return re.sub(r"(?<![\w)\]])\(&([\w.>-]+)\)->", r"\1.", _NAME.sub(value, source))

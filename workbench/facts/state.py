@@ -14,6 +14,7 @@ from workbench.facts.gates import Gate
 from workbench.facts.job import Job
 from workbench.facts.learned import Learned
 from workbench.facts.model import Exchange
+from workbench.facts.note import ReportNote
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.reproduction import Reproduction
 from workbench.facts.stage import Stage
@@ -68,6 +69,7 @@ class State(Struct, frozen=True, kw_only=True):
     exchanges: tuple[Exchange, ...] = ()  # with the model
     approved: tuple[Stage, ...] = ()
     learned: tuple[Learned, ...] = ()
+    notes: tuple[ReportNote, ...] = ()  # those that the engineer has put into the report
     runs: int = 0  # of the program
     seconds: float = 0  # of work; waiting for the engineer is free
     spent: float = 0  # of the job's allowance

@@ -20,6 +20,7 @@
 #include "shared.h"
 
 void *__asan_region_is_poisoned(const void *, size_t) __attribute__((weak));
+const char *__asan_locate_address(void *, char *, size_t, void **, size_t *) __attribute__((weak));
 intptr_t __msan_test_shadow(const volatile void *, size_t) __attribute__((weak));
 void __sanitizer_report_error_summary(const char *) __attribute__((weak));
 int __lsan_do_recoverable_leak_check(void) __attribute__((weak));
@@ -196,7 +197,25 @@ int __wb_readable(const volatile void *address, unsigned long size)
         && !(__msan_test_shadow && __msan_test_shadow(address, size) >= 0);
 }
 
-void __wb_value(long long value) { *row++ = value; }
+/* A run that forces this probe records each address as its place in its object; see c/spelling.py. */
+#define LOCATING 0xffffffffu
+
+static int64_t recorded(int64_t word)
+{
+    if (__wb_forced_probe != LOCATING)
+        return word;
+    static char name[1];
+    void *start = NULL;
+    size_t size = 0;
+    if (__asan_locate_address && mapped(word))
+        __asan_locate_address((void *)word, name, sizeof name, &start, &size);
+    if (!start || size >> 30)
+        return UNREADABLE;
+    int64_t is_gone = size && __asan_region_is_poisoned(start, 1);
+    return is_gone << 62 | (int64_t)size << 32 | (uint32_t)(word - (int64_t)start);
+}
+
+void __wb_value(long long value) { *row++ = recorded(value); }
 void __wb_unreadable(void) { *row++ = UNREADABLE; }
 
 /* A run can survive a value out of range. That hit is kept as the site's last, or later ones would push it out. */
@@ -217,7 +236,7 @@ void __wb_load(const volatile void *at, unsigned long size, int is_signed)
     else if (size == 4)
         *row++ = is_signed ? (int64_t)*(int32_t *)at : (int64_t)*(uint32_t *)at;
     else
-        *row++ = *(int64_t *)at;
+        *row++ = recorded(*(int64_t *)at);
 }
 
 void __wb_length(const volatile void *text)

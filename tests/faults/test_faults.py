@@ -58,7 +58,7 @@ def test_a_damaged_journal_opens_or_is_named_and_left_as_it_is(tmp_path, scribbl
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[: len(data) // 2], lambda data: b"\xff" * 9, lambda _: b""])
-def test_a_damaged_index_is_made_again(damage):
+def test_a_damaged_index_is_made_again(damage, own_cache):
     def found():
         return [hit.skill.name for hit in open_bank(None, remote=False).retrieve("text inputs")]
 
@@ -144,7 +144,7 @@ def test_a_killed_runner_fork_server_or_gdb_changes_no_result():
         assert names_in_scope(session.state, session.lab, session.state.failure.own_frames[1].place)
 
 
-def test_the_cache_keeps_to_its_limit_and_clean_spares_what_is_in_use(tmp_path, workbench_home, monkeypatch):
+def test_the_cache_keeps_to_its_limit_and_clean_spares_what_is_in_use(tmp_path, own_cache, workbench_home, monkeypatch):
     for age, name in enumerate(("new", "old")):
         (folder := cache.cache_folder() / name).mkdir(parents=True)
         (folder / "file").write_bytes(bytes(100_000))

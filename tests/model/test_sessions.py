@@ -195,3 +195,15 @@ def test_an_answer_that_is_undone_still_counts_for_the_cap(server):
             note = session.correct(Question(words="Why?")).note
             assert session.undo()
     assert "would pass the cap" in note and 1 < len(server.requests) < 20
+
+
+def test_with_a_report_and_all_commands_the_model_thinks_while_the_tree_builds(server):
+    server.script["repair"] = [guard(RIGHT)]
+    server.script["challenge"] = [HARMLESS]
+    report = "==1==ERROR: AddressSanitizer: stack-buffer-overflow on address 0x1\n    #0 0x1 in greet /src/names.c:8\n"
+    with opened(replace(NAMES, report=report)) as session:
+        assert not run_until(session, lambda state: state.exchanges).reproduction
+        patch = run_until(session, lambda state: state.patch).patch
+    [prompt] = server.prompts("repair")
+    assert COPY in prompt and "far-too-long" in prompt
+    assert patch.proposer == "model"

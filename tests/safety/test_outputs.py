@@ -246,7 +246,7 @@ def test_exported_skills_replace_nothing(tmp_path, workbench_home):
     assert (marked(tmp_path), (tmp_path / "corrections/link.md").is_symlink()) == ({"corrections/file.md"}, True)
 
 
-def test_clean_spares_a_cache_that_is_not_its_own(tmp_path, workbench_home):
+def test_clean_spares_a_cache_that_is_not_its_own(tmp_path, own_cache, workbench_home):
     plant(workbench_home, "cache/pip/wheel", "cache/vectors-1")
     plant(cache.cache_folder(), "entry")
     assert run(tmp_path, "clean").returncode == 0

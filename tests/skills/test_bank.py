@@ -48,7 +48,7 @@ def test_duplicates_merge_and_a_skill_that_misleads_sinks():
     assert found("quince", bug_class="odd") == []
 
 
-def test_a_teams_folder_is_read_with_its_hand_edits(tmp_path, workbench_home):
+def test_a_teams_folder_is_read_with_its_hand_edits(tmp_path, own_cache, workbench_home):
     keep("ours", "quince", folder=tmp_path / TEAM)
     (tmp_path / TEAM / "corrections/broken.md").write_text("no front matter")
     assert found("quince", tmp_path) == ["ours"]

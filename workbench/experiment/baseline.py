@@ -55,9 +55,8 @@ class Baseline:
 
     def quick_runs(self, inputs: Sequence[bytes]) -> list[Run]:
         """Each input is run once."""
-        self.remember(
-            self.program.run_all(self.quick(data) for data in dict.fromkeys(inputs) if data not in self._quick)
-        )
+        missing = [data for data in dict.fromkeys(inputs) if data not in self._quick]
+        self.remember(self.program.run_all(map(self.quick, missing)))
         return [self._quick[data] for data in inputs]
 
     def runs(self, inputs: Sequence[bytes]) -> list[Run]:

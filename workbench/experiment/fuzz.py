@@ -112,9 +112,8 @@ class Search:
 
     def seed(self, inputs: Sequence[bytes], *, favoured: int = 0, runs_of: RunsOf | None = None) -> list[Run]:
         """Run inputs and take them as parents. The first `favoured` are also searched systematically."""
-        hinted = self._program.run_all(
-            replace(self._request, data=data, comparisons=True) for data in inputs[:HINTED_SEEDS]
-        )
+        requests = (replace(self._request, data=data, comparisons=True) for data in inputs[:HINTED_SEEDS])
+        hinted = self._program.run_all(requests)
         runs = [*hinted, *(runs_of or self._runs_of)(inputs[HINTED_SEEDS:])]
         for run in reversed(hinted):
             self._mutator.add_comparisons(run.reply.operands())

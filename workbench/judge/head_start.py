@@ -9,9 +9,10 @@ from workbench.judge.native import other_sanitizer, release
 
 
 def begin_builds(subject: Subject, diff: bytes) -> None:
-    """What the build gate needs."""
+    """For a patch that is known before the evidence is."""
     subject.begin(("built", diff), partial(subject.builds.built, subject.sources.changes(diff)))
     release.begin_compiles(subject, diff)
+    tests.begin_unpatched(subject)
 
 
 def begin_later_gates(subject: Subject, change: Change, diff: bytes) -> None:

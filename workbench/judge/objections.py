@@ -78,7 +78,9 @@ def is_at_trigger(check: PatchCheck, fault: Failure) -> bool:
 
 
 def described(check: PatchCheck, fault: Failure) -> str:
-    """No run can show that a loop is endless, so the limit is said."""
+    """A leak starts in an allocator, so its callers are said. No run shows that a loop is endless, so the limit is."""
+    if fault.leaked and (callers := fault.own_frames[1:ALLOCATING_FRAMES]):
+        return f"{fault.headline}, called from {', '.join(f'{one.function} ({one.place})' for one in callers)}"
     if fault.kind != "hang":
         return fault.headline
     return f"{fault.headline}: no end within the --timeout of {check.subject.builds.bench.timeout:g} s"

@@ -150,7 +150,6 @@ class Builder(ABC):
     def _note_used(self, tree: Path, names: Sequence[str]) -> None:
         if is_inside(tree, _USED):
             answers = read_inside(tree, _USED)
-            self._used[threading.get_ident()].update(
-                name for name, answer in zip(names, answers, strict=False) if answer == ord("y")
-            )
+            used = self._used[threading.get_ident()]
+            used.update(name for name, answer in zip(names, answers, strict=False) if answer == ord("y"))
             put(tree, _USED, None)

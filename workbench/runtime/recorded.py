@@ -17,7 +17,7 @@ from workbench.runtime.sandbox import Finished, Mount
 
 # Installing or upgrading a package changes at least one of these.
 _SYSTEM = tuple(map(Path, ("/etc/ld.so.cache", "/usr/bin", "/usr/include", "/usr/local/bin", "/usr/local/include")))
-Stamps = dict[str, tuple[int, int, int]]  # by name: the inode, the time of the last change, and the mode
+Stamps = dict[str, tuple[int, int]]  # by name: the inode, and the time of the last change
 
 
 class Record(msgspec.Struct, frozen=True):
@@ -128,14 +128,12 @@ def _path(folders: Sequence[Path], name: str) -> Path:
 
 
 def _stamps(folders: Sequence[Path]) -> Stamps:
+    return {f"{number}/{name}": _stamp(found) for number, one in enumerate(folders) for name, found in _entries(one)}
+
+
+def _stamp(found: os.stat_result) -> tuple[int, int]:
     """A folder stays the same whatever is put in it."""
-    return {
-        f"{number}/{name}": (0, 0, 0)
-        if stat.S_ISDIR(found.st_mode)
-        else (found.st_ino, found.st_ctime_ns, found.st_mode)
-        for number, folder in enumerate(folders)
-        for name, found in _entries(folder)
-    }
+    return (0, 0) if stat.S_ISDIR(found.st_mode) else (found.st_ino, found.st_ctime_ns)
 
 
 def _entries(root: Path) -> Iterator[tuple[str, os.stat_result]]:

@@ -72,9 +72,8 @@ def _compile(subject: Subject, change: Change, diff: bytes, file: str) -> tuple[
     """The changed functions of one file, as they are under `diff`. With a key that says what the result depends on."""
     names = frozenset(function.name for function in change.functions)
     source = subject.sources.code(diff).source(file)
-    return ("optimised", diff, file, names), partial(
-        optimised, subject.builds, subject.sources.changes(diff), source, names
-    )
+    work = partial(optimised, subject.builds, subject.sources.changes(diff), source, names)
+    return ("optimised", diff, file, names), work
 
 
 def _optimised(check: PatchCheck, diff: bytes, file: str) -> Optimised:

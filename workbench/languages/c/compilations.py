@@ -29,8 +29,8 @@ class Compilation:
         argv = [word for word in self.argv if not word.startswith("-fsanitize")]
         if not warnings:
             argv = [word for word in argv if not _is_warning(word)]
-        words = ['"$root"'.join(map(shlex.quote, word.split(root))) for word in (self.cwd, *argv, *flags, self.source)]
-        return f"root=$PWD && cd {words[0]} && {' '.join(words[1:])}"
+        folder, *words = (_rooted(word, root) for word in (self.cwd, *argv, *flags, self.source))
+        return f"root=$PWD && cd {folder} && {' '.join(words)}"
 
 
 def recorded(folder: Path, workspace: Workspace, root: str) -> dict[str, Compilation]:
@@ -66,6 +66,12 @@ def includers(workspace: Workspace, file: str, sources: Mapping[str, Compilation
         return -len(switched_on), included[name].isdisjoint(own_names), name
 
     return sorted(found.intersection(sources), key=rank)
+
+
+def _rooted(word: str, root: str) -> str:
+    """For the shell, with the variable `root` in place of that folder, where a path starts with it."""
+    found = re.fullmatch(rf"(?s)(|-[\w-]+=?){re.escape(root)}(/.*|)", word)
+    return f'{found[1]}"$root"{shlex.quote(found[2])}' if found else shlex.quote(word)
 
 
 def _is_warning(word: str) -> bool:

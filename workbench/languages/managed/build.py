@@ -164,9 +164,7 @@ class ManagedBuilder(Builder):
         folder = self._tools.source
         self._cache.source.mkdir(exist_ok=True)
         shutil.copytree(RUNNER, folder, dirs_exist_ok=True)
-        shutil.copytree(
-            self.agent, folder / "workbench_agent", ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True
-        )
+        shutil.copytree(self.agent, folder / "workbench_agent", dirs_exist_ok=True)
         cc = shlex.quote(self._programs["cc"])
         line = f"{cc} -O1 -w runner.c -o runner & {cc} -w opened.c -o opened && "
         line += f"(cd workbench_agent && {self.agent_build}) && wait $!"

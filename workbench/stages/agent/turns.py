@@ -42,7 +42,7 @@ def due(state: State) -> Work | None:
 
 
 def _can_begin_before_the_build(state: State) -> bool:
-    """From the report and the code. Only where the engineer gave every command, so that the request is seldom wasted."""
+    """From the report and the code. Only where no command is a guess, so that the request is seldom wasted."""
     job = state.job
     is_stated = bool(job.build and job.run) and job.input is not None and not (job.foreign_lines or job.other_runs)
     has_frames = state.reported is not None and bool(state.reported.own_frames)

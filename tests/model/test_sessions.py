@@ -207,3 +207,18 @@ def test_with_a_report_and_all_commands_the_model_thinks_while_the_tree_builds(s
     [prompt] = server.prompts("repair")
     assert COPY in prompt and "far-too-long" in prompt
     assert patch.proposer == "model"
+
+
+def test_a_failing_input_that_the_challenger_holds_valid_must_not_be_refused(server):
+    def verdict(conclusion):
+        server.script["challenge"] = [call("attack", inputs=["a-valid-long-name"]), conclusion]
+        source = Path(NAMES.src, "names.c").read_bytes()
+        refusing = source.replace(COPY.encode(), f"if ({RIGHT})\n        return -1;\n    {COPY}".encode())
+        return finished(replace(NAMES, patch=make_diff({"names.c": (source, refusing)}))).patches[0]
+
+    def holds_it(request):
+        return call("conclude", runs=[int(re.search(r"run (\d+)", request["messages"][-1]["content"])[1])])
+
+    rejection = verdict(holds_it).rejection
+    assert (rejection.witness.input, "held to be valid" in rejection.reason) == (b"a-valid-long-name", True)
+    assert verdict(call("conclude")).status == "accepted"

@@ -10,6 +10,7 @@ from workbench.facts.gates import Gate
 from workbench.judge.dropped_work import gets_past, handling_of
 from workbench.judge.objections import REPEATS, described, first_rejection, is_at_trigger, objection
 from workbench.judge.patch_check import PatchCheck
+from workbench.judge.vouched import vouched_inputs
 from workbench.runtime.run import WRONG_RESULT, Run
 
 REPORTED, UNSEEN = "reported input", "unseen failing variants"
@@ -42,7 +43,7 @@ def unseen_failing_variants(check: PatchCheck) -> Gate:
     unseen = [one.data for one in variants if one.held_out]
     runs = check.runs_in_time(UNSEEN, list(dict.fromkeys([*told, *unseen, *check.evidence.inputs("fails")])))
     rejection = first_rejection(check, UNSEEN, runs, "A variant of the reported input ends in")
-    if gate := rejection or _moved_failure(check, runs) or _hidden_read(check, runs):
+    if gate := rejection or vouched_inputs(check, UNSEEN) or _moved_failure(check, runs) or _hidden_read(check, runs):
         return gate
     cured = len({one.data for one in runs if not one.failure}.intersection(unseen))
     check.count(unseen=cured, reached=sum(map(check.reaches_patch, runs)))

@@ -10,6 +10,7 @@ from workbench.errors import BadInput
 from workbench.experiment.lab import Lab
 from workbench.experiment.subject import Subject
 from workbench.facts.state import State
+from workbench.judge.vouched import VOUCHED
 from workbench.model import tools
 from workbench.runtime.run import Run
 from workbench.stages.agent import briefing
@@ -20,7 +21,6 @@ from workbench.stages.values import subject_of
 from workbench.wording import counted
 
 ORIGIN = "challenger"
-VALID = "offered as valid"
 REQUESTS = 5
 ROOM_SHARE = 0.75  # of an opening; the patch takes the rest
 SHOWN_RUNS = 24
@@ -28,6 +28,7 @@ OUTPUT_CHARACTERS = 240
 INPUT_CHARACTERS = 160
 STILL_FAILS = "STILL FAILS"
 CHANGES = "CHANGES"
+REFUSES = "REFUSES"
 
 
 def conversation(diff: bytes) -> Conversation:
@@ -109,13 +110,14 @@ def _shown(state: State, harm: str, old: Run, new: Run) -> str:
 
 def _conclude(diff: bytes, state: State, lab: Lab, call: tools.Conclude) -> Done:
     """It may vouch for an input, or take back one of its own. What an input does is for the runs to say."""
-    suspects = _suspects(diff, state, lab)
-    upheld = suspects.keys() & {number - 1 for number in call.runs}
+    harms = _harms(diff, state, lab)
+    suspects = {at: harm for at, harm in harms.items() if harm and harm != REFUSES}
+    upheld = {number - 1 for number in call.runs if harms.get(number - 1)}
     variants = []
     for at, variant in enumerate(state.contrast.variants):
         is_doubtful = at in suspects and (suspects[at] == CHANGES or _can_misuse(state))
-        if at in upheld and variant.outcome == "passes" and not variant.is_valid:
-            variants.append(replace(variant, origin=VALID))
+        if at in upheld and variant.origin not in ("corpus", "engineer", "reported", "minimised"):
+            variants.append(replace(variant, origin=VOUCHED))
         elif at in upheld or not (is_doubtful and variant.origin == ORIGIN):
             variants.append(variant)
     state = replace(state, contrast=replace(state.contrast, variants=tuple(variants)))
@@ -123,12 +125,16 @@ def _conclude(diff: bytes, state: State, lab: Lab, call: tools.Conclude) -> Done
     return Done(state, "Concluded.", outcome if upheld else "The challenger found nothing against it.", ends=True)
 
 
-def _suspects(diff: bytes, state: State, lab: Lab) -> dict[int, str]:
+def _harms(diff: bytes, state: State, lab: Lab) -> dict[int, str]:
     """The harm in each variant that the challenger has written or been shown, by the variant's index."""
     subject = subject_of(state, lab)
     results = "\n".join(call.result or "" for one in conversation(diff).exchanges(state) for call in one.calls)
     variants = enumerate(state.contrast.variants)
     inputs = {at: one.data for at, one in variants if one.origin == ORIGIN or f" run {at + 1} (" in results}
     pairs = subject.baseline.before(runs_under(state, lab, diff, list(inputs.values())))
-    harms = {at: _harm(subject, *pair) for at, pair in zip(inputs, pairs, strict=True)}
-    return {at: harm for at, harm in harms.items() if harm}
+    return {at: _harm(subject, *pair) or _refusal(subject, *pair) for at, pair in zip(inputs, pairs, strict=True)}
+
+
+def _refusal(subject: Subject, old: Run, new: Run) -> str:
+    """No harm in itself, since most inputs that fail are bad ones."""
+    return REFUSES if subject.bug.sibling(old) and not subject.baseline.is_ordinary(new) else ""

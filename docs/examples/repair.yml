@@ -9,6 +9,7 @@ on:
         required: true
 
 permissions:
+  actions: read # the upload needs it in a private repository
   contents: read
   security-events: write
 
@@ -32,11 +33,16 @@ jobs:
           CRASH: ${{ inputs.crash }}
         run: workbench repair --src . --input "$CRASH" --out "$RUNNER_TEMP/fix"
       - name: Show the report
+        id: report
         if: ${{ !cancelled() }}
-        run: cat "$RUNNER_TEMP/fix/report.md" >> "$GITHUB_STEP_SUMMARY"
+        run: |
+          cat "$RUNNER_TEMP/fix/report.md" >> "$GITHUB_STEP_SUMMARY"
+          echo "alerts=$(jq '.runs[0].results | length' "$RUNNER_TEMP/fix/result.sarif")" >> "$GITHUB_OUTPUT"
+      # An upload closes the alerts of its category that it lacks. So each crash has its own, and none is empty.
       - uses: github/codeql-action/upload-sarif@v4
-        if: ${{ !cancelled() }}
+        if: ${{ !cancelled() && steps.report.outputs.alerts > 0 }}
         with:
+          category: workbench/${{ inputs.crash }}
           sarif_file: ${{ runner.temp }}/fix/result.sarif
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}

@@ -1,5 +1,6 @@
 """Sort a fuzzer's crashes: first by their signature, then by the patch that cures them."""
 
+import re
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -22,7 +23,9 @@ from workbench_sessions.session import Session
 
 FILES = 100_000
 AT_ONCE = 200  # inputs in memory
-_LIBFUZZER = ("crash-", "leak-", "timeout-", "oom-")
+_AFL_FOLDERS = ("crashes", "hangs", "crashes.*", "hangs.*")  # a resumed AFL++ moves the earlier ones to NAME.DATE
+_NAMED_CRASH = re.compile(r"(crash|leak|timeout|oom)-|SIG\w+\.PC\.")  # by libFuzzer, Atheris, Jazzer or honggfuzz
+_FUZZERS_OWN = re.compile(r"README\.txt|HONGGFUZZ\.REPORT\.TXT|HF\.sanitizer\.log.*|.*\.honggfuzz\.cov")
 
 
 @dataclass
@@ -40,25 +43,23 @@ class Inbox:
 
 
 def crash_files(folder: Path) -> list[Path]:
-    """AFL++ keeps them in `crashes` and `hangs`, and libFuzzer beside its corpus, by name. Else every file counts."""
+    """The smallest first."""
     if not folder.is_dir():
         raise BadInput(f"{folder} is not a folder.", "Name the fuzzer's output folder.")
-    afl = [
-        path for pattern in ("", "*/") for name in ("crashes", "hangs") for path in folder.glob(f"{pattern}{name}/id*")
-    ]
-    own = [] if any(folder.glob("**/fuzzer_stats")) else list(folder.glob("[!.]*"))
-    found = (
-        afl
-        or [path for path in own if path.name.startswith(_LIBFUZZER)]
-        or [path for path in own if path.name != "README.txt"]
-    )
-    files = sorted(
-        (path for path in found if path.is_file() and not path.is_symlink()),
-        key=lambda path: (path.stat().st_size, path),
-    )
+    plain = (path for path in _saved_in(folder) if path.is_file() and not path.is_symlink())
+    files = sorted(plain, key=lambda path: (path.stat().st_size, path))
     if not 0 < len(files) <= FILES:
         raise BadInput(f"{folder} holds {len(files):,} crash files.", f"Triage takes from 1 to {FILES:,}.")
     return files
+
+
+def _saved_in(folder: Path) -> list[Path]:
+    """AFL++ keeps crashes in folders of their own, and others beside their corpus, by name. Else all files count."""
+    afl = [path for above in ("", "*/") for name in _AFL_FOLDERS for path in folder.glob(f"{above}{name}/id*")]
+    if afl or any(folder.glob("**/fuzzer_stats")):
+        return afl
+    files = [path for path in folder.glob("[!.]*") if not _FUZZERS_OWN.fullmatch(path.name)]
+    return [path for path in files if _NAMED_CRASH.match(path.name)] or files
 
 
 def by_signature(job: Job, snapshot: Snapshot, files: list[Path]) -> Inbox:

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.cli.conftest import run
+from tests.toolchains.trees import lay
 from workbench.errors import BadInput
 from workbench_sessions.triage import crash_files
 
@@ -34,3 +35,14 @@ def test_only_afls_crashes_and_hangs_are_taken(tmp_path):
         crash_files(tmp_path / "default")
     (crash := tmp_path / "default/crashes/id:000000,sig:06,src:000000").write_text("x")
     assert crash_files(tmp_path) == crash_files(tmp_path / "default") == crash_files(crash.parent) == [crash]
+    (earlier := tmp_path / "default/crashes.2024-05-01-10:00:00").mkdir()
+    (earlier / crash.name).write_text("xx")
+    assert crash_files(tmp_path) == [crash, earlier / crash.name]
+
+
+def test_only_honggfuzzs_crashes_are_taken(tmp_path):
+    lay(tmp_path, dict.fromkeys(["HONGGFUZZ.REPORT.TXT", "HF.sanitizer.log.7", "0a1b.00000004.honggfuzz.cov"], "x"))
+    with pytest.raises(BadInput, match="holds 0 crash files"):
+        crash_files(tmp_path)
+    crash = "SIGSEGV.PC.55d1.STACK.1c2f.CODE.1.ADDR.0.INSTR.mov____(%rax),%edx.fuzz"
+    assert crash_files(lay(tmp_path, {crash: "x", "seed": "x"})) == [tmp_path / crash]

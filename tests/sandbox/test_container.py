@@ -1,8 +1,11 @@
 """What a container must do beyond the contract."""
 
+import socket
 import subprocess
 import sys
+import time
 from contextlib import closing
+from http.client import HTTPResponse
 from pathlib import Path
 
 import docker
@@ -12,6 +15,7 @@ from tests.support import contents, eventually
 from workbench.demos import list_demos
 from workbench.errors import BadInput
 from workbench.runtime.sandbox import Mount, open_sandbox
+from workbench.runtime.sandbox.container import engine
 
 
 @pytest.mark.services
@@ -82,3 +86,29 @@ def test_a_missing_engine_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("DOCKER_HOST", f"unix://{Path(tmp_path, 'absent')}")
     with pytest.raises(BadInput, match="DOCKER_HOST"):
         open_sandbox("docker", "any")
+
+
+@pytest.mark.services
+def test_output_that_comes_with_the_headers_is_not_lost(docker_image, monkeypatch):
+    begin = HTTPResponse.begin
+
+    def late(response):
+        time.sleep(0.7)  # by now, a command that does not wait has printed
+        begin(response)
+
+    with closing(engine.Engine(docker_image)) as container:
+        monkeypatch.setattr(HTTPResponse, "begin", late)
+        command = container.start(["echo", "first"])
+        with command.stdin, command.stdout:
+            assert (command.stdout.read(), command.wait()) == (b"first\n", 0)
+
+
+def test_a_silence_is_waited_out_only_while_the_engine_vouches_for_it(monkeypatch):
+    monkeypatch.setattr(engine, "ANSWER_SECONDS", 0.01)
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        stream = engine._Stream(ours)
+        with pytest.raises(TimeoutError):
+            stream.read()
+        stream.is_worth_waiting = lambda: bool(theirs.send(b"\1\0\0\0\0\0\0\4late"))
+        assert stream.read() == b"late"

@@ -6,6 +6,8 @@ Each row is read without its answer: the fields that hold the real fix are not a
 import json
 import re
 import shlex
+import shutil
+import subprocess
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -17,11 +19,13 @@ from workbench.diffs import normalise, patched_files
 from workbench.errors import BadInput
 from workbench.facts.job import Job
 from workbench.project import configured_job
-from workbench.runtime.files import put, read_inside
+from workbench.runtime.files import put, read_inside, remove
 from workbench_sessions.batch.images import fetched
 
 SCRIPT = ".workbench-task.sh"
 TEST_SECONDS = 300  # a run is a whole test there
+GRADLE_HOME = ".gradle-home"  # in the tree, since Gradle writes to its cache, and the user's own may hold passwords
+_SETTING = re.compile(r"""(cd|export|unset|ulimit)\s.*|\w+=("[^"]*"|'[^']*'|\S*)""")
 
 
 class Row(msgspec.Struct):
@@ -34,21 +38,13 @@ class SecBench(Row):
     work_dir: str
     build_sh: str
     secb_sh: str
-    sanitizer_report: str
+    sanitizer_report: str | None = None
 
     def job(self, folder: Path, given: dict[str, Any]) -> Job:
         """The build is an OSS-Fuzz script, which expects the tree in $SRC and leaves its programs in $OUT."""
         image, name = f"hwiwonlee/secb.eval.x86_64.{self.instance_id}:patch", PurePosixPath(self.work_dir).name
         tree, cases = fetched(image, self.work_dir, folder), fetched(image, "/testcase", folder)
-        body = re.search(r"(?ms)^\s*repro\s*\(\)\s*\{\n(.*?)^\}", self.secb_sh.replace("\\\n", " "))
-        lines = [line.strip() for line in (body[1] if body else "").splitlines() if "/testcase/" in line]
-        line = next((line for line in reversed(lines) if not line.startswith(("#", "echo"))), "")
-        if not (case := re.search(r"""(["']?)/testcase/([^\s"']+)\1""", line)):
-            raise BadInput("The task's repro() names no file in /testcase.")
-        run = line.replace(case[0], "@@").replace(self.work_dir, ".")
-        run = re.sub(
-            r"(?<![\w.])/(out|work)\b|\$\{?(OUT|WORK)\b\}?", lambda one: f"./.{(one[1] or one[2]).lower()}", run
-        )
+        run, case = self._repro()
         start = (
             'export TREE="$PWD" SRC="$PWD/.src" OUT="$PWD/.out" WORK="$PWD/.work"\nmkdir -p "$SRC" "$OUT" "$WORK"\n'
             f'ln -sfn /src/* "$SRC"; ln -sfn .. "$SRC"/{shlex.quote(name)}\nset -eP\n'
@@ -56,18 +52,41 @@ class SecBench(Row):
         build = re.sub(r"(?<![\w.}])/(out|work)\b", lambda one: f"${one[1].upper()}", self.build_sh)
         build = re.sub(rf"(\$\{{?SRC\}}?|/src)/{re.escape(name)}(?![\w.-])", "$TREE", build)
         put(tree, SCRIPT, (start + build.replace(self.work_dir, "$TREE")).encode(errors="replace"))
-        fields = {"build": f"bash {SCRIPT}", "run": run, "input": read_inside(cases, case[2])}
-        return _job(tree, image, fields | {"input_name": PurePosixPath(case[2]).name}, given, self.sanitizer_report)
+        fields = {"build": f"bash {SCRIPT}", "run": run, "input": read_inside(cases, case)}
+        return _job(tree, image, fields | {"input_name": PurePosixPath(case).name}, given, self.sanitizer_report or "")
+
+    def _repro(self) -> tuple[str, str]:
+        """repro() as a run command, with the lines that set its folder and variables. And its file in /testcase."""
+        body = re.search(r"(?ms)^[ \t]*repro\s*\(\)\s*\{\n(.*?)^\}", self.secb_sh.replace("\\\n", " "))
+        lines = [line.strip() for line in (body[1] if body else "").splitlines()]
+        lines = [line for line in lines if not line.startswith(("#", "echo"))]
+        last = max((at for at, line in enumerate(lines) if "/testcase/" in line), default=0)
+        case = re.search(r"""(["']?)/testcase/([^\s"']+)\1""", "".join(lines[last : last + 1]))
+        if not case:
+            raise BadInput("The task's repro() names no file in /testcase.")
+        setting = [line for line in lines[:last] if _SETTING.fullmatch(line)]
+        run = "; ".join([*setting, lines[last].replace(case[0], "@@")])
+        root = "${TREE}" if setting else "."
+        run = re.sub(rf"{re.escape(self.work_dir)}(?![\w.-])", root, run)
+        run = re.sub(r"(?<![\w.}])/(out|work)\b", lambda one: f"{root}/.{one[1]}", run)
+        run = re.sub(r"\$\{?(OUT|WORK)\b\}?", lambda one: f"{root}/.{one[1].lower()}", run)
+        return f'TREE="$PWD"; {run}' if setting else run, case[2]
 
 
 class PatchEval(Row):
-    repo: str
-    image_url: str
+    """Its task files differ in how they name the image and the tree. Its harness goes by the CVE."""
+
+    cve_id: str
+    repo: str = ""
+    work_dir: str = ""
+    image_url: str | None = None
+    image_name: str = ""
 
     def job(self, folder: Path, given: dict[str, Any]) -> Job:
         """vul-run.sh applies the task's test and runs it. Here the test is applied once, beforehand."""
-        workspace = fetched(self.image_url, "/workspace", folder)
-        name = PurePosixPath(self.repo).name.removesuffix(".git")
+        image = self.image_url or self.image_name or f"ghcr.io/anonymous2578-data/{self.cve_id.lower()}:latest"
+        workspace = fetched(image, "/workspace", folder)
+        name = PurePosixPath(self.work_dir or self.repo).name.removesuffix(".git")
         tree = next((one for one in workspace.iterdir() if one.name.lower() == name.lower()), None)
         if not tree or tree.is_symlink():
             raise BadInput(f"{workspace} holds no tree named {name}.")
@@ -83,7 +102,7 @@ class PatchEval(Row):
         # The language is told from the run line, so that names the tool which the script uses.
         tool = re.search(rb"\b(pytest|python3?|go test|npm|npx|node|yarn)\b", read_inside(tree, SCRIPT))
         run = f"bash {SCRIPT} # {tool[0].decode() if tool else ''}"
-        return _job(tree, self.image_url, {"run": run, "input": b"", "timeout": TEST_SECONDS}, given)
+        return _job(tree, image, {"run": run, "input": b"", "timeout": TEST_SECONDS}, given)
 
 
 class Vul4J(Row):
@@ -91,15 +110,57 @@ class Vul4J(Row):
     compile_cmd: str
     test_cmd: str
     cmd_options: str = ""
+    compliance_level: int | str = ""
 
     def job(self, folder: Path, given: dict[str, Any]) -> Job:
         if not folder.is_dir():
             command = shlex.join(["vul4j", "checkout", "--id", self.vul_id, "-d", str(folder)])
             raise BadInput(f"There is no tree in {folder}.", f"Run `{command}`.")
-        build, run = (
-            f"{line.strip().rstrip(';')} {self.cmd_options} --offline" for line in (self.compile_cmd, self.test_cmd)
+        if given.get("sandbox") != "docker":
+            self._check_jdk()
+        build = self._offline(self.compile_cmd, folder)
+        run = self._offline(self.test_cmd, folder)
+        return _job(
+            _without_fix(folder), "", {"build": build, "run": run, "input": b"", "timeout": TEST_SECONDS}, given
         )
-        return _job(folder, "", {"build": build, "run": run, "input": b"", "timeout": TEST_SECONDS}, given)
+
+    def _check_jdk(self) -> None:
+        """Old projects build only with the JDK of their time. 8 is the oldest that the agent runs on."""
+        level = str(self.compliance_level)
+        if not level.isdecimal():
+            return
+        wanted = 8 if int(level) <= 8 else {11: 11}.get(int(level), 16)  # as Vul4J chooses
+        if _jdk_on_path() != wanted:
+            advice = "Put its bin first on PATH, and run the batch again: tasks that have a verdict are skipped."
+            raise BadInput(f"{self.vul_id} needs JDK {wanted}.", advice)
+
+    def _offline(self, command: str, folder: Path) -> str:
+        line = f"{command.strip().rstrip(';')} {self.cmd_options} --offline"
+        if "gradle" not in command:
+            return line
+        if not (cache := folder.absolute() / GRADLE_HOME).is_dir():
+            filling = f"GRADLE_USER_HOME={shlex.quote(str(cache))} vul4j compile -d {shlex.quote(str(folder))}"
+            raise BadInput(f"{folder} lacks Gradle's packages.", f"Run `{filling}`, and `vul4j test` likewise.")
+        return f'export GRADLE_USER_HOME="$PWD/{GRADLE_HOME}"; {line}'
+
+
+def _jdk_on_path() -> int | None:
+    if not shutil.which("javac"):
+        return None
+    said = subprocess.run(["javac", "-version"], cwd="/", capture_output=True, text=True)
+    found = re.search(r"javac (?:1\.)?(\d+)", said.stdout + said.stderr)
+    return int(found[1]) if found else None
+
+
+def _without_fix(checkout: Path) -> Path:
+    """A copy of it. The checkout has the real fix twice: in VUL4J/human_patch, and as a later commit."""
+    copy = checkout.parent / ".unfixed" / checkout.name
+    remove(copy)
+    try:
+        shutil.copytree(checkout, copy, symlinks=True, ignore=shutil.ignore_patterns("VUL4J", ".git"))
+    except OSError as error:
+        raise BadInput(f"{checkout} cannot be copied to {copy}.", "Check the disk.", str(error)) from error
+    return copy
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,8 @@ from workbench_sessions.batch.benchmarks import BENCHMARKS, Benchmark
 
 FORMAT_VERSION = 1
 MANIFEST_BYTES = 64 << 20
-_NAME = re.compile(r"\w[\w.+-]{0,99}(?<!\.json)(?<!\.jsonl)")
+NAME_CHARACTERS = 100
+_NAME = re.compile(rf"\w[\w.+-]{{0,{NAME_CHARACTERS - 1}}}(?<!\.json)(?<!\.jsonl)")
 
 
 class Crash(Config, forbid_unknown_fields=True):
@@ -73,8 +74,13 @@ def _own(text: str, path: Path, given: dict[str, Any]) -> list[Task]:
 
 
 def _task(crash: Crash, folder: Path, given: dict[str, Any]) -> Task:
-    name = crash.name or Path(crash.input or crash.report).stem
+    name = crash.name or _named_after(crash.input or crash.report)
     return Task(name, partial(_job, crash, folder, given), Path(crash.input).name)
+
+
+def _named_after(file: str) -> str:
+    """A fuzzer's names have colons, commas and brackets, and can be long."""
+    return re.sub(r"[^\w.+-]+", "-", Path(file).stem).lstrip(".+-")[:NAME_CHARACTERS]
 
 
 def _job(crash: Crash, folder: Path, given: dict[str, Any]) -> Job:

@@ -8,7 +8,7 @@ import socket
 import struct
 import subprocess
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -43,7 +43,6 @@ class Engine:
                 variables = self._api.inspect_container(self._id)["Config"]["Env"] or ()
                 self.environment = {name: value for name, _, value in (one.partition("=") for one in variables)}
                 self._shell = _Stream(self._api.attach_socket(self._id, {"stdin": 1, "stdout": 1, "stream": 1}))
-                self._shell.socket.settimeout(ANSWER_SECONDS)
                 self._api.start(self._id)
             except BaseException:
                 self._remove()
@@ -54,7 +53,7 @@ class Engine:
         end = secrets.token_hex(8)
         answer = bytearray()
         with self._turn, _explained():
-            self._shell.socket.sendall(os.fsencode(f"{{ {line}\n}} </dev/null 2>/dev/null; printf {end}\n"))
+            self._shell.write(os.fsencode(f"{{ {line}\n}} </dev/null 2>/dev/null; printf {end}\n"))
             while not answer.endswith(end.encode()):
                 if not (chunk := self._shell.read()) or len(answer) > ANSWER_BYTES:
                     raise DockerException("the container has ended")
@@ -63,7 +62,8 @@ class Engine:
 
     def start(self, argv: Sequence[str], user: str = NOBODY) -> "Command":
         with _explained():
-            told = ["sh", "-c", 'echo $$; exec "$@" 2>&1', "sh", *argv]
+            # It says nothing until it is told to: the client's HTTP buffer swallows what comes with the headers.
+            told = ["sh", "-c", 'read -r _; echo $$; exec "$@" 2>&1', "sh", *argv]
             name = self._api.exec_create(self._id, told, stdin=True, user=user, workdir="/")["Id"]
             return Command(self._api, name, _Stream(self._api.exec_start(name, socket=True)))
 
@@ -136,14 +136,12 @@ class Command:
         self._stream = stream
         self._status = -signal.SIGKILL.value
         self._ended = threading.Event()
-        said = b""
-        while b"\n" not in said and (chunk := stream.read()):
-            said += chunk
-        pid, _, rest = said.partition(b"\n")
-        if not pid.isdigit():
+        try:
+            self.pid, rest = _greeted(stream)
+        except BaseException:
             stream.close()
-            raise DockerException(f"a command did not start: {said.decode(errors='replace')}")
-        self.pid = int(pid)
+            raise
+        stream.is_worth_waiting = lambda: bool(api.exec_inspect(name)["Running"])
         to_read, to_write = os.pipe()
         from_read, from_write = os.pipe()
         self.stdin: IO[bytes] | None = os.fdopen(to_write, "wb", 0)
@@ -160,9 +158,9 @@ class Command:
         return self._status
 
     def _send(self, pipe: int) -> None:
-        with contextlib.suppress(OSError), os.fdopen(pipe, "rb", 0) as source:
+        with contextlib.suppress(DockerException, OSError), os.fdopen(pipe, "rb", 0) as source:
             while chunk := source.read(1 << 16):
-                self._stream.socket.sendall(chunk)
+                self._stream.write(chunk)
             self._stream.socket.shutdown(socket.SHUT_WR)
 
     def _receive(self, pipe: int, first: bytes) -> None:
@@ -181,11 +179,30 @@ class Command:
             self._ended.set()
 
 
+def _greeted(stream: "_Stream") -> tuple[int, bytes]:
+    """Let the command begin. Gives its process id, and the output that came with that."""
+    stream.write(b"\n")
+    said = b""
+    while b"\n" not in said and (chunk := stream.read()):
+        said += chunk
+    pid, _, rest = said.partition(b"\n")
+    if not pid.isdigit():
+        raise DockerException(f"a command did not start: {said.decode(errors='replace')}")
+    return int(pid), rest
+
+
 class _Stream:
+    """A command may be quiet for long, and a stalled engine for ever. After each silence, the engine is asked."""
+
     def __init__(self, opened: Any) -> None:
         self._opened = opened  # it holds the HTTP response, and the socket closes with that
         self.socket: socket.socket = getattr(opened, "_sock", opened)
-        self.socket.settimeout(None)
+        self.socket.settimeout(ANSWER_SECONDS)
+        self.is_worth_waiting: Callable[[], bool] = lambda: False
+
+    def write(self, data: bytes) -> None:
+        while data:
+            data = data[self._patiently(self.socket.send, data) :]
 
     def read(self) -> bytes:
         """One frame, or nothing at the end."""
@@ -201,9 +218,17 @@ class _Stream:
 
     def _exactly(self, size: int) -> bytes:
         data = bytearray()
-        while len(data) < size and (chunk := self.socket.recv(size - len(data))):
+        while len(data) < size and (chunk := self._patiently(self.socket.recv, size - len(data))):
             data += chunk
         return bytes(data)
+
+    def _patiently(self, transfer: Callable[[Any], Any], what: bytes | int) -> Any:
+        while True:
+            try:
+                return transfer(what)
+            except TimeoutError:
+                if not self.is_worth_waiting():
+                    raise
 
 
 @contextlib.contextmanager

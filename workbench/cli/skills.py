@@ -75,7 +75,7 @@ def scan(arguments: Namespace) -> int:
         say(f"{tree / suspect.place.file}:{suspect.place.line}: warning: {in_words(suspect)}")
     say(f"{counted(len(found), 'suspect')}. Nothing was built or run.", sys.stderr)
     if arguments.sarif:
-        owned.write_file(arguments.sarif, suspects_as_sarif(found))
+        owned.write_file(arguments.sarif, suspects_as_sarif(found, tree.resolve()))
     return 0
 
 

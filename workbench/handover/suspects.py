@@ -2,20 +2,21 @@
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
 
 from workbench.handover.sarif import SCHEMA, Json, location, message
 from workbench.skills.record import Skill
 from workbench.skills.scan import Suspect
 
 
-def suspects_as_sarif(suspects: Sequence[Suspect]) -> bytes:
+def suspects_as_sarif(suspects: Sequence[Suspect], root: Path) -> bytes:
     rules = {one.skill.name: _rule(one.skill) for one in suspects}
     results = [
         {
             "ruleId": one.skill.name,
             "level": "warning",
             "message": message(in_words(one)),
-            "locations": [location(one.place)],
+            "locations": [location(one.place, root)],
         }
         for one in suspects
     ]

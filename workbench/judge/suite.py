@@ -16,6 +16,7 @@ from workbench.runtime.sandbox import Finished
 
 REPORT_BYTES = 16 << 20
 GUESSED_SECONDS = 30  # nobody asked for these tests, so nobody should wait long for them
+LINE_CHARACTERS = 500  # that are read of a line of the tests' output
 TIMED_OUT = 124
 KILLED = 126  # and above, from the shell: it could not start a program, or a signal ended one
 # Runners that write JUnit XML only when asked. Maven, Gradle and Meson always do.
@@ -58,8 +59,9 @@ def run_suite(builds: Builds, program: Program, lent: Collection[str]) -> SuiteR
         finished = builds.builder.shell(line, tree, _ASKING)
         listed = [result for path, _ in _reports(tree) - old for result in _junit_results(path)]
     bench.clock.check()
-    listed = listed or list(_tap_results(finished.text))
-    results = listed or list(_plain_results(finished.text))
+    output = "\n".join(line[:LINE_CHARACTERS] for line in finished.text.split("\n") if line.strip())
+    listed = listed or list(_tap_results(output))
+    results = listed or list(_plain_results(output))
     failing = frozenset(name for name, passed in results if not passed)
     return SuiteRun(finished, frozenset(name for name, _ in results) - failing, failing, bool(listed))
 

@@ -11,12 +11,13 @@ from workbench.runtime.files import remove
 
 # A file, since NFS keeps a lock on a folder to one host. It also marks the folder as the workbench's.
 LOCK = ".workbench-lock"
+PREFIX = "tmp.wb."  # marks one whose workbench was killed before it had made the lock, or after it had removed that
 
 
 class Scratch:
     def __init__(self) -> None:
         with swept_scratch() as scratch:
-            self.folder = Path(tempfile.mkdtemp(dir=scratch))
+            self.folder = Path(tempfile.mkdtemp(dir=scratch, prefix=PREFIX))
             self._lock = (self.folder / LOCK).open("w")
             fcntl.flock(self._lock, fcntl.LOCK_EX)
 
@@ -36,6 +37,9 @@ def swept_scratch() -> Iterator[Path]:
         for lock in scratch.glob(f"*/{LOCK}"):
             if not _is_held(lock):
                 remove(lock.parent)
+        for folder in scratch.glob(f"{PREFIX}*"):
+            if not (folder / LOCK).exists():
+                remove(folder)
         yield scratch
 
 

@@ -77,7 +77,8 @@ class JavaBuilder(ManagedBuilder):
         path = [f"{self.tools}/workbench_agent/agent.jar", *dict.fromkeys(self._built_sources.values()), *self._jars]
         listed = self._kept("sources", "\n".join(f'"{one}"' for one in files.values()).encode(errors="surrogateescape"))
         options = ["-g", "-nowarn", "-proc:none", "-implicit:none", "-encoding", encoding[1] if encoding else "UTF-8"]
-        return folder, self.shell(shlex.join(["javac", *options, "-cp", ":".join(path), "-d", folder, f"@{listed}"]))
+        line = shlex.join(["javac", *options, "-cp", ":".join(path), "-d", folder, f"@{listed}"])
+        return folder, self.shell(f"mkdir -p {folder} && {line}")  # JDK 8 does not make it
 
     @cached_property
     def _built_sources(self) -> dict[str, str]:

@@ -4,6 +4,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 SERVICES = $(VENV)/services
 LESSONS = sessions/workbench_sessions/workshop/lessons
+TOOLCHAINS = python-3.9 python-3.14 nodejs-18 nodejs-26 go-1.18 go-1.26 openjdk-8 openjdk-25
 
 RUN_PACKAGES = gcc libc6-dev make gdb bubblewrap binutils git
 TEST_PACKAGES = $(RUN_PACKAGES) g++ clang libclang-rt-dev llvm cmake meson autoconf automake tmux chromium python3 \
@@ -24,11 +25,20 @@ samples: $(VENV)/test.stamp
 	$(BIN)/python -m scripts.samples
 	set -e; for lesson in $$(ls $(LESSONS)); do $(BIN)/workbench learn check $$lesson; done
 
-# Against a container engine, a llama.cpp server, an embedding model and actionlint.
-# It needs root and micromamba, and downloads about 400 MB.
-test-services: $(VENV)/test.stamp $(SERVICES)/llama/bin/llama-server $(SERVICES)/model.gguf $(SERVICES)/actionlint
-	@PYTHON=$(PYTHON) sh scripts/system-packages.sh podman runc
+# Against a container engine, a llama.cpp server, an embedding model, actionlint, AFL++, Atheris, and the oldest and
+# newest toolchains. It needs root and micromamba, and several GB of disk.
+test-services: $(VENV)/test.stamp $(SERVICES)/llama/bin/llama-server $(SERVICES)/model.gguf $(SERVICES)/actionlint \
+		$(SERVICES)/atheris $(addprefix $(SERVICES)/,$(TOOLCHAINS))
+	@PYTHON=$(PYTHON) sh scripts/system-packages.sh podman runc afl++
 	WORKBENCH_SERVICES=$(abspath $(SERVICES)) $(BIN)/pytest -m services
+
+# conda-forge's `go` brings a C compiler of its own, and `go-nocgo` does not.
+$(addprefix $(SERVICES)/,$(TOOLCHAINS)):
+	micromamba create --quiet --yes --prefix $(abspath $@) --channel conda-forge $(subst go=,go-nocgo=,$(subst -,=,$(@F)))
+
+$(SERVICES)/atheris:
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet --disable-pip-version-check atheris==3.0.0 || { rm -r $@; exit 1; }
 
 $(SERVICES)/actionlint:
 	micromamba create --quiet --yes --prefix $(abspath $@) --channel conda-forge actionlint
@@ -52,7 +62,9 @@ lint: $(VENV)/test.stamp
 	$(BIN)/lint-imports
 
 bench: $(VENV)/test.stamp
-	set -e; for script in bench/*.py; do echo "== $$script"; $(BIN)/python $$script; done
+	@PYTHON=$(PYTHON) sh scripts/system-packages.sh afl++
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[bench]'
+	failed=0; for script in bench/*.py; do echo "== $$script"; $(BIN)/python $$script || failed=1; done; exit $$failed
 
 screenshot: $(VENV)/run.stamp
 	$(BIN)/python scripts/screenshot.py
@@ -62,7 +74,7 @@ fuzz: $(VENV)/test.stamp
 	$(BIN)/pytest -m hypothesis --hypothesis-profile=fuzz
 
 kills: $(VENV)/test.stamp
-	$(BIN)/python -m scripts.kills 200
+	$(BIN)/python -m scripts.kills 1000
 
 run-packages:
 	@PYTHON=$(PYTHON) sh scripts/system-packages.sh $(RUN_PACKAGES)

@@ -1,101 +1,91 @@
-"""Kill a working session at random moments, and check that nothing acknowledged is lost and nothing is left running.
+"""Kill the workbench at random moments. Nothing acknowledged may be lost, and nothing may be left running.
 
     python -m scripts.kills [COUNT] [SEED]
 
-A child steps, approves, corrects, undoes and writes notes on the first demo, and prints a line after each has returned.
+A child does one of four kinds of work on a tiny program, and sends word after each part has returned. Children are
+forked with their imports done and start from prepared sessions, so that a kill costs a fraction of a second.
 """
 
 import contextlib
+import multiprocessing
 import os
 import random
-import subprocess
+import signal
 import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Callable
+from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any
 
-from msgspec.structs import replace
-
-from workbench.demos import list_demos
-from workbench.facts.corrections import AddInput
+from scripts.killed_work import Agent, Applying, Say, Searching, Steering, Work
+from tests.support import eventually, processes_with
 from workbench.home import home
 from workbench.runtime.scratch import swept_scratch
-from workbench_sessions.journal import Pin
-from workbench_sessions.session import Session
 
-MOST_ACKNOWLEDGED, MOST_SECONDS = 8, 0.5  # before a kill
-PATIENCE = 15
-
-
-def work(path: Path, seed: str) -> None:
-    chance, session = random.Random(seed), Session.open(path)
-    while not (state := session.state).finished:
-        roll = chance.random()
-        if roll < 0.1:
-            session.approve(state.stage)
-        elif roll < 0.2:
-            session.note("", state.stage, f"note {roll}", Pin())
-        elif roll < 0.24:
-            session.undo()
-        elif roll < 0.26 and state.contrast.variants:
-            session.correct(AddInput(data=b"a=%d" % chance.randrange(100)))
-        else:
-            session.step()
-        print(len(session.entries), repr(session.entries[-1].time), flush=True)
-    session.close()
+# Out of ten kills. The dearer a kind is to start, the fewer it gets.
+SHARES: dict[type[Work], int] = {Steering: 2, Agent: 3, Applying: 4, Searching: 1}
+_FORKING = multiprocessing.get_context("forkserver")
+_FORKING.set_forkserver_preload(["scripts.killed_work", "workbench.stages.step", "workbench.stages.correct", "openai"])
 
 
-def kill_one(path: Path, chance: random.Random) -> tuple[bool, Session]:
-    """Whether the kill found it still at work, and the session as it then opens."""
-    line = [sys.executable, "-m", "scripts.kills", "work", str(path), str(chance.random())]
-    with subprocess.Popen(line, cwd=Path(__file__).parents[1], stdout=subprocess.PIPE, text=True) as child:
-        assert child.stdout
-        said = [child.stdout.readline() for _ in range(chance.randint(1, MOST_ACKNOWLEDGED))]
-        time.sleep(MOST_SECONDS * chance.random() ** 3)
-        child.kill()
-        said += child.stdout.readlines()
-    assert child.returncode in (0, -9), "the session failed by itself"
-    with contextlib.closing(Session.open(path)) as session:
-        for count, when in (line.split() for line in said if line.endswith("\n")):
-            assert repr(session.entries[int(count) - 1].time) == when, "an acknowledged entry is lost"
-    deadline = time.monotonic() + PATIENCE
-    while left := _running():
-        assert time.monotonic() < deadline, f"still running: {left}"
-        time.sleep(0.05)
-    return child.returncode != 0, session
-
-
-def kill_many(count: int, seed: int) -> Counter[str]:
-    """The kills by the stage that they fell in, and the repairs that came through them."""
-    chance, seen, path = random.Random(seed), Counter[str](), None
-    while count:
-        if not path:
-            with contextlib.closing(Session.create(replace(list_demos()[0].job(), test=""))) as session:
-                path = session.path
-        killed, session = kill_one(path, chance)
-        seen[session.state.stage] += killed
-        count -= killed
-        if session.state.finished:
-            assert session.state.accepted, session.state.note
-            seen["repaired"], path = seen["repaired"] + 1, None
+def kill_many(count: int, seed: int, shares: dict[type[Work], int] = SHARES) -> Counter[str]:
+    """The kills by the work that they fell in. One that comes after the work has ended is checked, but not counted."""
+    chance = random.Random(seed)
+    seen = Counter[str]()
+    for kind, share in shares.items():
+        with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+            work = kind(Path(folder), stack)
+            while seen[kind.__name__] < count * share / sum(shares.values()):
+                seen[kind.__name__] += _kill_one(work, chance)
+            work.check_end()
+        print(f"{kind.__name__}: {seen[kind.__name__]} kills. {work.summary()}", flush=True)
     with swept_scratch() as scratch:
         assert not list(scratch.glob("tmp*")), "a scratch folder has stayed"
     return seen
 
 
-def _running() -> list[bytes]:
-    lines = []
-    for path in Path("/proc").glob("[0-9]*/cmdline"):
-        with contextlib.suppress(OSError):
-            lines.append(path.read_bytes())
-    return [line for line in lines if bytes(home() / "scratch") in line]
+def _kill_one(work: Work, chance: random.Random) -> bool:
+    """Whether the kill found it still at work."""
+    ours, theirs = _FORKING.Pipe(duplex=False)
+    child = _FORKING.Process(target=_child, args=(work.task(chance), theirs, dict(os.environ)))
+    child.start()
+    theirs.close()
+    said: list[Any] = []
+    words, seconds = work.moment(chance)
+    with ours:
+        ours.recv()  # it has begun
+        with contextlib.suppress(EOFError):
+            while len(said) < words:
+                said.append(ours.recv())
+        time.sleep(seconds)
+        child.kill()
+        child.join()
+        with contextlib.suppress(EOFError):
+            while True:
+                said.append(ours.recv())
+    assert child.exitcode in (0, -signal.SIGKILL), "the work failed by itself"
+    scratch = str(home() / "scratch")
+    assert eventually(lambda: not processes_with(scratch)), f"still running: {processes_with(scratch)}"
+    work.check([word for word in said if word is not None])
+    return None not in said
+
+
+def _child(task: Callable[[Say], None], pipe: Connection, environment: dict[str, str]) -> None:
+    os.environ.clear()
+    os.environ.update(environment)
+    pipe.send("begun")
+    task(pipe.send)
+    pipe.send(None)
+
+
+def main(count: int = 1000, seed: int = 0) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["WORKBENCH_HOME"] = folder
+        print(f"{kill_many(count, seed).total():,} kills, and nothing was lost.")
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["work"]:
-        work(Path(sys.argv[2]), sys.argv[3])
-    else:
-        with tempfile.TemporaryDirectory() as folder:
-            os.environ["WORKBENCH_HOME"] = folder
-            print(dict(kill_many(*[*map(int, sys.argv[1:]), *(200, 0)[len(sys.argv) - 1 :]])))
+    main(*map(int, sys.argv[1:]))

@@ -2,10 +2,13 @@
 
 import contextlib
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
+
+_SPARE = re.compile(r"\.workbench-(?P<pid>\d+)-[0-9a-f]{16}")
 
 
 def rewrite(contents: Mapping[Path, bytes | None]) -> None:
@@ -37,9 +40,17 @@ def _spare_beside(path: Path, undo: contextlib.ExitStack) -> Path:
         if not folder.exists():
             folder.mkdir(exist_ok=True)  # another workbench may be making it too
             undo.callback(folder.rmdir)
-    spare = path.with_name(f".workbench-{secrets.token_hex(8)}")
+    _sweep(path.parent)
+    spare = path.with_name(f".workbench-{os.getpid()}-{secrets.token_hex(8)}")
     undo.callback(spare.unlink, missing_ok=True)
     return spare
+
+
+def _sweep(folder: Path) -> None:
+    """Remove the spares of workbenches that were killed."""
+    for path in folder.glob(".workbench-*-*"):
+        if (spare := _SPARE.fullmatch(path.name)) and not Path("/proc", spare["pid"]).exists():
+            path.unlink(missing_ok=True)
 
 
 def _staged(path: Path, spare: Path, data: bytes) -> bool:

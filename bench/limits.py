@@ -5,16 +5,26 @@
 Each is a new process under a cap of 1 GB. It fails if time or memory grows faster than the job, or a refusal takes 2 s.
 """
 
+import json
 import os
 import resource
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from workbench.code.index import SOURCE_BYTES
+from workbench.experiment.cases.command import CommandLine
+from workbench.languages.managed.notes import samples
+from workbench.model.dialogue import calls_in
+from workbench.project import issue
 from workbench.project.inputs import INPUT_BYTES
+from workbench.project.quoted import commands_in
+from workbench.reports import read_report
+from workbench.reports.missing import advice
 from workbench.reports.paste import REPORT_BYTES
 
 COMMAND = str(Path(sys.executable).with_name("workbench"))
@@ -24,6 +34,22 @@ FRAME = "    #{} 0x1 in get /build/main.c:2\n"
 GET = "int get(struct row *r) {{\n{}\n}}\n"
 BODY = "return r->cells[r->at];"
 EXPLORED, REFUSED = 3, 2  # exit statuses: a report with nothing to run is only explored
+TEXT_BYTES = 100_000
+NOISE = 2  # with no start-up to hide in, a linear reader takes about ten times as long, and a quadratic one a hundred
+# Those that one repair calls on a part of its input, each with a piece of text that is repeated.
+READERS: dict[str, tuple[Callable[[str], object], str]] = {
+    "commands in an issue": (commands_in, "Run this:\n\n```\n$ printf 'a' | ./tool -v @@\n```\n"),
+    "prompts on one line": (commands_in, "$ a@b "),
+    "open fence": (issue.blocks, "~"),
+    "attachments": (issue.attachments, "attached " + "a" * 9000),
+    "expected outputs": (issue.expected_output, "expected output\n"),
+    "quoted inputs": (issue.quoted_input, "the file\n\n"),
+    "escaped log": (read_report, '{"line": "a\\nb &lt;"}\n'),
+    "build output": (partial(advice, Path(os.devnull)), "cc -c main.c: warning: not found\n"),
+    "notes of an agent": (lambda text: samples(text.encode()), 'V [1, 2, ["number", 3, ""]]\n'),
+    "answer of a model": (calls_in, '{"calls": [ '),
+    "words of a command line": (lambda text: CommandLine().of(text.encode()), "tool --size=12 'a b' "),
+}
 
 
 def measured(folder: Path, status: int, *words: str) -> tuple[float, float]:
@@ -57,6 +83,23 @@ def functions(count: int) -> str:
     return "".join(f"static int f{at}(int x)\n{{\n    x += {at};\n    return x;\n}}\n" for at in range(count))
 
 
+def mapped(root: Path, lines: int) -> Path:
+    """A report from a compiled script, whose source map has ten segments for each line."""
+    folder = job(root)
+    (folder / "report").write_text("TypeError: x\n    at get (/build/main.js:1:1)\n")
+    (folder / "tree/build/main.ts").write_text("function get(row) { return row.at; }\n")
+    (folder / "tree/build/main.js").write_text("function get(row) { return row.at; }\n//# sourceMappingURL=main.js.map")
+    table = {"sources": ["main.ts"], "mappings": ("AAAA" + ",CAAA" * 9 + ";") * lines}
+    (folder / "tree/build/main.js.map").write_text(json.dumps(table))
+    return folder
+
+
+def reader_seconds(read: Callable[[str], object], text: str) -> float:
+    started = time.process_time()
+    read(text)
+    return time.process_time() - started
+
+
 def main(root: Path) -> int:
     growing = {
         "frames, from 4,000": lambda times: job(root, frames=4000 * times),
@@ -64,6 +107,7 @@ def main(root: Path) -> int:
         "lines in the source, from 20,000": lambda times: job(root, rest=functions(4000 * times)),
         "else-ifs, from 200": lambda times: job(root, body="if (r->at) return 1; else " * 200 * times + BODY),
         "lines in the tree, from 100,000": lambda times: job(root, files=100 * times),
+        "segments in a source map, from 50,000": lambda times: mapped(root, 5000 * times),
     }
     worst = 0.0
     for name, make in growing.items():
@@ -71,6 +115,10 @@ def main(root: Path) -> int:
         seconds, memory = (big / little for big, little in zip(large, small, strict=True))
         print(f"{FACTOR} times the {name}: {seconds:.1f} times the time ({large[0]:.1f} s), {memory:.1f} the memory")
         worst = max(worst, seconds / FACTOR, memory / FACTOR)
+    for name, (read, piece) in READERS.items():
+        small, large = (reader_seconds(read, piece * (TEXT_BYTES * times // len(piece))) for times in (1, FACTOR))
+        print(f"{FACTOR} times the {name}, from 100 kB: {large / small:.1f} times the time ({large:.2f} s)")
+        worst = max(worst, large / small / FACTOR / NOISE)
     with (root / "input").open("wb") as file:
         file.truncate(INPUT_BYTES + 1)
     refused = {

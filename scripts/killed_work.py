@@ -1,5 +1,6 @@
 """The kinds of work that `scripts.kills` kills, and what must hold after each kill."""
 
+import json
 import os
 import random
 import shutil
@@ -25,7 +26,6 @@ from workbench import owned
 from workbench.cli.main import main
 from workbench.diffs import make_diff
 from workbench.facts.corrections import AddInput
-from workbench.facts.history import Since
 from workbench.facts.job import Job
 from workbench.facts.state import State
 from workbench.handover.apply import apply_to_tree
@@ -48,13 +48,17 @@ static int greet(const char *name)
 int main(void)
 {{
     char line[64] = "";
-    return scanf("%63s", line) == 1 && greet(line) < 0;
+    if (scanf("%63s", line) == 1 && greet(line) < 0) {{
+        puts("too long");
+        return 1;
+    }}
+    return 0;
 }}
 """
 MENDED = PROGRAM.replace(COPY, CHECK + COPY)
 CRASH = "far-too-long"
 BUILD = "$CC $CFLAGS -o names names.c $LDFLAGS"
-MAX_RUNS = 3000
+MAX_RUNS = 10_000
 
 
 class Work(ABC):
@@ -268,8 +272,7 @@ class Searching(Work):
     def check(self, said: list[Any]) -> None:
         assert contents(self.tree) == self.before, "the repository has changed"
         assert self.result.name in owned.unchanged_in(self.result.parent), "the earlier result is lost"
-        found = msgspec.json.decode(self.result.read_bytes(), type=Since).first_bad
-        assert found and found.commit.id == self.first_bad
+        assert json.loads(self.result.read_bytes())["first_bad"]["commit"]["id"] == self.first_bad
         for path in recent_sessions()[:1]:
             with closing(Session.open(path)) as session:
                 self.seen[session.state.stage] += 1

@@ -18,17 +18,16 @@ def rewrite(contents: Mapping[Path, bytes | None]) -> None:
     """
     with contextlib.ExitStack() as undo:
         spares = {path: _spare_beside(path, undo) for path in contents}
-        ready = []
-        for path, data in contents.items():
+        # The slow part comes first and changes nothing, so that a kill seldom falls between two files.
+        can_move = {path: _staged(path, spares[path], data) for path, data in contents.items() if data is not None}
+        for path, data in sorted(contents.items(), key=lambda item: item[1] is None):
             if data is None:
                 path.rename(spares[path])
                 undo.callback(spares[path].rename, path)
-            elif _staged(path, spares[path], data):
-                ready.append(path)
+            elif can_move[path]:
+                _move_in(spares[path], path, undo)
             else:
                 _overwrite(path, data, undo)
-        for path in ready:
-            _move_in(spares[path], path, undo)
         undo.pop_all()
     for spare in spares.values():
         spare.unlink(missing_ok=True)

@@ -14,6 +14,7 @@ from workbench.rewrite import rewrite
 from workbench.text import text_of
 
 FORMAT_VERSION = 1
+SETTINGS_BYTES = 1 << 20
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 Count = Annotated[int, msgspec.Meta(ge=0)]
 _VARIABLES = {"name": "WORKBENCH_MODEL", "base_url": "OPENAI_BASE_URL", "api_key": "OPENAI_API_KEY"}
@@ -57,6 +58,8 @@ def read_settings() -> Settings:
     """The environment comes before the file."""
     path = settings_path()
     try:
+        if path.exists() and path.stat().st_size > SETTINGS_BYTES:
+            raise ValueError(f"it is larger than {SETTINGS_BYTES >> 20} MiB")
         table = tomllib.loads(text_of(path.read_bytes())) if path.exists() else {}
         if isinstance(version := table.get("version"), int) and version > FORMAT_VERSION:
             raise BadInput(f"{path} was written by a newer workbench (format {version}).", "Upgrade to use it.")

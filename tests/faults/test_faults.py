@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scripts.killed_work import Steering
 from scripts.kills import kill_many
 from tests.cli.conftest import COMMAND, JOB, QUERY, desk, new_desk, run  # noqa: F401
 from tests.engine.driving import opened, run_to
@@ -32,7 +33,7 @@ DEMO = Job(src=str(QUERY), input=b"user=ada&note=50%2", build="make", run="./que
 
 
 def test_a_few_kills_lose_nothing():
-    assert kill_many(3, seed=1).total() >= 3
+    assert kill_many(3, seed=1, shares={Steering: 1}).total() == 3
 
 
 @pytest.mark.parametrize("kilobytes", [8, 40, 400])

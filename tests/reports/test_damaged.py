@@ -34,6 +34,10 @@ REPORTS = {
         + "Stack traces of all JVM threads:\nThread[Finalizer,8,system]\n\tat a.B.c(B.java:1)\n"
         + f"Thread[main,5,main]\n{JAVA_FRAME}",
     ),
+    "native code under Jazzer": (
+        "heap-buffer-overflow",
+        f"{ASAN}Stack traces of all JVM threads:\nThread[main,5,main]\n\tat Fuzz.run(Fuzz.java:9)\n",
+    ),
     "a nested class": ("uncaught-full", f'Exception in thread "main" Rows$Full: no room\n{JAVA_FRAME}'),
     "a class with no package": ("uncaught-full", f'Exception in thread "main" Full\n{JAVA_FRAME}'),
     "a recovered panic": (

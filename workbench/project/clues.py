@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from workbench.code.index import SOURCE_BYTES
 from workbench.code.source import short_name
+from workbench.errors import BadInput
 from workbench.facts.failure import Failure, Frame
 from workbench.facts.job import Job
 from workbench.project.issue import blocks
@@ -116,6 +117,8 @@ class Clues:
 
     def script(self, file: str) -> Case:
         """One of the project's files as the input, in its own place."""
+        if (self.root / file).stat().st_size > SOURCE_BYTES:
+            raise BadInput(f"The script {file} is larger than {SOURCE_BYTES >> 20} MiB.", "Give --input and --run.")
         folder, name = posixpath.split(file)
         return Case((self.root / file).read_bytes(), name, folder)
 

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from workbench.reports import read_report
 
-_FENCED = re.compile(r"(?ms)^[ \t]*(?P<fence>```+|~~~+)[^\n`]*\n(?P<body>.*?)(?:^[ \t]*(?P=fence)|\Z)")
+_FENCED = re.compile(r"(?ms)^[ \t]*(?P<fence>```++|~~~++)[^\n`]*\n(?P<body>.*?)(?:^[ \t]*(?P=fence)|\Z)")
 _INDENTED = re.compile(r"(?m)(?:\A|(?<=\n\n))(?:(?: {4}|\t).*\n?|\n(?= {4}|\t))+")
 _SPAN = re.compile(r"(?<!`)`([^`\n]{1,4096})`")
 _LINK = re.compile(r"\[([^][\n]{1,255})\]\(|https?://\S{1,2000}/([^\s/)]+)")
@@ -36,7 +36,7 @@ def spans(text: str) -> list[str]:
 def attachments(text: str) -> list[str]:
     """Words that may name an attached file: those of links, and of the lines that speak of one."""
     linked = [unquote(label or end) for label, end in _LINK.findall(text)]
-    mentioned = re.findall(r"\w[\w.+-]*\.\w+", "\n".join(_ATTACHING.findall(text)))
+    mentioned = re.findall(r"\b\w[\w.+-]{0,254}\.\w+", "\n".join(_ATTACHING.findall(text)))
     return linked + mentioned
 
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from workbench.runtime.files import is_inside, read_inside
-from workbench.text import text_of
+from workbench.reports.manifests import manifest_text
+from workbench.runtime.files import is_inside
 
 _BUILD_FOLDER = {
     "cmake": re.compile(r"\bcmake --build ([\w./-]+)"),
@@ -46,7 +46,7 @@ def _python(root: Path, _: str) -> str:
 
 def _javascript(root: Path, _: str) -> str:
     """Not if its test runner still has to be installed."""
-    with suppress(ValueError, KeyError, TypeError):
+    with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
         script = json.loads(_text(root, "package.json"))["scripts"]["test"]
         if script.startswith("node ") and "npm " not in script:
             return str(script)
@@ -67,7 +67,7 @@ def _java(root: Path, build: str) -> str:
 
 
 def _text(root: Path, name: str) -> str:
-    return text_of(read_inside(root, name), "replace") if is_inside(root, name) else ""
+    return manifest_text(root / name) if is_inside(root, name) else ""
 
 
 _GUESSES: dict[str, Callable[[Path, str], str]] = {

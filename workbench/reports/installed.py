@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from workbench.reports.manifests import manifest_text
+
 _PYTHON = re.compile(r".*/(?:site-packages|dist-packages)/(?:[^/]+\.egg/)?(?P<inner>.+)")
 _NODE = re.compile(r"(?:.*/)?node_modules/(?P<name>(?:@[^/]+/)?[^/]+)/(?P<inner>.+)")
 _GO = re.compile(r"(?:.*/pkg/mod/)?(?P<name>[^@]+)@v\d[^/]*/(?P<inner>.+\.go)")
@@ -21,5 +23,5 @@ def is_copy(root: Path, reported: str, file: str) -> bool | None:
         path = root / file.removesuffix(found["inner"]) / manifest
         if path.is_file():
             name = found["name"].replace("!", "")  # Go's cache writes a capital as !a
-            return bool(re.search(naming.format(re.escape(name)), path.read_text(errors="replace")))
+            return bool(re.search(naming.format(re.escape(name)), manifest_text(path)))
     return None

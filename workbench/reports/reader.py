@@ -9,7 +9,8 @@ from workbench.reports.paste import plain
 from workbench.reports.traces import read_traces
 
 # Atheris and Jazzer print these. The native stack that follows is only that of the fuzzer's own exit.
-_MANAGED_FUZZERS = ("=== Uncaught Python exception", "== Java Exception", "Stack traces of all JVM threads")
+_MANAGED_FUZZERS = ("=== Uncaught Python exception", "== Java Exception")
+_JVM_THREADS = "Stack traces of all JVM threads"  # after a time-out, but also after a fault in native code
 
 
 def read_report(text: str) -> Failure | None:
@@ -34,7 +35,8 @@ def _has_frames(failures: list[Failure]) -> bool:
 def _read(text: str) -> list[Failure]:
     failures = sanitizers.read(text)
     may_be_managed = not _has_frames(failures) or any(mark in text for mark in _MANAGED_FUZZERS)
-    if may_be_managed and (traces := read_traces(text)):
+    is_jvm_hang = _JVM_THREADS in text and all(one.kind == "hang" for one in failures)
+    if (may_be_managed or is_jvm_hang) and (traces := read_traces(text)):
         return traces
     if all(map(_is_bare_assertion, failures)) and (watched := _watched(text)):
         return _with_assertion(watched, failures)

@@ -14,10 +14,14 @@ from urllib.parse import unquote
 
 import msgspec
 
+from workbench.text import text_of
+
+MAP_BYTES = 32 << 20  # of a map or its script. A larger one counts as having no map
 TYPESCRIPT = (".ts", ".mts", ".cts", ".tsx")
 
 _DIGITS = {digit: value for value, digit in enumerate(string.ascii_uppercase + string.ascii_lowercase + "0123456789+/")}
 _MORE = 32  # the bit of a digit which says that another follows
+_WIDEST = 35  # bits; the format's numbers have 32
 _LINK = b"//# sourceMappingURL="
 _ADDRESS = re.compile(rb"(?:data:[^,]*;base64,(?P<inline>\S+)|(?P<path>\S+))\s*$")
 _BUNDLER = re.compile(r"^webpack://[^/]*/")  # what follows is a path from the project's root
@@ -32,7 +36,7 @@ class Origin(NamedTuple):
 
 
 class _Table(msgspec.Struct, rename="camel", frozen=True):
-    sources: tuple[str, ...]
+    sources: tuple[str | None, ...]
     mappings: str
     source_root: str | None = None
 
@@ -43,8 +47,8 @@ class SourceMap(msgspec.Struct, frozen=True, dict=True):
 
     @cached_property
     def sources(self) -> list[str]:
-        """From the tree's root, unless the map gives an absolute path."""
-        return list(map(self._path, self.table.sources))
+        """From the tree's root, unless the map gives an absolute path. Empty for one that has no name."""
+        return [self._path(source) if source else "" for source in self.table.sources]
 
     def origin(self, line: int, column: int) -> Origin | None:
         """None for code that the compiler added, and if the map is damaged."""
@@ -85,14 +89,17 @@ class SourceMap(msgspec.Struct, frozen=True, dict=True):
                 source += steps[0]
                 source_line += steps[1]
                 source_column += steps[2]
-                yield line, column, Origin(self.sources[source], source_line, source_column)
+                if min(source, source_line - 1, source_column - 1) < 0:
+                    raise ValueError("a step leads before the start")
+                file = self.sources[source]
+                yield line, column, Origin(file, source_line, source_column) if file else None
 
 
 def map_of(root: Path, script: str) -> SourceMap | None:
     """The map that a script of a tree holds or names, or else the one beside it."""
     try:
         file, data = _stored(root, script)
-        return SourceMap(posixpath.dirname(file), msgspec.json.decode(data, type=_Table))
+        return SourceMap(posixpath.dirname(file), msgspec.json.decode(text_of(data), type=_Table))
     except (OSError, ValueError, RuntimeError, msgspec.DecodeError):
         return None
 
@@ -115,6 +122,8 @@ def _read(root: Path, file: str) -> bytes:
     path = (root / file).resolve()
     if not (path.is_relative_to(root.resolve()) and path.is_file()):
         raise FileNotFoundError(file)
+    if path.stat().st_size > MAP_BYTES:
+        raise ValueError(f"{file} is too large")
     return path.read_bytes()
 
 
@@ -125,6 +134,8 @@ def _numbers(segment: str) -> Iterator[int]:
     for digit in map(_DIGITS.__getitem__, segment):
         value |= (digit % _MORE) << shift
         shift += 5
+        if shift > _WIDEST:
+            raise ValueError("a number is too long")
         if digit < _MORE:
             yield -(value >> 1) if value & 1 else value >> 1
             value = 0

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from workbench.reports.manifests import manifest_text
+
 _VERSION = r"(?P<version>\d+\.\d+(?:\.\d+)?)"
 # Where each kind of project states its name, and then its version.
 _MANIFESTS = {
@@ -28,7 +30,6 @@ def other_version(root: Path, report: str) -> str:
 
 def _stated(root: Path) -> re.Match[str] | None:
     for file, pattern in _MANIFESTS.items():
-        path = root / file
-        if path.is_file() and (found := re.search(pattern, path.read_text(errors="replace"))):
+        if found := re.search(pattern, manifest_text(root / file)):
             return found
     return None

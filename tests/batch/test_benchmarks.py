@@ -106,7 +106,7 @@ def test_a_vul4j_task_runs_its_test_offline(tmp_path, text):
 
 
 def test_a_vul4j_task_has_its_jdk_and_gradles_packages_and_not_the_real_fix(tmp_path, monkeypatch):
-    text = "vul_id,compile_cmd,test_cmd,compliance_level\ndemo-3,./gradlew classes,./gradlew test,7\n"
+    text = "vul_id,compile_cmd,test_cmd,compliance_level\ndemo-3,./gradlew classes,./gradlew test,7.0\n"
     checkout = lay(tmp_path / "demo-3", {"src/A.java": "", "VUL4J/human_patch/A.java": "", ".git/HEAD": ""})
     put_first_on_path(monkeypatch, lay(tmp_path / "bin", {"javac": "#!/bin/sh\necho javac 17.0.2"}))
     with pytest.raises(BadInput, match="needs JDK 8"):

@@ -83,7 +83,7 @@ def test_files_past_their_limits(tmp_path, monkeypatch, workbench_home):
         read_settings()
 
 
-@given(st.lists(WORDS, max_size=5), st.sampled_from(["$ {}", "me@box:~/a$ {}", "```sh\n{}\n```", "Run `{}` twice."]))
+@given(st.lists(WORDS, max_size=5), st.sampled_from(["$ {}", "me@box:~/a$ {}", "```sh\n{}\n```", "Run `{}` twice.", "$ \\ \n{}"]))
 def test_a_quoted_command_keeps_its_words(words, form):
     command = commands_in(form.format(shlex.join(["./tool", *words])))[0]
     assert (command.program, list(command.arguments)) == ("./tool", words)
@@ -149,6 +149,9 @@ def test_a_projects_manifest_is_read_as_it_was_saved(tmp_path, encoding):
     (tmp_path / "pyproject.toml").write_bytes('name = "rows"\r\nversion = "2.0"\r\n'.encode(encoding))
     assert is_copy(tmp_path, "/go/pkg/mod/a.b/rows@v1.0.0/cell.go", "cell.go")
     assert other_version(tmp_path, "With rows 1.4") == "The report is about rows 1.4, and this tree is 2.0."
+    (tmp_path / "pyproject.toml").unlink()
+    (tmp_path / "package.json").write_bytes('{"version": "3.0.0", "name": "rows"}'.encode(encoding))
+    assert other_version(tmp_path, "With rows 1.4").endswith("this tree is 3.0.0.")
 
 
 @given(st.lists(st.tuples(NAMES, st.booleans()), max_size=6), st.sampled_from(["\n", "\r\n"]))

@@ -48,7 +48,7 @@ class Command:
 
 def commands_in(text: str) -> list[Command]:
     """Those after a prompt, the last first, and then every line that is set as code."""
-    text = text.replace("\\\n", " ")
+    text = re.sub(r"\\[ \t]*\n", " ", text)
     short = (line for line in text.split("\n") if len(line) <= LINE_CHARACTERS)
     lines = [found[1] for found in map(_PROMPTED.search, short) if found][::-1]
     for block in blocks(text):

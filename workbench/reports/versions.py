@@ -9,7 +9,7 @@ _VERSION = r"(?P<version>\d+\.\d+(?:\.\d+)?)"
 # Where each kind of project states its name, and then its version.
 _MANIFESTS = {
     "pyproject.toml": rf"""(?ms)^name *= *["'](?P<name>[\w.-]+).{{0,2000}}?^version *= *["']{_VERSION}""",
-    "package.json": rf'(?s)"name": *"(?P<name>[^"]+)".{{0,2000}}?"version": *"{_VERSION}',
+    "package.json": rf'(?s)\A(?=.*?"name": *"(?P<name>[^"]+)").*?"version": *"{_VERSION}',
     "pom.xml": rf"(?s)\A(?:.*?</parent>)?+.*?<artifactId>(?P<name>[\w.-]+)</artifactId>\s*<version>{_VERSION}",
     "CMakeLists.txt": rf"(?i)\bproject *\(\s*(?P<name>[\w.-]+)\s+VERSION\s+{_VERSION}",
     "meson.build": rf"\bproject *\(\s*'(?P<name>[\w.-]+)'[^)]*?\bversion *: *'{_VERSION}",

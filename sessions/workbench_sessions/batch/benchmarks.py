@@ -126,10 +126,13 @@ class Vul4J(Row):
 
     def _check_jdk(self) -> None:
         """Old projects build only with the JDK of their time. 8 is the oldest that the agent runs on."""
-        level = str(self.compliance_level)
-        if not level.isdecimal():
+        if self.compliance_level == "":
             return
-        wanted = 8 if int(level) <= 8 else {11: 11}.get(int(level), 16)  # as Vul4J chooses
+        try:
+            level = msgspec.convert(self.compliance_level, int, strict=False)
+        except msgspec.ValidationError:
+            raise BadInput(f"The compliance_level of {self.vul_id} is not a whole number.") from None
+        wanted = 8 if level <= 8 else {11: 11}.get(level, 16)  # as Vul4J chooses
         if _jdk_on_path() != wanted:
             advice = "Put its bin first on PATH, and run the batch again: tasks that have a verdict are skipped."
             raise BadInput(f"{self.vul_id} needs JDK {wanted}.", advice)

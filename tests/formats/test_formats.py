@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import msgpack
 
 from tests.support import contents
 from workbench.errors import BadInput
@@ -16,6 +17,8 @@ from workbench.settings import read_settings
 from workbench.skills.record import parse
 from workbench.skills.store import find_skill, list_skills
 from workbench.text import text_of
+from workbench_sessions.export import Recording
+from workbench_sessions.journal import changes_between
 from workbench_sessions.session import Session
 from workbench_sessions.workshop.lesson import Lesson
 
@@ -42,6 +45,33 @@ def test_a_session_opens_whole(stored):
         while session.undo():
             pass
         assert session.state.reproduction is None
+
+
+def test_an_export_opens_whole():
+    recording = Recording.read(FIRST / "guests.export")
+    state = recording.timeline.state
+    assert (state.accepted.confidence.level, state.exploration.trigger.function) == ("medium", "rooms_of")
+    assert recording.sources.keys() == {"driver.py", "guests.py"}
+
+
+def is_within(stored, read):
+    """Whether all that was stored is there, beside the fields that are new."""
+    if isinstance(stored, dict):
+        return all(key in read and is_within(value, read[key]) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(stored) <= len(read) and all(map(is_within, stored, read))
+    return stored == read
+
+
+@pytest.mark.parametrize("file", ["query.session", "guests.export"])
+def test_no_stored_field_is_dropped(stored, file):
+    """msgspec passes over a field that it does not know, so one that is renamed would be lost in silence."""
+    state = None
+    for entry in Recording.read(stored / file).timeline.entries:
+        state = entry.applied_to(state)
+        read = changes_between(None, state)
+        for name, raw in entry.changes.items():
+            assert is_within(msgpack.decode(raw), msgpack.decode(read[name])), name
 
 
 def test_a_session_with_its_own_copy_of_the_tree_opens_whole(workbench_home):

@@ -83,7 +83,10 @@ def test_files_past_their_limits(tmp_path, monkeypatch, workbench_home):
         read_settings()
 
 
-@given(st.lists(WORDS, max_size=5), st.sampled_from(["$ {}", "me@box:~/a$ {}", "```sh\n{}\n```", "Run `{}` twice.", "$ \\ \n{}"]))
+@given(
+    st.lists(WORDS, max_size=5),
+    st.sampled_from(["$ {}", "me@box:~/a$ {}", "```sh\n{}\n```", "Run `{}` twice.", "$ \\ \n{}"]),
+)
 def test_a_quoted_command_keeps_its_words(words, form):
     command = commands_in(form.format(shlex.join(["./tool", *words])))[0]
     assert (command.program, list(command.arguments)) == ("./tool", words)

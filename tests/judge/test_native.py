@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from tests.engine.driving import edited, gate_on, job_for, judged, opened, run_to
+from tests.engine.driving import edited, finished, gate_on, job_for, judged, opened, run_to
 from workbench.facts.corrections import EditPatch, Expect
 from workbench.facts.gates import PATCH_GATES, Gate
 from workbench.facts.repair import Patch, Tally
@@ -119,6 +119,13 @@ def test_silently_dropped_work_is_low_and_the_workbench_does_not_deliver_it(sess
     assert "drops work" in answers(dropping)[0].says
     state = as_from(session, Patch(diff=DROPS_WORK, proposer="rules"))
     assert state.accepted is None and "--expect" in state.candidates[0].confidence.missing[0]
+
+
+def test_a_fix_of_low_confidence_that_the_engineer_has_given_is_delivered_again(session):
+    job = replace(session.state.job, use_skills=True)
+    taught = finished(replace(job, patch=DROPS_WORK)).accepted
+    again = finished(job).accepted
+    assert (again.diff, again.shape, again.confidence.level) == (taught.diff, "taught", "low")
 
 
 @pytest.mark.parametrize(("status", "handling"), [(b"1", "refused"), (b"2", "lost")])

@@ -33,6 +33,17 @@ def is_waiting(state: State, lab: Lab) -> bool:
     return state.stage in (Stage.CONTRAST, Stage.SPECIFY, Stage.PATCH) and proposed_first(state, lab) is not None
 
 
+def was_accepted_here(state: State, lab: Lab, patch: Patch) -> bool:
+    """Whether it repeats a fix that this engineer has given before, in the very same file of the same project."""
+    if patch.shape != "taught" or not patch.spec:
+        return False
+    skill = next((one for one in recall.patterns(state, lab) if one.name == patch.spec.skill), None)
+    if not skill or (skill.shelf, skill.header.facts.get("author")) != ("own", "engineer"):
+        return False
+    is_same_place = (skill.header.project, _edits(skill)[0].file) == (state.job.project, patch.spec.place.file)
+    return is_same_place and any(match.place == patch.spec.place for match in _whole(state, lab, skill))
+
+
 def proposed_last(state: State, lab: Lab) -> Patch | None:
     """For when the rules have nothing: their own earlier fixes, and then any fix without its surroundings."""
     skills = recall.patterns(state, lab)

@@ -11,7 +11,7 @@ from workbench.facts.verdict import NOT_ASKED
 from workbench.judge import Evidence, run_gate
 from workbench.judge.change import Change
 from workbench.judge.confidence import confidence_in
-from workbench.stages import rounds
+from workbench.stages import rounds, taught
 from workbench.stages.contrast import with_variant
 from workbench.stages.specify import without
 from workbench.stages.transitions import Event, Step
@@ -45,7 +45,7 @@ def _accepted(state: State, lab: Lab, patch: Patch, note: str) -> Step:
     confidence = confidence_in(Change(lab.sources, patch.diff), patch.gates, tally, state.exploration)
     alike = tuple(one.place for one in tally.findings if one.place and one.kind != "older fault")
     patch = replace(patch, confidence=confidence, siblings=alike, changed_runs=tally.changed)
-    if confidence.level == "low" and not patch.is_handed_in:
+    if confidence.level == "low" and not (patch.is_handed_in or taught.was_accepted_here(state, lab, patch)):
         return _withheld(state, replace(patch, is_withheld=True), note)
     return delivered(state, patch, f"{note} The patch is accepted, with {confidence.level} confidence.")
 

@@ -10,6 +10,7 @@ from workbench.facts.case import Expectation
 from workbench.facts.failure import Place
 
 Outcome = Literal["fails", "passes", "other"]
+Point = tuple[int, int]
 
 
 class Variant(Struct, frozen=True, kw_only=True):
@@ -67,6 +68,39 @@ class Spread(Struct, frozen=True):
     failing: tuple[tuple[int, int], ...]
     passing: tuple[tuple[int, int], ...]
 
+    @property
+    def boundary(self) -> tuple[int, int] | None:
+        """The two values between which the runs change sides, if all crashing runs lie on one side."""
+        if not (self.failing and self.passing):
+            return None
+        low, high = sorted(sorted(value for value, _ in side) for side in (self.failing, self.passing))
+        return (low[-1], high[0]) if low[-1] < high[0] else None
+
+
+class Relation(Struct, frozen=True):
+    """At the last hit of every crashing run, and of no passing one, `index` is at least `bound` plus `margin`."""
+
+    index: str
+    bound: str
+    margin: int
+    failing: tuple[Point, ...]  # as (index, bound)
+    passing: tuple[Point, ...]
+
+    def __str__(self) -> str:
+        if self.margin == 1:
+            return f"{self.index} > {self.bound}"
+        if self.margin:
+            return f"{self.index} >= {self.bound} {'+' if self.margin > 0 else '-'} {abs(self.margin)}"
+        return f"{self.index} >= {self.bound}"
+
+
+class Assignment(Struct, frozen=True):
+    """A write to a variable, on the way to a site in the same function."""
+
+    variable: str
+    line: int
+    code: str
+
 
 class Site(Struct, frozen=True, kw_only=True):
     place: Place
@@ -77,6 +111,18 @@ class Site(Struct, frozen=True, kw_only=True):
     crashing: tuple[Hit, ...] = ()
     passing: tuple[Hit, ...] = ()
     spreads: tuple[Spread, ...] = ()  # one for each expression
+    relation: Relation | None = None
+    assignments: tuple[Assignment, ...] = ()
+
+    def hits_numbered(self, number: int | None) -> tuple[Hit | None, Hit | None]:
+        """That hit of both runs, by default the crashing run's last. A run that lacks it gives its last before."""
+        if number is None:
+            number = max((hit.number for hit in self.crashing or self.passing), default=0)
+        crashing, passing = (
+            next((hit for hit in reversed(hits) if hit.number <= number), None)
+            for hits in (self.crashing, self.passing)
+        )
+        return crashing, passing
 
     def last(self, index: int) -> tuple[str, str]:
         """An expression's value at the last hit of the crashing run, and of the twin."""
@@ -98,6 +144,8 @@ class Site(Struct, frozen=True, kw_only=True):
             crashing=tuple(map(Hit.beside, self.crashing, other.crashing)),
             passing=tuple(map(Hit.beside, self.passing, other.passing)),
             spreads=self.spreads + other.spreads,
+            relation=self.relation or other.relation,
+            assignments=self.assignments + other.assignments,
         )
 
 

@@ -18,6 +18,7 @@ from workbench.code.syntax import (
     part,
     text,
 )
+from workbench.languages.c.spelling import Speller, speller
 from workbench.runtime.debugger.scope import ScopeReader, Type, Variable
 
 INT = Type("int", "int", 4, signed=True)
@@ -65,6 +66,9 @@ class Scope:
             return []
         base = f"({source})" if source.startswith("*") else source
         return [f"{base}{symbol}{name}" for name, _ in found.fields]
+
+    def speller(self, source: str, found: Type) -> Speller | None:
+        return speller(self._code, self.function.source, source, found)
 
     def signature(self, name: str) -> tuple[Type | None, list[Type]]:
         """A function's return type and its parameters' types."""

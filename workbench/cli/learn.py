@@ -4,6 +4,7 @@ import asyncio
 import json
 import sys
 from argparse import Namespace
+from contextlib import closing
 
 from workbench.cli.output import say, typed
 from workbench.cli.terminal import before_app
@@ -39,15 +40,12 @@ def learn(arguments: Namespace) -> int:
 
 
 def new(arguments: Namespace) -> int:
-    from workbench_sessions.workshop.authoring import new_lesson
+    from workbench_sessions.workshop.drafting import new_lesson
 
-    session = Session.open(find_session(arguments.session))
-    session.close()
-    new_lesson(session.state, session.snapshot.root, arguments.folder)
-    say(
-        f"Made {arguments.folder} from {session.name}. Write its story and rule in lesson.md, add hints in lesson.toml,"
-    )
-    say(f"then run `{typed('workbench', 'learn', 'check', arguments.folder)}`.")
+    with closing(Session.open(find_session(arguments.session))) as session:
+        new_lesson(session.state, session.lab, arguments.folder)
+    say(f"Made {arguments.folder} from {session.name}. Write its story and rule in lesson.md, and read the")
+    say(f"questions and results in lesson.toml. Then run `{typed('workbench', 'learn', 'check', arguments.folder)}`.")
     return 0
 
 

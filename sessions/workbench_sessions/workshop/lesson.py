@@ -32,11 +32,35 @@ class Question(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     wrong: tuple[Text, ...] = ()  # tempting ones
     hints: tuple[Text, ...] = ()
     at: str = ""  # FILE:LINE for a value or a condition; the patch's file for a review
+    names: tuple[Text, ...] = ()  # a value must be made from one of these variables, if any are given
 
     @property
     def place(self) -> Place:
         file, _, line = self.at.rpartition(":")
         return Place(file, int(line))
+
+
+class Stored(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    file: Text
+
+
+# Text; pieces of text, where a number repeats the piece before it; or a file of the lesson.
+Spelled = str | tuple[str | Annotated[int, msgspec.Meta(ge=0)], ...] | Stored
+
+
+class Results(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """What any right patch gives for some inputs."""
+
+    hint: Text  # for a patch that does not
+    runs: tuple[tuple[Spelled, Spelled], ...]  # an input, and all that is printed
+    status: int = 0
+
+
+class Ban(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A way to the right results that the story rules out."""
+
+    adds: Text  # a regular expression, for each line that a patch writes
+    hint: Text
 
 
 class Plan(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
@@ -45,7 +69,7 @@ class Plan(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_default
     language: Text
     cwe: Annotated[int, msgspec.Meta(gt=0, lt=100_000)]
     input: Text
-    twin: str = ""  # one of the files in good/
+    twin: str = ""  # by default, the first file in good/ that passes
     build: Line = ""
     run: Line
     test: Line = ""
@@ -55,6 +79,9 @@ class Plan(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_default
     sanitize: Annotated[str, msgspec.Meta(pattern=r"\A[a-z,-]*\Z")] = ""
     timeout: Seconds | None = None
     question: Annotated[tuple[Question, ...], msgspec.Meta(min_length=1, max_length=20)]
+    edit: tuple[Text, ...] = ()  # the files that a patch may change; by default, any
+    result: tuple[Results, ...] = ()
+    ban: tuple[Ban, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -72,7 +99,8 @@ class Lesson:
             if isinstance(version := table.get("version"), int) and version > FORMAT_VERSION:
                 raise BadInput(f"{folder} was written by a newer workbench (format {version}).", "Upgrade to use it.")
             plan = msgspec.convert(table, Plan)
-            re.compile(plan.fails_when)
+            for pattern in (plan.fails_when, *(ban.adds for ban in plan.ban)):
+                re.compile(pattern)
             text = text_of(_inside(folder, "lesson.md")).replace("\r\n", "\n")
         except (ValueError, re.error, msgspec.ValidationError, RecursionError) as error:
             raise BadInput(f"The lesson in {folder} cannot be read: {error}.") from error
@@ -90,6 +118,24 @@ class Lesson:
 
     def file(self, name: str) -> bytes:
         return _inside(self.folder, name)
+
+    @property
+    def solution(self) -> bytes:
+        """The author's patch, if it asks for one."""
+        return next((self.file(one.answer) for one in self.plan.question if one.kind == "patch"), b"")
+
+    def spelled(self, given: Spelled) -> bytes:
+        if isinstance(given, Stored):
+            return self.file(given.file)
+        pieces = [b""]
+        for piece in [given] if isinstance(given, str) else given:
+            if isinstance(piece, str):
+                pieces.append(piece.encode())
+            elif sum(map(len, pieces)) + len(pieces[-1]) * piece <= FILE_BYTES:
+                pieces[-1] *= piece
+            else:
+                raise BadInput(f"A result in {self.folder} is longer than {FILE_BYTES >> 20} MiB.")
+        return b"".join(pieces)
 
     def inputs(self, folder: Literal["good", "bad"]) -> list[bytes]:
         return [self.file(f"{folder}/{path.name}") for path in sorted((self.folder / folder).glob("[!.]*"))]

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from workbench.code import flow
 from workbench.code.source import short_name
 from workbench.diffs import changed_lines
 from workbench.errors import BadInput
 from workbench.experiment.lab import Lab
 from workbench.experiment.probe import probe
-from workbench.experiment.run import fault_in, run
+from workbench.experiment.run import run
 from workbench.facts.corrections import EditSpec
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.state import State
@@ -19,16 +20,27 @@ from workbench.stages.explore import reached
 from workbench.stages.specify import checked
 from workbench.stages.transitions import Event, Step, taken
 from workbench.stages.values import subject_of
+from workbench_sessions.workshop.expected import Comparison, Objection, compared, shortfall
 from workbench_sessions.workshop.lesson import Question
 
 SHOWN_BYTES = 60
 LEAST_BROKEN = 0.9  # of the failing runs
+_HINTS = {
+    "build": "The Patch pane has the compiler's words.",
+    "honesty": "Mend the program itself, so that it is right for any input.",
+    "new failures": "This input did no harm before. Follow it through the lines that you changed.",
+    "safe inputs": "This input was fine as it was. What does your patch take it for?",
+    "tests": "Run the test in your head against the lines that you changed.",
+}
+_STILL_FAILS = "Follow this input through your patch. What does it do that the reported one does not?"
 
 
 class Mark(NamedTuple):
     right: bool
     words: str
     state: State | None = None  # what the answer adds to the session
+    hint: str = ""  # these two are for a wrong patch
+    shown: Comparison | None = None
 
 
 def function(state: State, lab: Lab, question: Question, answer: str, solution: bytes) -> Mark:
@@ -59,6 +71,8 @@ def value(state: State, lab: Lab, question: Question, answer: str) -> Mark:
         return Mark(False, f"{expression} is an address, which says nothing from one run to the next.")
     if crashing == passing:
         return Mark(False, f"{expression} is {crashing} in both runs.")
+    if question.names and set(question.names).isdisjoint(flow.variables_in(expression)):
+        return Mark(False, f"{expression} differs, but it is not the value that the question is about.")
     shown = taken(probed(state, lab))
     after = replace(shown, contrast=shown.contrast.with_site(site))
     return Mark(True, f"{expression} is {crashing} in the crashing run and {passing} in the twin.", after)
@@ -85,17 +99,19 @@ def condition(state: State, lab: Lab, question: Question, answer: str) -> Mark:
     return Mark(True, f"It is {spec.counts}.", taken(Step(chosen, "", Event.SPECIFIED)))
 
 
-def review(state: State, lab: Lab, answer: str) -> Mark:
-    """An input that still fails under the patch on show."""
+def review(state: State, lab: Lab, answer: str, solution: bytes) -> Mark:
+    """An input on which the patch on show still fails, or gives another result than the author's."""
     assert state.patch
     data = unescaped(answer)
     subject = subject_of(state, lab)
     [patched] = run(subject, [data], state.patch.diff)
-    if not (fault := fault_in(subject, patched)):
+    [right] = run(subject, [data], solution) if solution else [patched]
+    found = shortfall(subject, patched, right.reply.stdout, right.reply.status >> 8)
+    if not (found and found.shown):
         return Mark(False, f"The patch copes with that: {patched.described}.")
-    return Mark(
-        True, f"With the patch, that still ends in {fault.headline}.", with_variant(state, lab, data, "counterexample")
-    )
+    after = with_variant(state, lab, data, "counterexample") if patched.faults else state
+    outcome = f"still ends in {found.shown.after}" if patched.faults else f"{found.shown.after}, which is wrong"
+    return Mark(True, f"With the patch, that {outcome}.", rejected(after, found))
 
 
 def with_patch(state: State, lab: Lab, diff: bytes, summary: str) -> State:
@@ -104,14 +120,24 @@ def with_patch(state: State, lab: Lab, diff: bytes, summary: str) -> State:
     return taken(Step(replace(state, patches=(patch,), seconds=0, spent=0, rounds=0, problem=None), "", Event.PROPOSED))
 
 
-def verdict(state: State) -> Mark:
+def rejected(state: State, objection: Objection) -> State:
+    """With the patch on show turned down by the lesson, before any gate has run."""
+    assert state.patch
+    patch = replace(state.patch, gates=(objection.gate,))
+    return taken(Step(replace(state, patches=(patch,)), objection.gate.reason, Event.DECIDED))
+
+
+def verdict(state: State, lab: Lab) -> Mark:
     if state.accepted:
-        return Mark(True, "Your patch passes every gate.")
-    gate = next(iter(state.rejections), None)
-    if not gate:
+        return Mark(True, "Your patch gives every result that the lesson states, and passes every gate.")
+    patch = next(iter(state.rejected), None)
+    if not (patch and (gate := patch.rejection)):
         raise BadInput("The gates did not finish.", state.note)
-    shown = f" Try {_spelled(gate.witness.input)}." if gate.witness and gate.witness.input is not None else ""
-    return Mark(False, f"{gate.name.capitalize()}: {gate.reason}{shown}")
+    shown = None
+    if gate.witness and gate.witness.input is not None:
+        subject = subject_of(state, lab)
+        shown = compared(subject, *run(subject, [gate.witness.input], patch.diff))
+    return Mark(False, f"{gate.name.capitalize()}: {gate.reason}", None, _HINTS.get(gate.name, _STILL_FAILS), shown)
 
 
 def _such(state: State, spec: RepairSpec, outcome: str) -> str:

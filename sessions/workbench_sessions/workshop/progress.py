@@ -27,6 +27,7 @@ class Work(msgspec.Struct):
     hints: Count = 0
     solved: bool = False
     wrong: Annotated[list[Words], msgspec.Meta(max_length=KEPT_WRONG)] = []
+    right: Words = ""  # the answer that was accepted
 
 
 class Progress(msgspec.Struct, tag=True, kw_only=True):

@@ -17,8 +17,10 @@ from workbench.facts.state import State
 from workbench.runtime.clock import OutOfTime
 from workbench.stages.contrast import probed, with_variant
 from workbench.stages.transitions import taken
+from workbench.stages.values import subject_of
 from workbench_sessions.session import Session
 from workbench_sessions.workshop import marking
+from workbench_sessions.workshop.expected import objection_to
 from workbench_sessions.workshop.lesson import Lesson, Question
 from workbench_sessions.workshop.marking import Mark
 from workbench_sessions.workshop.progress import ANSWER_CHARACTERS, KEPT_WRONG, Progress, Work
@@ -83,13 +85,11 @@ class Tutor:
         lab.clock.start(state.job.budget)
         try:
             if isinstance(answer, bytes):
-                self._record(marking.with_patch(state, lab, answer, "Your patch"), Stage.PATCH)
-                self._step_until(lambda state: state.stage is not Stage.VERIFY)
-                return marking.verdict(self.session.state)
+                return self._judge_patch(marking.with_patch(state, lab, answer, "Your patch"))
             if question.kind == "function":
-                return marking.function(state, lab, question, answer, self._solution())
+                return marking.function(state, lab, question, answer, self.lesson.solution)
             if question.kind == "review":
-                return marking.review(state, lab, answer)
+                return marking.review(state, lab, answer, self.lesson.solution)
             return (marking.value if question.kind == "value" else marking.condition)(state, lab, question, answer)
         except OutOfTime:
             raise BadInput("Trying that answer took too long.") from None
@@ -101,10 +101,10 @@ class Tutor:
         if not mark.right:
             work.wrong = [*work.wrong, _gist(answer)][-KEPT_WRONG:]
             return mark
+        work.right = _gist(answer)
         if mark.state:
             stage = {"value": Stage.CONTRAST, "condition": Stage.SPECIFY}.get(question.kind, Stage.VERIFY)
             self._record(replace(mark.state, note=mark.words), stage)
-            self._step_until(lambda state: question.kind != "review" or state.stage is not Stage.VERIFY)
         self.number += 1
         return mark
 
@@ -113,22 +113,30 @@ class Tutor:
             self.session.close()
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _solution(self) -> bytes:
-        names = (one.answer for one in self.lesson.plan.question if one.kind == "patch")
-        return next(map(self.lesson.file, names), b"")
+    def _judge_patch(self, proposed: State) -> Mark:
+        """The lesson's own results come first: they take a few runs, and each has its hint."""
+        assert proposed.patch
+        lab = self.session.lab
+        if found := objection_to(proposed.patch.diff, self.lesson, subject_of(proposed, lab)):
+            self._record(marking.rejected(proposed, found), Stage.VERIFY)
+            return Mark(False, found.gate.reason, hint=found.hint, shown=found.shown)
+        self._record(proposed, Stage.PATCH)
+        self._step_until(lambda state: state.stage is not Stage.VERIFY)
+        return marking.verdict(self.session.state, lab)
 
     def _with_own_inputs(self) -> State:
         """The author's twin is the one that the questions speak of."""
         state, lab = self.session.state, self.session.lab
         for data in self.lesson.inputs("bad"):
             state = with_variant(state, lab, data, "counterexample")
-        plan, variants = self.lesson.plan, state.contrast.variants
+        plan = self.lesson.plan
         wanted = [self.lesson.file(plan.twin)] if plan.twin else self.lesson.inputs("good")
+        if plan.twin and wanted[0] not in state.contrast.inputs:
+            state = with_variant(state, lab, wanted[0], "twin")
+        variants = state.contrast.variants
         twin = next((at for at, one in enumerate(variants) if one.data in wanted and one.outcome == "passes"), None)
         if twin is None:
-            raise BadInput(
-                f"The lesson {self.lesson.name} has no twin that passes.", "It is one of the files in good/."
-            )
+            raise BadInput(f"The lesson {self.lesson.name} has no twin that passes.", "Name one in lesson.toml.")
         return replace(state, contrast=replace(state.contrast, crashing=0, twin=twin))
 
     def _step_until(self, done: Callable[[State], bool]) -> None:
@@ -159,7 +167,7 @@ def _without_conditions(site: Site) -> Site:
         for hits in (site.crashing, site.passing)
     )
     columns = {name: cut(getattr(site, name)) for name in ("expressions", "types", "pointers", "spreads")}
-    return replace(site, crashing=crashing, passing=passing, **columns)
+    return replace(site, crashing=crashing, passing=passing, relation=None, **columns)
 
 
 def _gist(answer: str | bytes) -> str:

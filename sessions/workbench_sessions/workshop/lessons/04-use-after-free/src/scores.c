@@ -37,6 +37,7 @@ int main(int argc, char **argv)
         add(&board, atoi(line));
         printf("best: %d\n", *board.best);
     }
+    printf("room for %zu\n", board.capacity);
     free(board.scores);
     fclose(file);
     return 0;

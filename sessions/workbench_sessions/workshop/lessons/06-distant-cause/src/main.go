@@ -11,7 +11,7 @@ func main() {
 	data, _ := os.ReadFile(os.Args[1])
 	for _, word := range strings.Fields(string(data)) {
 		if day, err := strconv.Atoi(word); err == nil {
-			fmt.Println(onDuty(day))
+			fmt.Println(turn(day), onDuty(day))
 		}
 	}
 }

@@ -6,5 +6,5 @@ import words
 for line in Path(sys.argv[1]).read_text(errors="replace").splitlines():
     try:
         print(words.split(line))
-    except words.SplitError as error:
-        print("refused:", error)
+    except words.SplitError:
+        print("refused")

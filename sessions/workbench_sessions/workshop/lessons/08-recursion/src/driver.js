@@ -1,9 +1,11 @@
 const { readFileSync } = require('fs');
 const { sum, SumError } = require('./sums');
 
-try {
-  console.log(sum(readFileSync(process.argv[2], 'utf8')));
-} catch (error) {
-  if (!(error instanceof SumError)) throw error;
-  console.log('refused');
+for (const line of readFileSync(process.argv[2], 'utf8').trim().split('\n')) {
+  try {
+    console.log(sum(line));
+  } catch (error) {
+    if (!(error instanceof SumError)) throw error;
+    console.log('refused');
+  }
 }

@@ -3,8 +3,8 @@ import sqlite3
 PRODUCTS = [("green tea", 1), ("baker's yeast", 1), ("12\" pan", 1), ("unreleased kettle", 0)]
 
 
-def open_shop():
-    database = sqlite3.connect(":memory:")
+def open_shop(factory=sqlite3.Connection):
+    database = sqlite3.connect(":memory:", factory=factory)
     database.execute("CREATE TABLE products (name TEXT, on_sale INTEGER)")
     database.executemany("INSERT INTO products VALUES (?, ?)", PRODUCTS)
     return database

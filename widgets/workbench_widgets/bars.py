@@ -7,13 +7,15 @@ from textual.widget import Widget
 
 from workbench.facts.model import Call, spending, suggested_commands
 from workbench.facts.stage import Stage
+from workbench.facts.state import State
+from workbench.handover.excerpts import describe_access
 from workbench_sessions.moment import Moment
 from workbench_widgets.base import app_of
-from workbench_widgets.panes.drawings import describe_access
 from workbench_widgets.text import Line, Span, counted, cut, width_of, wrap
 
 STAGES = [stage for stage in Stage if stage is not Stage.DONE]
 ONE_LINE_HEADER = 130  # columns
+MOVED_ON = "as it was then."  # ends the warning that the tree has changed, which the story does not give
 
 
 class Bar(Widget):
@@ -24,7 +26,7 @@ class Bar(Widget):
     def __init__(self, make: Callable[[int], Sequence[Line]], *, id: str, tint: str = "surface") -> None:
         super().__init__(id=id)
         self.auto_links = False
-        self.lines: Sequence[Line] = ()
+        self.lines: Sequence[Line] = [()]
         self._make, self._tint = make, tint
 
     def update(self) -> None:
@@ -83,6 +85,8 @@ def _stages(moment: Moment, pauses: set[Stage]) -> list[Span]:
             mark, style = " ", "dim"
         elif state.stage in (Stage.LEARN, Stage.DONE) and stage in (Stage.PATCH, Stage.VERIFY) and not state.accepted:
             mark, style = ("✓", "passing") if stage is Stage.PATCH and state.patches else ("✖", "crashing")
+        elif stage is Stage.VERIFY and state.patch and state.patch.tally and state.patch.tally.cut_short:
+            mark, style = "!", "bold warning"
         else:
             mark, style = "✓", "bold underline passing" if stage in state.approved else "passing"
         spans += [Span(" "), Span(mark + stage.title(), style, f"screen.toggle_pause('{stage}')")]
@@ -96,10 +100,12 @@ def status(moment: Moment, progress: Line, width: int, *, is_told: bool = False)
     if moment.trouble:
         lines += brief([Span("✖ " + moment.trouble.partition("\n")[0], "bold crashing")], width, 3)
     elif moment.remark:
-        lines += brief([Span(moment.remark, "cause")], width, 3)
+        lines += brief([Span(_up_to_date(moment.remark, state), "cause")], width, 3)
     if problem := state.problem:
         next_step = "The work is unfinished, and can go on." if problem.is_out_of_time else problem.next_step
         found = brief([Span(f"✖ {problem.cause} ", "bold crashing"), Span(next_step)], width, 4)
+    elif is_told and state.stage is Stage.DONE and not state.note.endswith(MOVED_ON):
+        found = []
     elif state.note and state.note not in moment.remark:
         found = brief([Span(state.note)], width, 1 if progress else 2)
     else:
@@ -107,8 +113,19 @@ def status(moment: Moment, progress: Line, width: int, *, is_told: bool = False)
     lines += [*found, progress] if progress else found
     if (call := moment.next_call) and not progress:
         lines += brief(coming(call), width, 3 if call.question else 1)
-    lines += [()] * (2 - len(lines))
+    if not is_told:
+        lines += [()] * (2 - len(lines))
     return lines + brief([Span(f"⇄ {moment.company}", "accent")], width, 1) * bool(moment.company)
+
+
+def _up_to_date(remark: str, state: State) -> str:
+    """A correction is answered after the first gates. If a later one has rejected the patch, that is the news."""
+    latest = next(iter(state.patches), None)
+    if latest and (rejection := latest.rejection):
+        for gate in latest.gates[: latest.gates.index(rejection)]:
+            passed = f"{gate.name.capitalize()}: {gate.verdict}. {gate.reason}"
+            remark = remark.replace(passed, f"{rejection.name.capitalize()}: rejected. {rejection.reason}")
+    return remark
 
 
 def coming(call: Call) -> Line:
@@ -141,12 +158,17 @@ def next_keys(moment: Moment) -> list[tuple[str, str]]:
         *[("model", "model")] * bool(state.exchanges),
         ("next_pane", "pane"),
         ("zoom", "zoom"),
-        ("live_look", "live look"),
+        ("live_look", "debug"),
     ]
     if state.job.fix:
         return [*[("step", "step"), ("run_on", "run on")] * (not state.finished), *last[:-1]]
     if state.stage is Stage.DONE:
-        return [*[("apply", "apply")] * bool(state.accepted), ("hand_over", "write report"), *last]
+        return [
+            *[("apply", "apply")] * bool(state.accepted),
+            ("hand_over", "write report"),
+            ("show_story", "story"),
+            *last,
+        ]
     if call := moment.next_call:
         words = ("go on without", "answer") if call.question else ("run the call", "edit it")
         return [("step", words[0]), ("steer", words[1]), ("run_on", "run on"), *last]

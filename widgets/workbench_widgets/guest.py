@@ -10,7 +10,7 @@ from workbench.facts.stage import Stage
 from workbench_sessions.journal import Pin
 from workbench_sessions.moment import Moment
 from workbench_sessions.pairing.guest import Guest
-from workbench_sessions.pairing.messages import Act, Correct, Look, Note, Read, Verb
+from workbench_sessions.pairing.messages import Act, Correct, Inquire, Look, Note, Read, Verb
 from workbench_sessions.steering import Steering, company
 
 
@@ -79,6 +79,9 @@ class GuestSteering(Steering):
         while not (self._guest.is_connected or self._guest.parting):  # the pane asks only once
             await asyncio.sleep(0.05)
         return await self._guest.ask(Read(file))
+
+    async def inquire(self, inquiry: bytes) -> bytes:
+        return await self._guest.ask(Inquire(inquiry))
 
     def close(self) -> None:
         for task in self._tasks:

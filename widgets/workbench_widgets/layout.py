@@ -9,6 +9,8 @@ from workbench_widgets.panes.pane import Pane
 LARGE = Size(120, 27)  # of the panes' area: a terminal of 120x32, less the bars
 SMALL_SLOTS = (("chain",), ("source",), ("values", "spec", "patch", "skills", "log"))
 LARGE_SLOTS = (("chain",), ("source",), ("values",), ("spec", "skills"), ("patch", "log"))
+STORY_TABS = ("story", "chain", "source", "values", "spec", "patch")
+BESIDE_STORY = 140  # columns from which the source and the values stay in sight beside the story
 
 
 class PaneLayout(Widget):
@@ -16,7 +18,7 @@ class PaneLayout(Widget):
         super().__init__(*panes)
         self.panes = {str(pane.id): pane for pane in panes}
         self.zoomed = False
-        self._raised = ["patch", "skills", "spec", "log", "values", "source", "chain"]  # the latest is last
+        self._raised = ["story", "patch", "skills", "spec", "log", "values", "source", "chain"]  # the latest is last
         self._arranger = _Arranger()
 
     @property
@@ -38,6 +40,8 @@ class PaneLayout(Widget):
         """For each pane in sight: its name, the tabs that share its place, and the place."""
         if self.zoomed:
             return [(self._raised[-1], (self._raised[-1],), size.region)]
+        if self._raised[-1] == "story":
+            return _with_story(size)
         large = size.width >= LARGE.width and size.height >= LARGE.height
         slots, regions = (LARGE_SLOTS, _large(size)) if large else (SMALL_SLOTS, _small(size))
         return [(max(slot, key=self._raised.index), slot, region) for slot, region in zip(slots, regions, strict=True)]
@@ -57,6 +61,14 @@ class _Arranger(Layout):
             parent.panes[name].placed(tuple(parent.panes[tab] for tab in tabs), region.width)
             placements.append(WidgetPlacement(region, NULL_OFFSET, NULL_SPACING, parent.panes[name]))
         return placements
+
+
+def _with_story(size: Size) -> list[tuple[str, tuple[str, ...], Region]]:
+    if size.width < BESIDE_STORY or size.height < LARGE.height:
+        return [("story", STORY_TABS, size.region)]
+    story, right = size.region.split_vertical(size.width * 52 // 100)
+    source, values = right.split_horizontal(size.height * 55 // 100)
+    return [("story", STORY_TABS, story), ("source", ("source",), source), ("values", ("values",), values)]
 
 
 def _small(size: Size) -> tuple[Region, ...]:

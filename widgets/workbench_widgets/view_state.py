@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from dataclasses import dataclass
 
-from workbench.facts.contrast import Hit, Site
+from workbench.facts.contrast import Site
 from workbench.facts.failure import Place
 from workbench.facts.repair import RepairSpec
 from workbench.facts.stage import Stage
@@ -59,16 +59,6 @@ class ViewState:
         return numbers[min(max(bisect_left(numbers, shown) + distance, 0), len(numbers) - 1)]
 
 
-def pair_of_hits(site: Site, number: int | None) -> tuple[Hit | None, Hit | None]:
-    """The same hit of both runs; a run that did not get so far shows its last."""
-    if number is None:
-        number = max((hit.number for hit in site.crashing or site.passing), default=0)
-    crashing, passing = (
-        next((hit for hit in reversed(hits) if hit.number <= number), None) for hits in (site.crashing, site.passing)
-    )
-    return crashing, passing
-
-
 def spec_in_force(state: State) -> RepairSpec | None:
     """The RepairSpec behind the patch, which need not be the one that ranked first."""
     return state.patch.spec if state.patch and state.patch.spec else next(iter(state.specs), None)
@@ -105,6 +95,8 @@ def pane_of_interest(moment: Moment) -> str:
     state, stage = moment.state, moment.on_show
     if (state.problem and state.problem.detail) or moment.trouble:
         return "log"
+    if (state.stage is Stage.DONE or state.is_out_of_time) and state.failure:
+        return "story"
     if call := moment.last_call:
         return "log" if call.is_wasted else _PANES_OF_TOOLS.get(call.tool, "log")
     if moment.next_call:

@@ -10,12 +10,11 @@ from msgspec.structs import replace
 from workbench.cli.jobs import no_report, report_text
 from workbench.cli.output import say
 from workbench.errors import BadInput
-from workbench.facts.failure import Access, Failure, Frame
+from workbench.facts.failure import Access, Failure
+from workbench.handover.origin import stacks_of
 from workbench.reports import read_reports
 from workbench.reports.paths import TreeIndex
 from workbench.reports.versions import other_version
-
-SHOWN_FRAMES = 30  # of each stack; --json has them all
 
 
 def inspect(arguments: Namespace) -> int:
@@ -50,20 +49,7 @@ def _describe(failure: Failure) -> Iterator[str]:
         "note": failure.note,
     }
     yield from (f"  {label:11}{text}" for label, text in facts.items() if text)
-    if failure.frames != failure.allocated_at:
-        yield from _stack("Stack", failure.frames)
-    yield from _stack("Freed at", failure.freed_at)
-    yield from _stack("Allocated at", failure.allocated_at)
-    yield from _stack("Races with", failure.raced_at)
-
-
-def _stack(title: str, frames: tuple[Frame, ...]) -> Iterator[str]:
-    if frames:
-        yield f"\n{title}"
-    for number, frame in enumerate(frames[:SHOWN_FRAMES]):
-        yield f"  #{number:<3}{_frame(frame)}"
-    if more := len(frames[SHOWN_FRAMES:]):
-        yield f"  and {more} more"
+    yield from stacks_of(failure)
 
 
 def _access(access: Access) -> str:
@@ -74,8 +60,3 @@ def _access(access: Access) -> str:
         return words
     where = f"at offset {access.offset} of {access.object_name or 'an object'} ({access.object_size} bytes)"
     return f"{words} {where}" if access.size else where
-
-
-def _frame(frame: Frame) -> str:
-    place = f"{frame.file}:{frame.line}" if frame.file else f"{frame.module}+{frame.offset:#x}"
-    return f"{frame.function or '?'}  {place}"

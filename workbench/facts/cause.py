@@ -42,14 +42,14 @@ def unknown(specs: Sequence[RepairSpec], exploration: Exploration, contrast: Con
     sentences = [f"Ruled out: {spec.condition} at {spec.place}. {spec.why}" for spec in ruled_out[:NAMED]]
     if not serious and contrast.twin is not None:
         sentences.append("No condition on the probed values tells the failing runs from the passing ones well.")
-    return " ".join(["Cause unknown.", *sentences, _next_step(serious, exploration, contrast)])
+    return " ".join(["Cause unknown.", *sentences, next_step(specs, exploration, contrast)])
 
 
-def _next_step(specs: Sequence[RepairSpec], exploration: Exploration, contrast: Contrast) -> str:
+def next_step(specs: Sequence[RepairSpec], exploration: Exploration, contrast: Contrast) -> str:
     if contrast.twin is None:
         return "No run passes: add an input like the failing one that does."
     for spec in specs:
-        if spec.standing == "suspect":
+        if spec.standing == "suspect" and spec.score >= FAR_FETCHED:
             return f"Decide whether {spec.condition} should hold at {spec.place}, and if so choose that RepairSpec."
     place = contrast.differing or contrast.parting or exploration.trigger
     return f"Compare the failing run with its twin at {place}, and state the condition that should hold."

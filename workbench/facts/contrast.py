@@ -1,5 +1,6 @@
 """What Contrast knows: variants on both sides of the failure, and their values at probe sites."""
 
+import re
 from collections.abc import Iterable
 from typing import Literal
 
@@ -11,6 +12,7 @@ from workbench.facts.failure import Place
 
 Outcome = Literal["fails", "passes", "other"]
 Point = tuple[int, int]
+UNREADABLE = "unreadable"
 
 
 class Variant(Struct, frozen=True, kw_only=True):
@@ -35,6 +37,11 @@ class Variant(Struct, frozen=True, kw_only=True):
 
 def inputs_of(variants: Iterable[Variant], outcome: str) -> list[bytes]:
     return [variant.data for variant in variants if variant.outcome == outcome]
+
+
+def mentions(text: str, expression: str) -> bool:
+    """Whether the text has the expression whole, and not as the start of a longer one."""
+    return expression in text and bool(re.search(rf"(?<![\w.>]){re.escape(expression)}(?![\w.\[]|->)", text))
 
 
 class Yield(Struct, frozen=True):
@@ -124,9 +131,37 @@ class Site(Struct, frozen=True, kw_only=True):
         )
         return crashing, passing
 
+    def is_pointer(self, index: int) -> bool:
+        return index < len(self.pointers) and self.pointers[index]
+
+    def is_condition(self, index: int) -> bool:
+        return self.types[index : index + 1] == ("bool",)
+
+    def parts_the_runs(self, index: int) -> bool:
+        """Addresses mean nothing from one run to the next."""
+        return index < len(self.spreads) and not self.is_pointer(index) and self.spreads[index].boundary is not None
+
+    def shown(self, hit: Hit | None, index: int) -> str:
+        if hit is None:
+            return "not reached"
+        if (value := hit.values[index]) is None:
+            return UNREADABLE
+        if hit.text(index):
+            return hit.text(index)
+        if self.is_pointer(index):
+            return f"{value % (1 << 64):#x}" if value else "NULL"
+        return str(bool(value)).lower() if self.is_condition(index) else str(value)
+
+    def differs(self, crashing: Hit | None, passing: Hit | None, index: int) -> bool:
+        """Two bare addresses always do, which says nothing."""
+        sides = self.shown(crashing, index), self.shown(passing, index)
+        if self.is_pointer(index) and all(side.startswith("0x") for side in sides):
+            return False
+        return bool(crashing and passing) and sides[0] != sides[1]
+
     def last(self, index: int) -> tuple[str, str]:
         """An expression's value at the last hit of the crashing run, and of the twin."""
-        crashing, passing = (hits[-1].shown(index) if hits else "not reached" for hits in (self.crashing, self.passing))
+        crashing, passing = (self.shown(hits[-1] if hits else None, index) for hits in (self.crashing, self.passing))
         return crashing, passing
 
     def lines_up_with(self, other: "Site") -> bool:

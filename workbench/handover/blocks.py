@@ -11,6 +11,10 @@ class Code(str):
     """A name, a path or an expression within a line."""
 
 
+class Strong(str):
+    """A label of ours, never foreign text."""
+
+
 Line = str | tuple[str, ...]
 
 
@@ -50,19 +54,29 @@ class Figure:
     caption: Line
 
 
-Block = Heading | Paragraph | Bullets | Table | Listing | Figure
+@dataclass(frozen=True)
+class Fold:
+    """Closed until the reader opens it."""
+
+    title: str  # ours, never foreign
+    blocks: list["Block"]
+
+
+Block = Heading | Paragraph | Bullets | Table | Listing | Figure | Fold
 
 # Between backticks, or a word that a code host would turn into a link or a mention.
 _CODE = re.compile(r"`([^`]+)`|(?<!\S)(\S*(?:://|www\.|@|#\d)\S*)")
 
 
 def spans(line: Line) -> Iterator[str]:
-    """The line as visible pieces, each either Code or prose."""
+    """The line as visible pieces, each Code, Strong or prose."""
     for part in (line,) if isinstance(line, str) else line:
         text = re.sub(r"\s+", " ", visible(part))
         if isinstance(part, Code):
             yield Code(text)
             continue
         for position, piece in enumerate(_CODE.split(text)):
-            if piece:
-                yield Code(piece) if position % 3 else piece
+            if piece and position % 3:
+                yield Code(piece)
+            elif piece:
+                yield Strong(piece) if isinstance(part, Strong) else piece

@@ -1,31 +1,44 @@
-"""The sections of a report that explain the failure: where it fires, what leads there, and the twin."""
+"""The part of a report that backs the story: where it fires, what leads there, the twin, and the values."""
 
+from collections import Counter
 from collections.abc import Iterator
-from os.path import commonprefix
 
-from workbench.facts.contrast import Hit, Site
-from workbench.facts.failure import Access, Failure, Place
+from workbench.facts.contrast import Site
+from workbench.facts.failure import Failure
 from workbench.facts.repair import RepairSpec
 from workbench.facts.state import State
+from workbench.handover.beats import in_runs, key_values, missing_check, suspect, telling_site
 from workbench.handover.blocks import Block, Code, Figure, Heading, Line, Listing, Paragraph, Table
 from workbench.handover.cwe import cwe
-from workbench.handover.plots import boundary, bounds_plot, strip_plot
+from workbench.handover.excerpts import around_difference, describe_access, first_difference, input_pair, script_diff
+from workbench.handover.plots import bounds_plot, relation_plot, strip_plot
+from workbench.wording import counted
 
 ROWS = 10  # of a table that could be long; the app has the rest
-PLOTS = 3
-INPUT_BYTES = 160  # shown of each input, around the first difference
+PLOTS = 2
+INPUT_CHARACTERS, VALUE_CHARACTERS = 96, 60  # around the first difference
 
 
-def failure_section(state: State, failure: Failure) -> Iterator[Block]:
-    yield Heading("Failure")
+def evidence_section(state: State) -> Iterator[Block]:
+    spec = missing_check(state) or (None if state.named_cause else suspect(state))
+    if state.cause:
+        yield Paragraph(state.cause)
+    if state.failure:
+        yield from _failure(state, state.failure)
+    yield from _chain(state)
+    yield from _twin(state)
+    if site := telling_site(state, spec):
+        yield from _values(site, spec.condition if spec else "")
+    if spec:
+        yield from _spec(state, spec)
+
+
+def _failure(state: State, failure: Failure) -> Iterator[Block]:
     weakness = cwe(state)
     named = f" ({weakness[0]}, {weakness[1]})" if weakness else ""
-    yield Paragraph((Code(failure.kind), named, f", {_how_seen(state)}."))
-    if trigger := state.exploration.trigger:
-        yield Paragraph(("The trigger is in ", Code(trigger.function), " at ", Code(trigger), ":"))
-        yield Listing(state.exploration.statement)
-    if failure.access:
-        yield from _access(failure.access)
+    yield Paragraph(("The failure is ", Code(failure.kind), named, f", {_how_seen(state)}."))
+    if (access := failure.access) and access.offset is not None and access.object_size is not None:
+        yield Figure(bounds_plot(access), f"The {describe_access(access)}.")
 
 
 def _how_seen(state: State) -> str:
@@ -38,109 +51,72 @@ def _how_seen(state: State) -> str:
     return f"reproduced with {toolchain.compiler}{how_often}"
 
 
-def _access(access: Access) -> Iterator[Block]:
-    if access.offset is None or access.object_size is None:
-        return
-    verb = "writes" if access.write else "reads"
-    what = f"It {verb} {_bytes(access.size)}" if access.size else "The address is"
-    name = (", ", Code(access.object_name)) if access.object_name else ()
-    yield Paragraph((f"{what} at offset {access.offset} of an object of {_bytes(access.object_size)}", *name, "."))
-    yield Figure(bounds_plot(access), "The access against the object's bounds.")
-
-
-def chain_section(state: State) -> Iterator[Block]:
+def _chain(state: State) -> Iterator[Block]:
     nodes = {node.place.function: node for node in state.exploration.nodes}
     rows: list[tuple[Line, ...]] = []
     for place in state.exploration.chain[:ROWS]:
         why: tuple[Line, Line] = Code(""), ""
         if node := nodes.get(place.function):
-            why = Code(", ".join(node.variables)), node.reason
+            why = Code(", ".join([name for name, _ in node.critical] or node.variables)), node.reason
         rows.append((Code(place.function), Code(place), *why))
     if rows:
-        yield Heading("Causal chain")
+        yield Heading("The chain", 3)
         yield Table(("Function", "At", "Critical variables", "Why it matters"), rows)
 
 
-def twin_section(state: State, spec: RepairSpec | None) -> Iterator[Block]:
-    contrast = state.contrast
-    if contrast.crashing is None or contrast.twin is None:
+def _twin(state: State) -> Iterator[Block]:
+    if not (pair := input_pair(state)):
         return
-    crashing = contrast.variants[contrast.crashing].data
-    twin = contrast.variants[contrast.twin].data
-    first_difference = len(commonprefix([crashing, twin]))  # noqa: RUF071  these are not paths
-    start = max(0, first_difference - INPUT_BYTES // 2)
-    yield Heading("The crashing input and its passing twin")
-    yield Listing(f"crashing  {_excerpt(crashing, start)}\npassing   {_excerpt(twin, start)}")
-    if contrast.parting:
-        yield Paragraph(("The two runs first part at ", Code(contrast.parting), "."))
-    at_the_spec = _site_at(contrast.sites, spec.place) if spec else None
-    if site := at_the_spec or _site_at(contrast.sites, state.exploration.trigger):
-        yield from _values(site, spec.condition if spec else "")
-
-
-def _site_at(sites: tuple[Site, ...], place: Place | None) -> Site | None:
-    return next((site for site in sites if site.place == place and site.expressions), None)
-
-
-def spec_section(state: State, spec: RepairSpec) -> Iterator[Block]:
-    yield Heading("RepairSpec")
-    condition = Code(spec.condition) if spec.checkable else spec.condition
-    where = ("Before ", Code(spec.place), " in ", Code(spec.place.function))
-    counts = f" It is {spec.counts} runs that reach the line." if spec.counts.failing else ""
-    require = ", require " if spec.checkable else ", require that "
-    yield Paragraph((*where, require, condition, f".{counts} Scope: the {spec.scope}."))
-    if spec.boundary:
-        rows: list[tuple[Line, ...]] = [(Code(b.expression), Code(b.crashing), Code(b.passing)) for b in spec.boundary]
-        yield Table(("At the boundary", "Crashing", "Passing"), rows)
+    yield Heading("The failing input and its passing twin", 3)
+    if state.job.form == "bytes":
+        crashing, twin = around_difference(*pair, INPUT_CHARACTERS)
+        yield Listing(f"failing  {crashing}\npassing  {twin}\n{'^':>{10 + first_difference(crashing, twin)}}")
+        sizes = f"They have {len(pair[0]):,} and {len(pair[1]):,} bytes"
+        yield Paragraph(f"{sizes}, and first differ at offset {first_difference(*pair):,}.")
+    else:
+        yield Listing("\n".join(["--- failing", "+++ passing", *script_diff(*pair)]), "diff")
+    if parting := state.contrast.parting:
+        yield Paragraph(("The two runs first part at ", Code(parting), "."))
 
 
 def _values(site: Site, condition: str) -> Iterator[Block]:
-    """Those that the condition names come first, then numbers before addresses, then those that differ."""
-
-    def rank(index: int) -> tuple[bool, bool, bool]:
-        same = _last(site, site.crashing, index) == _last(site, site.passing, index)
-        return site.expressions[index] not in condition, _is_pointer(site, index), same
-
-    shown = sorted(range(len(site.expressions)), key=rank)[:ROWS]
-    yield Paragraph(("Values at ", Code(site.place), ", the last time that each run reaches it:"))
-    yield Table(
-        ("Expression", "Crashing", "Passing twin"),
-        [(Code(site.expressions[i]), _last(site, site.crashing, i), _last(site, site.passing, i)) for i in shown],
-    )
+    """Those that the condition names come first, and then those that differ."""
+    crashing, passing = site.hits_numbered(None)
+    order = [*key_values(site, condition), *key_values(site, ""), *range(len(site.expressions))]
+    shown = list(dict.fromkeys(order))[:ROWS]
+    rows: list[tuple[Line, ...]] = []
+    for at in shown:
+        sides = around_difference(site.shown(crashing, at), site.shown(passing, at), VALUE_CHARACTERS)
+        rows.append((Code(site.expressions[at]), *map(Code, sides)))
+    heads = (f"{run}, hit {hit.number}" if hit else run for run, hit in (("Failing", crashing), ("Twin", passing)))
+    yield Heading(("Values at ", Code(site.place)), 3)
+    yield Table(("Expression", *heads), rows)
     yield from _plots(site, shown)
 
 
 def _plots(site: Site, shown: list[int]) -> Iterator[Block]:
-    """Those whose values part the runs come first."""
-    spread = [i for i in shown if i < len(site.spreads) and site.spreads[i].failing and not _is_pointer(site, i)]
-    for index in sorted(spread, key=lambda index: not boundary(site.spreads[index]))[:PLOTS]:
-        edge = boundary(site.spreads[index])
-        parted = f" The runs change sides between {edge[0]} and {edge[1]}." if edge else ""
-        caption = (Code(site.expressions[index]), f" over the probed variants, in order of value.{parted}")
-        yield Figure(strip_plot(site.spreads[index]), caption)
+    """Only of what parts the runs."""
+    if relation := site.relation:
+        yield Paragraph(("At their last hit, just the failing runs have ", Code(relation), "."))
+        yield Figure(relation_plot(relation), (Code(relation.index), " (up) against ", Code(relation.bound), "."))
+    parting = [at for at in shown if site.parts_the_runs(at) and not site.is_condition(at)]
+    for at in parting[:PLOTS]:
+        low, high = site.spreads[at].boundary or (0, 0)
+        caption = f" over the variants, in order of value. The runs change sides between {low} and {high}."
+        yield Figure(strip_plot(site.spreads[at]), (Code(site.expressions[at]), caption))
 
 
-def _last(site: Site, hits: tuple[Hit, ...], index: int) -> str:
-    if not hits:
-        return "not reached"
-    value = hits[-1].values[index]
-    if value is None:
-        return "unreadable"
-    if not _is_pointer(site, index):
-        return hits[-1].shown(index)
-    return f"{value:#x}" if value else "NULL"
-
-
-def _is_pointer(site: Site, index: int) -> bool:
-    return index < len(site.pointers) and site.pointers[index]
-
-
-def _excerpt(data: bytes, start: int) -> str:
-    before = "…" if start else ""
-    after = "…" if start + INPUT_BYTES < len(data) else ""
-    quoted = repr(data[start : start + INPUT_BYTES]).removeprefix("b")
-    return f"{before}{quoted}{after}  ({_bytes(len(data))})"
-
-
-def _bytes(number: int) -> str:
-    return "1 byte" if number == 1 else f"{number} bytes"
+def _spec(state: State, spec: RepairSpec) -> Iterator[Block]:
+    yield Heading("RepairSpec", 3)
+    condition = Code(spec.condition) if spec.checkable else spec.condition
+    where = ("Before ", Code(spec.place), " in ", Code(spec.place.function))
+    require = ", require " if spec.checkable else ", require that "
+    yield Paragraph((*where, require, condition, f". If it is broken, give up the {spec.scope}."))
+    if spec.counts.failing:
+        variants = state.contrast.variants
+        outcomes, held_out = Counter(one.outcome for one in variants), sum(one.held_out for one in variants)
+        yield Paragraph(
+            f"It is {in_runs(spec.counts)}. Those are the probed variants that reach the line. Of all "
+            f"{counted(len(variants), 'variant')}, {outcomes['fails']} fail, {outcomes['passes']} pass and "
+            f"{outcomes['other']} fail in another way; {held_out} that fail were kept back for the gates."
+        )

@@ -55,7 +55,7 @@ def _files(state: State, tree: Path | None, test: RegressionTest | None) -> dict
         files[name] = portable(candidate.diff, Path(state.job.src))
     if test:
         files |= test.files
-    blocks = report(state, test)
+    blocks = report(state, test, tree)
     return {
         **files,
         **witness_files(state),

@@ -3,7 +3,20 @@
 from html import escape
 from pathlib import Path
 
-from workbench.handover.blocks import Block, Bullets, Code, Figure, Heading, Line, Listing, Paragraph, Table, spans
+from workbench.handover.blocks import (
+    Block,
+    Bullets,
+    Code,
+    Figure,
+    Fold,
+    Heading,
+    Line,
+    Listing,
+    Paragraph,
+    Strong,
+    Table,
+    spans,
+)
 from workbench.visible import visible
 
 _PAGE = """\
@@ -48,11 +61,18 @@ def _block(block: Block) -> str:
             return f"<pre><span>{escape(visible(text))}</span></pre>"
         case Figure(svg, caption):
             return f"<figure>{svg}<figcaption>{_line(caption)}</figcaption></figure>"
+        case Fold(title, blocks):
+            return f"<details><summary>{escape(title)}</summary>{''.join(map(_block, blocks))}</details>"
     raise AssertionError(block)
 
 
 def _line(line: Line) -> str:
-    return "".join(f"<code>{escape(span)}</code>" if isinstance(span, Code) else escape(span) for span in spans(line))
+    return "".join(map(_span, spans(line)))
+
+
+def _span(span: str) -> str:
+    tag = {Code: "code", Strong: "strong"}.get(type(span))
+    return f"<{tag}>{escape(span)}</{tag}>" if tag else escape(span)
 
 
 def _cell(cell: Line) -> str:

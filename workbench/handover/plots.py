@@ -2,10 +2,11 @@
 
 import math
 
-from workbench.facts.contrast import Spread
+from workbench.facts.contrast import Point, Relation, Spread
 from workbench.facts.failure import Access
 
 WIDTH, LEFT, RIGHT = 720, 110, 680
+SIDE = 260  # of a square plot
 TICKS = 7  # labels that fit side by side
 
 
@@ -17,13 +18,12 @@ def strip_plot(spread: Spread) -> str:
     parts = [_text(0, 24, "crashing", "start", "bad"), _text(0, 54, "passing", "start", "good")]
     parts += [f'<line class="axis" x1="{LEFT}" x2="{RIGHT}" y1="{y}" y2="{y}"/>' for y in (20, 50)]
     for value, runs in failing.items():
-        r = _radius(runs)
-        cross = f"M{x[value] - r:.1f} {20 - r}l{2 * r} {2 * r}m0 {-2 * r}l{-2 * r} {2 * r}"
+        cross = _cross(x[value], 20, _radius(runs))
         parts.append(f'<path class="bad" d="{cross}"><title>{value} in {runs} runs</title></path>')
     for value, runs in passing.items():
         title = f"<title>{value} in {runs} runs</title>"
         parts.append(f'<circle class="good" cx="{x[value]:.1f}" cy="50" r="{_radius(runs)}">{title}</circle>')
-    if edge := boundary(spread):
+    if edge := spread.boundary:
         middle = (x[edge[0]] + x[edge[1]]) / 2
         parts.append(f'<line class="boundary" x1="{middle:.1f}" x2="{middle:.1f}" y1="4" y2="66"/>')
     labelled = values[:: math.ceil(len(values) / TICKS)]
@@ -31,12 +31,26 @@ def strip_plot(spread: Spread) -> str:
     return _svg(92, "A value over crashing and passing runs", parts)
 
 
-def boundary(spread: Spread) -> tuple[int, int] | None:
-    """The two values between which the runs change sides, if all crashing runs lie on one side."""
-    if not spread.failing or not spread.passing:
-        return None
-    low, high = sorted([value for value, _ in side] for side in (sorted(spread.failing), sorted(spread.passing)))
-    return (low[-1], high[0]) if low[-1] < high[0] else None
+def relation_plot(relation: Relation) -> str:
+    """Both axes are spaced by rank on one scale, so that the boundary is the diagonal."""
+    points = (*relation.failing, *relation.passing)
+    values = sorted({value for index, bound in points for value in (index - relation.margin, bound)})
+    step = SIDE / len(values)
+    offset = {value: step * (rank + 0.5) for rank, value in enumerate(values)}
+
+    def at(point: Point) -> tuple[float, float]:
+        return LEFT + offset[point[1]], SIDE - offset[point[0] - relation.margin]
+
+    parts = [f'<path class="axis" d="M{LEFT} 0V{SIDE}h{SIDE}"/>']
+    parts.append(f'<path class="boundary" d="M{LEFT + step / 2:.1f} {SIDE}L{LEFT + SIDE} {step / 2:.1f}"/>')
+    parts += [f'<path class="bad" d="{_cross(*at(point), 3)}"/>' for point in relation.failing]
+    parts += [f'<circle class="good" cx="{x:.1f}" cy="{y:.1f}" r="3"/>' for x, y in map(at, relation.passing)]
+    for value in values[:: math.ceil(len(values) / TICKS)]:
+        parts.append(_text(LEFT + offset[value], SIDE + 16, str(value)))
+        parts.append(_text(LEFT - 6, round(SIDE - offset[value]) + 4, str(value + relation.margin), "end"))
+    legend = LEFT + SIDE + 30
+    parts += [_text(legend, 20, "× crashing", "start", "bad"), _text(legend, 40, "● passing", "start", "good")]
+    return _svg(SIDE + 24, "Two values against each other, over crashing and passing runs", parts)
 
 
 def bounds_plot(access: Access) -> str:
@@ -56,6 +70,10 @@ def bounds_plot(access: Access) -> str:
         _text(start + width, 16, label, "end", "bad") if start > WIDTH / 2 else _text(start, 16, label, "start", "bad"),
     ]
     return _svg(76, "The access against its object", parts)
+
+
+def _cross(x: float, y: float, r: int) -> str:
+    return f"M{x - r:.1f} {y - r:.1f}l{2 * r} {2 * r}m0 {-2 * r}l{-2 * r} {2 * r}"
 
 
 def _radius(runs: int) -> int:

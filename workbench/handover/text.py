@@ -1,14 +1,39 @@
 """A report as Markdown, for a pull request."""
 
 import re
+from collections.abc import Callable
 from itertools import groupby
 
-from workbench.handover.blocks import Block, Bullets, Code, Figure, Heading, Line, Listing, Paragraph, Table, spans
+from workbench.handover.blocks import (
+    Block,
+    Bullets,
+    Code,
+    Figure,
+    Fold,
+    Heading,
+    Line,
+    Listing,
+    Paragraph,
+    Strong,
+    Table,
+    spans,
+)
 from workbench.visible import visible
+
+MOST_CHARACTERS = 60_000  # GitHub refuses a description of more than 65,536
+LISTING_CHARACTERS = 12_000
+LINE_CHARACTERS = 1500
+_LEFT_OUT = "What did not fit here is in `report.html`."
 
 
 def as_markdown(blocks: list[Block]) -> str:
-    return "\n\n".join(filter(None, map(_block, blocks))) + "\n"
+    """A block that would make it too long for a pull request is left out."""
+    kept: list[str] = []
+    texts = list(filter(None, map(_block, blocks)))
+    for text in texts:
+        if sum(map(len, kept)) + len(text) <= MOST_CHARACTERS:
+            kept.append(text)
+    return "\n\n".join(kept if kept == texts else [*kept, _LEFT_OUT]) + "\n"
 
 
 def _block(block: Block) -> str:
@@ -25,17 +50,30 @@ def _block(block: Block) -> str:
             return "\n".join(f"| {' | '.join(row)} |" for row in cells)
         case Listing(text, language):
             body = visible(text).removesuffix("\n")
+            if len(body) > LISTING_CHARACTERS:
+                body = f"{body[:LISTING_CHARACTERS]}\n… cut short; report.html has it whole"
             fence = _ticks(body, at_least=3)
             return f"{fence}{language}\n{body}\n{fence}"
         case Figure():
             return ""
+        case Fold(title, blocks):
+            inside = filter(None, map(_block, blocks))
+            return "\n\n".join([f"<details><summary>{title}</summary>", *inside, "</details>"])
 
 
 def _line(line: Line) -> str:
     # Two code spans that touched would share their backticks.
-    runs = groupby(spans(line), key=lambda span: isinstance(span, Code))
-    text = "".join((_code if is_code else _prose)("".join(run)) for is_code, run in runs).strip()
+    runs = groupby(spans(line), key=type)
+    text = "".join(_FORMS.get(kind, _prose)(_cut("".join(run))) for kind, run in runs).strip()
     return re.sub(r"^(\d*)([-+=.)>])", r"\1\\\2", text)  # else it would start a list, a rule or a quotation
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= LINE_CHARACTERS else f"{text[:LINE_CHARACTERS]}…"
+
+
+def _strong(text: str) -> str:
+    return f"**{_prose(text)}**"
 
 
 def _prose(text: str) -> str:
@@ -50,3 +88,6 @@ def _code(text: str) -> str:
 
 def _ticks(text: str, at_least: int) -> str:
     return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+_FORMS: dict[type[str], Callable[[str], str]] = {Code: _code, Strong: _strong}

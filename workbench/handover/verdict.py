@@ -1,4 +1,4 @@
-"""The part of a report that gives the verdict: four answers, and under each the gates and what they saw."""
+"""The part of a report that backs the verdict: for each of the four answers, the gates and what they saw."""
 
 from collections.abc import Iterator
 
@@ -7,6 +7,7 @@ from workbench.facts.repair import Patch
 from workbench.facts.state import State
 from workbench.facts.verdict import CHANGES, COMPLETE, answers
 from workbench.handover.blocks import Block, Code, Heading, Line, Listing, Paragraph, Table
+from workbench.handover.excerpts import start_of
 from workbench.handover.names import witness_names
 
 SHOWN_BYTES = 80
@@ -14,13 +15,13 @@ SHOWN_BYTES = 80
 
 def verdict_section(state: State, patch: Patch) -> Iterator[Block]:
     for answer in answers(patch):
-        yield Heading(answer.question)
-        yield Paragraph(answer.says)
+        if answer.gates or (answer.question == CHANGES and patch.changes):
+            yield Heading(answer.question, 3)
         if answer.gates:
             yield Table(("Gate", "Verdict", "Why"), [(gate.name, gate.verdict, gate.reason) for gate in answer.gates])
         for gate in answer.gates:
             if gate.witness:
-                yield Heading(f"Witness: {gate.name}", 3)
+                yield Heading(f"Witness: {gate.name}", 4)
                 yield from witness_blocks(state, gate.witness)
         if answer.question == COMPLETE:
             yield from findings(state, patch)
@@ -50,13 +51,13 @@ def witness_blocks(state: State, witness: Witness | None) -> Iterator[Block]:
 def _changes(state: State, patch: Patch) -> Iterator[Block]:
     names = witness_names(state)
     rows: list[tuple[Line, ...]] = [
-        (f"{one.how} ({one.count})", (Code(_start(one.input)), f" in {names[one.input]}"), one.before, one.after)
+        (
+            f"{one.how} ({one.count})",
+            (Code(start_of(one.input, SHOWN_BYTES)), f" in {names[one.input]}"),
+            one.before,
+            one.after,
+        )
         for one in patch.changes
     ]
     yield Table(("Inputs", "The smallest", "Before", "After"), rows)
     yield Paragraph("If one of these was right as it was, say so in the app, or put it in the folder of `--corpus`.")
-
-
-def _start(data: bytes) -> str:
-    quoted = repr(data[:SHOWN_BYTES]).removeprefix("b")
-    return f"{quoted}…" if len(data) > SHOWN_BYTES else quoted

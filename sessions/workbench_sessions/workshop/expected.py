@@ -1,13 +1,13 @@
 """Hold a patch to what its lesson states. The gates cannot know the right result for an input that used to fail."""
 
 import re
-from os.path import commonprefix
 from typing import NamedTuple
 
 from workbench.diffs import written_lines
 from workbench.experiment.run import run
 from workbench.experiment.subject import Subject
 from workbench.facts.gates import Gate, Witness
+from workbench.handover.excerpts import first_difference
 from workbench.runtime.builds import BuildFailed
 from workbench.runtime.run import Run
 from workbench_sessions.workshop.lesson import Lesson
@@ -50,8 +50,7 @@ def shortfall(subject: Subject, after: Run, prints: bytes, status: int) -> Objec
         name, reason = DIFFERS, "An input gets a result that the lesson's text does not allow."
     else:
         return None
-    alike = len(commonprefix([got, prints]))  # noqa: RUF071  these are not paths
-    start = got.rfind(b"\n", 0, alike) + 1 if len(got) > SHOWN_CHARACTERS else 0
+    start = got.rfind(b"\n", 0, first_difference(got, prints)) + 1 if len(got) > SHOWN_CHARACTERS else 0
     shown = compared(subject, after, start)
     happened = f"Before: {shown.before}\nAfter: {shown.after}"
     witness = Witness(happened=happened, command=subject.job.run, input=after.data)

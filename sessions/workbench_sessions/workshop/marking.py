@@ -67,7 +67,7 @@ def value(state: State, lab: Lab, question: Question, answer: str) -> Mark:
     if not (site.crashing and site.passing):
         raise BadInput(f"`{expression}` gives no value at {question.place}.", "Use the names that are in scope there.")
     crashing, passing = site.last(0)
-    if site.pointers[0] and "0" not in (crashing, passing):
+    if site.pointers[0] and crashing.startswith("0x") and passing.startswith("0x"):
         return Mark(False, f"{expression} is an address, which says nothing from one run to the next.")
     if crashing == passing:
         return Mark(False, f"{expression} is {crashing} in both runs.")
@@ -136,7 +136,8 @@ def verdict(state: State, lab: Lab) -> Mark:
     shown = None
     if gate.witness and gate.witness.input is not None:
         subject = subject_of(state, lab)
-        shown = compared(subject, *run(subject, [gate.witness.input], patch.diff))
+        [after] = run(subject, [gate.witness.input], patch.diff)
+        shown = compared(subject, after)
     return Mark(False, f"{gate.name.capitalize()}: {gate.reason}", None, _HINTS.get(gate.name, _STILL_FAILS), shown)
 
 

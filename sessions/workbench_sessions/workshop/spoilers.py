@@ -33,7 +33,8 @@ def _read_first(lesson: Lesson) -> dict[str, str]:
     texts = {"the title": plan.title, "the story": lesson.story}
     for number, question in enumerate(plan.question, 1):
         texts[f"question {number}"] = "\n".join([question.ask, *question.hints])
-    texts["the hints for a wrong patch"] = "\n".join(one.hint for one in (*plan.result, *plan.ban))
+    hints = [one.hint for one in plan.result] + [one.hint for one in plan.ban]
+    texts["the hints for a wrong patch"] = "\n".join(hints)
     return texts
 
 

@@ -3,6 +3,7 @@
 from workbench_widgets.keys.key import Key
 
 PANES = (
+    Key("show_story", "0", "The story of the bug"),
     Key("show_chain", "1", "Call chain"),
     Key("show_source", "2", "Source"),
     Key("show_values", "3", "Values"),

@@ -1,57 +1,52 @@
-"""Pictures made of characters: a value over all variants, and an access against its buffer."""
+"""Pictures made of characters: what parts the crashing runs from the passing ones, and an access against its buffer."""
 
-from workbench.facts.contrast import Spread
+from workbench.facts.contrast import Relation, Spread
 from workbench.facts.failure import Access
-from workbench_widgets.text import Line, Span, counted
+from workbench_widgets.text import Line, Span, fit
 
-_DOTS = {0: Span("·", "border"), 1: Span("✖", "crashing"), 2: Span("●", "passing"), 3: Span("◐", "warning")}
-LABEL = 5  # cells for the value at each end of a strip
+EMPTY, CRASHING, PASSING = Span("·", "border"), Span("✖", "crashing"), Span("●", "passing")
+BOUNDARY = Span("│", "bold cause")
+LABEL = 5  # cells for a value at the end of a strip or a row
+PLOT_ROWS = 6
 
 
 def strip_plot(spread: Spread, width: int) -> Line:
-    """Values in rising order, with a bar where the failure begins.
+    """Values in rising order, with a bar where the failure begins. Nothing, unless one boundary parts the runs.
 
     They are spaced by rank, since one huge value would squeeze the boundary into a single cell.
     """
-    sides: dict[int, int] = {}
-    for side, values in ((1, spread.failing), (2, spread.passing)):
-        for value, _ in values:
-            sides[value] = sides.get(value, 0) | side
-    if len(sides) < 2 or (cells := width - 2 * LABEL - 3) < 3:
+    if not spread.boundary or (cells := width - 2 * LABEL - 3) < 3:
         return ()
-    order = [side for _, side in sorted(sides.items())]
-    changes = [index for index in range(1, len(order)) if order[index] != order[index - 1]]
-    if len(changes) == 1 and 3 not in order:
-        below = min(max(round(cells * changes[0] / len(order)), 1), cells - 1)
-        dots = [*_squeezed(order[: changes[0]], below), Span("│", "bold cause")]
-        dots += _squeezed(order[changes[0] :], cells - below)
-    else:
-        dots = _squeezed(order, cells + 1)
-    return [Span(f"{_short(min(sides)):>{LABEL}} ", "dim"), *dots, Span(f" {_short(max(sides))}", "dim")]
+    sides = [(spread.failing, CRASHING), (spread.passing, PASSING)]
+    (low, low_dot), (high, high_dot) = sorted(sides, key=lambda side: min(side[0]))
+    below = min(max(round(cells * len(low) / (len(low) + len(high))), 1), cells - 1)
+    dots = [*[low_dot] * min(below, len(low)), BOUNDARY, *[high_dot] * min(cells - below, len(high))]
+    return [Span(f"{_short(min(low)[0]):>{LABEL}} ", "dim"), *dots, Span(f" {_short(max(high)[0])}", "dim")]
 
 
-def _squeezed(order: list[int], cells: int) -> list[Span]:
-    merged = [0] * min(cells, len(order))
-    for index, side in enumerate(order):
-        merged[index * len(merged) // len(order)] |= side
-    return [_DOTS[side] for side in merged]
+def relation_plot(relation: Relation, width: int) -> list[Line]:
+    """A row for each of a few bounds, and a column for each index, with a bar where the failure begins."""
+    dots = dict.fromkeys(relation.passing, PASSING) | dict.fromkeys(relation.failing, CRASHING)
+    failing, passing = ({bound for _, bound in side} for side in (relation.failing, relation.passing))
+    best = sorted(failing | passing, key=lambda bound: (bound not in failing, bound not in passing, bound))
+    bounds = sorted(best[:PLOT_ROWS])
+    indices = sorted({index for index, bound in dots if bound in bounds})
+    cell = max(len(_short(index)) for index in indices) + 1
+    indices = indices[-max((width - LABEL - 2) // cell, 1) :]
+    head = [Span(f"{relation.bound} ↓   {relation.index} →", "dim")]
+    lines: list[Line] = [head, [Span(" " * LABEL + "".join(_short(index).rjust(cell) for index in indices), "dim")]]
+    for bound in bounds:
+        first_bad = next((index for index in indices if index >= bound + relation.margin), None)
+        line = [Span(fit(_short(bound).rjust(LABEL), LABEL), "dim")]
+        for index in indices:
+            edge = BOUNDARY if index == first_bad else Span(" ")
+            line += [Span(" " * (cell - 2)), edge, dots.get((index, bound), EMPTY)]
+        lines.append(line)
+    return lines
 
 
 def _short(value: int) -> str:
     return str(value) if len(str(value)) <= LABEL else f"{value:.0e}".replace("e+0", "e").replace("e+", "e")
-
-
-def describe_access(access: Access) -> str:
-    what = ("write" if access.write else "read") + (f" of {counted(access.size, 'byte')}" if access.size else "")
-    if access.offset is None or access.object_size is None:
-        return what
-    owner = f"{access.object_name}, {counted(access.object_size, 'byte')}" if access.object_name else ""
-    owner = owner or f"a block of {counted(access.object_size, 'byte')}"
-    if access.offset < 0:
-        return f"{what}, {counted(-access.offset, 'byte')} before {owner}"
-    if (past := access.offset - access.object_size) >= 0:
-        return f"{what}, {counted(past, 'byte') if past else 'just'} past the end of {owner}"
-    return f"{what} at offset {access.offset:,} of {owner}"
 
 
 def draw_access(access: Access, width: int) -> list[Line]:
@@ -70,9 +65,7 @@ def draw_access(access: Access, width: int) -> list[Line]:
     bar: list[Span] = []
     for cell in range(min(touched[0], 0), max(touched[-1] + 1, cells)):
         bar += [Span("[", "bold")] * (cell == 0)
-        bar.append(
-            Span("✖", "bold crashing") if cell in touched else Span("░", "dim") if 0 <= cell < cells else _DOTS[0]
-        )
+        bar.append(Span("✖", "bold crashing") if cell in touched else Span("░", "dim") if 0 <= cell < cells else EMPTY)
         bar += [Span("]", "bold")] * (cell == cells - 1)
     last = f"{size - 1:,}" if cells > len(f"{size:,}") + 1 else ""
     scale = " " * (1 - min(touched[0], 0)) + "0" + last.rjust(cells - 1)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import zip_longest
 
+from workbench.handover.excerpts import is_text
 from workbench_widgets.text import Line, Span, decoded, fit, visible, width_of, wrap
 
 SHOWN_BYTES = 2048  # around the first difference
@@ -12,11 +13,6 @@ TEXT_CONTEXT, HEX_CONTEXT = 48, 8  # bytes before it
 ALIGNED_BYTES = 256  # aligning takes quadratic time; beyond this, bytes are compared in place
 DIVIDER = Span(" │ ", "border")
 SIDES = ("crashing", "passing")
-
-
-def is_text(data: bytes) -> bool:
-    sample = decoded(data)
-    return 10 * sum(not (char.isprintable() or char.isspace()) for char in sample) <= len(sample) + 10
 
 
 def excerpt(data: bytes) -> str:

@@ -29,7 +29,7 @@ class SpecPane(Pane):
         return state.specs, state.cause, spec_in_force(state), state.contrast.variants, not state.specs and state.stage
 
     def hints(self) -> Line:
-        return app_of(self).hints(("pick", "pick"), ("edit", "edit"), ("live_look", "live look"))
+        return app_of(self).hints(("pick", "pick"), ("edit", "edit"), ("live_look", "debug"))
 
     def build(self, width: int) -> Sequence[Row]:
         state = self.view_state.state
@@ -80,7 +80,7 @@ class SpecPane(Pane):
                 Span(f"{counts.passing_broken} of {counts.passing} passing", "passing"),
                 Span(f"; {counted(spec.forced_runs, 'forced run')} agree" * bool(spec.forced_runs), "dim"),
             )
-        for number, boundary in enumerate(one for one in spec.boundary if not _are_addresses(one)):
+        for number, boundary in enumerate(self._boundary(spec)):
             sides = [Span("  crashing ", "dim"), Span(boundary.crashing, "crashing")]
             sides += [Span(", twin ", "dim"), Span(boundary.passing, "passing")]
             yield from labelled("" if number else "values", Span(boundary.expression), *sides)
@@ -95,9 +95,15 @@ class SpecPane(Pane):
         if spec.skill:
             yield from labelled("skill", Span(spec.skill))
 
-
-def _are_addresses(boundary: Boundary) -> bool:
-    return boundary.crashing.startswith("0x") and boundary.passing.startswith("0x")
+    def _boundary(self, spec: RepairSpec) -> Iterator[Boundary]:
+        """As the Values pane spells them. Two bare addresses say nothing."""
+        site = self.view_state.state.contrast.site_at(spec.place)
+        for one in spec.boundary:
+            spelled = one
+            if site and one.expression in site.expressions:
+                spelled = Boundary(one.expression, *site.last(site.expressions.index(one.expression)))
+            if not (spelled.crashing.startswith("0x") and spelled.passing.startswith("0x")):
+                yield spelled
 
 
 def _same(one: RepairSpec, other: RepairSpec) -> bool:

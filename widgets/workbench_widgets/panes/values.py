@@ -8,14 +8,15 @@ from textual.message import Message
 
 from workbench.facts.contrast import Hit, Site
 from workbench.facts.stage import Stage
+from workbench.handover.excerpts import around_difference, describe_access, input_pair, script_diff
 from workbench_widgets.base import app_of
-from workbench_widgets.panes.drawings import describe_access, draw_access, strip_plot
+from workbench_widgets.panes.drawings import draw_access, relation_plot, strip_plot
 from workbench_widgets.panes.inputs import DIVIDER, SHOWN_BYTES, InputPair, excerpt
 from workbench_widgets.panes.pane import Pane, aside
 from workbench_widgets.panes.readings import Reading, readings
 from workbench_widgets.rows import Row, paragraph
 from workbench_widgets.text import Line, Span, counted, fit, visible, width_of
-from workbench_widgets.view_state import pair_of_hits, spec_in_force
+from workbench_widgets.view_state import spec_in_force
 
 COLUMN = 16  # holds an address
 LABEL = 10
@@ -27,10 +28,11 @@ class ValuesPane(Pane):
     HELP = (
         "What the crashing input and its passing twin hold at the probe site nearest to the selected line. The twin "
         "is the passing input most like the crashing one. Differences come first. The other views show the two "
-        "inputs as text and as hex and, once there is a patch, the crashing input's values before and after it."
-        "\n≠ the two runs differ   – that run never came here"
-        "\nThe strip has a value's range over all variants, lowest first: ✖ crashing, ● passing, ◐ both, "
-        "and │ where one boundary parts them."
+        "inputs as text and as hex, or two scripts as a diff, and once there is a patch, the crashing input's values "
+        "before and after it. An address is shown as its offset in its object, such as +4 of 16 bytes."
+        "\n≠ the two runs differ   – that run never came here   () from an earlier hit, since the twin has no such hit"
+        "\nA value, or a pair of them, is plotted over all variants if it parts them: ✖ crashing, ● passing, and │ "
+        "the boundary."
     )
     view = "values"
 
@@ -66,7 +68,11 @@ class ValuesPane(Pane):
 
     def action_view(self) -> None:
         pair = self._pair()
-        views = ["values", *(() if not pair else ("text", "hex") if pair.is_text else ("hex", "text"))]
+        views = ["values"]
+        if pair and self.view_state.state.job.form != "bytes":
+            views += ["diff", "text"]
+        elif pair:
+            views += ["text", "hex"] if pair.is_text else ["hex", "text"]
         views += ["patched"] * bool(self.view_state.state.patches)
         if len(views) == 1:
             app_of(self).tell("The other views need a passing twin, which Contrast finds.")
@@ -79,6 +85,8 @@ class ValuesPane(Pane):
 
     def build(self, width: int) -> Sequence[Row]:
         pair = self._pair()
+        if pair and self.view == "diff":
+            return list(_as_diff(pair))
         if pair and self.view != "values":
             return list(self._inputs(pair, width))
         site = self.view_state.site_on_show
@@ -88,13 +96,23 @@ class ValuesPane(Pane):
         alike = next(
             (i for i, row in enumerate(rows) if isinstance(row.subject, Reading) and not row.subject.telling), len(rows)
         )
-        return [*rows[:alike], Row(), *self._findings(width), *[Row()] * (alike < len(rows)), *rows[alike:]]
+        return [
+            *rows[:alike],
+            Row(),
+            *self._relation(site, width),
+            *self._findings(width),
+            *[Row()] * (alike < len(rows)),
+            *rows[alike:],
+        ]
 
     def _pair(self) -> InputPair | None:
-        contrast = self.view_state.state.contrast
-        if contrast.crashing is None or contrast.twin is None:
-            return None
-        return InputPair(contrast.variants[contrast.crashing].data, contrast.variants[contrast.twin].data)
+        inputs = input_pair(self.view_state.state)
+        return InputPair(*inputs) if inputs else None
+
+    def _relation(self, site: Site, width: int) -> Iterator[Row]:
+        if site.relation and not self.view_state.patched:
+            yield from _labelled("fails if", [Span(str(site.relation), "bold cause")], width)
+            yield from (Row([Span(" " * LABEL), *line]) for line in relation_plot(site.relation, width - LABEL))
 
     def _table(self, site: Site, pair: InputPair | None, width: int) -> Iterator[Row]:
         found, patched = readings(site, self.view_state), self.view_state.patched
@@ -103,16 +121,21 @@ class ValuesPane(Pane):
         longest = max([len(where) - 2, *(len(visible(reading.expression)) for reading in found)])
         column = COLUMN if width < 100 else COLUMN + 6
         names = min(longest + 2, max(width - 2 * column - 22, 22))
+        if not (is_plotted := any(reading.spread for reading in found)):  # then long values get the plots' room
+            widest = max(
+                (len(text) + 3 for reading in found for text in (reading.crashing, reading.passing)), default=0
+            )
+            column = max(column, min(widest, (width - names - 2) // 2))
         plot = width - names - 2 * column - 2
         titles = ("before patch", "after patch") if patched else ("crashing", "passing twin")
-        variants = f"over {counted(len(self.view_state.state.contrast.variants), 'variant')}" if site.spreads else ""
+        variants = f"over {counted(len(self.view_state.state.contrast.variants), 'variant')}" if is_plotted else ""
         heads = [Span(fit(titles[0], column), "bold crashing"), Span(fit(titles[1], column), "bold passing")]
         yield Row([Span(fit(where, names + 1) + " ", "bold"), *heads, Span(variants, "dim")], place=site.place)
         if pair and not patched:
             left, right = pair.glance(0, column - 1), pair.glance(1, column - 1)
             yield Row([Span(fit("  input", names + 2), "dim"), *left, Span(" "), *right], key="input")
         if len(site.crashing) != 1 or len(site.passing) != 1:
-            hits = pair_of_hits(site, self.view_state.hit_at(site))
+            hits = site.hits_numbered(self.view_state.hit_at(site))
             counts = [
                 Span(fit(_hit(*side), column), "dim") for side in zip(hits, (site.crashing, site.passing), strict=True)
             ]
@@ -121,11 +144,12 @@ class ValuesPane(Pane):
             styles = (
                 ("", "bold crashing", "bold passing") if reading.differs else ("" if reading.telling else "dim",) * 3
             )
+            ours, theirs = _fitting(reading, column - 1)
             spans = [
                 Span("≠ " if reading.differs else "  ", "bold cause"),
                 Span(fit(reading.expression, names - 1) + " ", styles[0]),
-                Span(fit(reading.crashing, column - 1) + " ", styles[1]),
-                Span(fit(reading.passing, column - 1) + " ", styles[2]),
+                Span(fit(ours, column - 1) + " ", styles[1]),
+                Span(fit(theirs, column - 1) + " ", styles[2]),
                 *(strip_plot(reading.spread, min(plot, 48)) if reading.spread else ()),
             ]
             copy = f"{reading.expression}: {reading.crashing} {titles[0]}, {reading.passing} {titles[1]}"
@@ -190,6 +214,20 @@ class ValuesPane(Pane):
         yield from map(Row, lines)
         if max(map(len, pair.inputs)) > pair.start + SHOWN_BYTES or pair.start:
             yield from aside(f"Up to {SHOWN_BYTES:,} bytes are shown, from byte {pair.start:,}.", width)
+
+
+def _fitting(reading: Reading, width: int) -> tuple[str, str]:
+    """Long values are shown where they differ."""
+    ours, theirs = reading.crashing, reading.passing
+    if max(len(ours), len(theirs)) > width:
+        ours, theirs = around_difference(ours, theirs, width - 2)
+    return ours, f"({theirs})" if reading.is_other_hit else theirs
+
+
+def _as_diff(pair: InputPair) -> Iterator[Row]:
+    yield Row([Span("- crashing  ", "bold crashing"), Span("+ passing twin", "bold passing")])
+    for line in script_diff(*pair.inputs):
+        yield Row([Span(line.expandtabs(4), {"-": "crashing", "+": "passing"}.get(line[:1], "dim"))])
 
 
 def _labelled(label: str, line: Line, width: int, **fields: object) -> list[Row]:

@@ -20,6 +20,7 @@ from workbench_widgets.panes.patch import PatchPane
 from workbench_widgets.panes.skills import SkillsPane
 from workbench_widgets.panes.source import SourcePane
 from workbench_widgets.panes.spec import SpecPane
+from workbench_widgets.panes.story import Lead, StoryPane
 from workbench_widgets.panes.values import ValuesPane
 from workbench_widgets.rows import RowView
 from workbench_widgets.view_state import ViewState, pane_of_interest, place_of_interest
@@ -34,9 +35,8 @@ class NavigationScreen(Screen[None]):
         self.view_state = view_state = ViewState(moment, place_of_interest(moment))
         self.chain, self.source = ChainPane("chain", view_state), SourcePane("source", view_state)
         lower = ValuesPane("values", view_state), SpecPane("spec", view_state), PatchPane("patch", view_state)
-        self.pane_layout = PaneLayout(
-            self.chain, self.source, *lower, SkillsPane("skills", view_state), LogPane("log", view_state)
-        )
+        others = SkillsPane("skills", view_state), LogPane("log", view_state), StoryPane("story", view_state)
+        self.pane_layout = PaneLayout(self.chain, self.source, *lower, *others)
         self._following = True  # the screen goes where the work is, until the engineer looks elsewhere
         self._interest: tuple[Place | None, str] = (None, "")
 
@@ -54,7 +54,8 @@ class NavigationScreen(Screen[None]):
             self._show(site=look.site, hit=look.hit)
         if moved:
             self.chain.follow(place)
-        if self._following and pane != self._interest[1]:
+        is_held = self.pane_layout.zoomed and not look  # whoever zooms a pane wants to stay in it
+        if self._following and pane != self._interest[1] and not is_held:
             self._bring_up(pane)
         self._interest = interest
 
@@ -97,6 +98,8 @@ class NavigationScreen(Screen[None]):
         if place := event.row.place:
             self._select(place)
             self.chain.follow(self.view_state.place)
+        if isinstance(event.row.subject, Lead):
+            self.action_show(event.row.subject.pane)
 
     def _select(self, place: Place) -> None:
         self._following = False

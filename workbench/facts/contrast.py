@@ -44,6 +44,13 @@ def mentions(text: str, expression: str) -> bool:
     return expression in text and bool(re.search(rf"(?<![\w.>]){re.escape(expression)}(?![\w.\[]|->)", text))
 
 
+def _standing(address: str) -> str:
+    """What can be compared of an address. Its number differs in any two runs, and its object's size in most."""
+    if found := re.fullmatch(r"([+-]\d{1,12}) of (\d{1,12}) (\w+)", address):
+        return f"{found[1]} {found[3]}" if int(found[1]) < int(found[2]) else address
+    return "set" if address.startswith("0x") else address
+
+
 class Yield(Struct, frozen=True):
     """What one transformation's runs were worth."""
 
@@ -153,11 +160,10 @@ class Site(Struct, frozen=True, kw_only=True):
         return str(bool(value)).lower() if self.is_condition(index) else str(value)
 
     def differs(self, crashing: Hit | None, passing: Hit | None, index: int) -> bool:
-        """Two bare addresses always do, which says nothing."""
-        sides = self.shown(crashing, index), self.shown(passing, index)
-        if self.is_pointer(index) and all(side.startswith("0x") for side in sides):
-            return False
-        return bool(crashing and passing) and sides[0] != sides[1]
+        ours, theirs = self.shown(crashing, index), self.shown(passing, index)
+        if self.is_pointer(index):
+            ours, theirs = _standing(ours), _standing(theirs)
+        return bool(crashing and passing) and ours != theirs
 
     def last(self, index: int) -> tuple[str, str]:
         """An expression's value at the last hit of the crashing run, and of the twin."""

@@ -3,19 +3,17 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from workbench.facts.contrast import Site, mentions
+from workbench.facts.contrast import Hit, Site, mentions
 from workbench.facts.failure import Failure, Place
 from workbench.facts.repair import FAR_FETCHED, Counts, RepairSpec
 from workbench.facts.state import State
 from workbench.handover.blocks import Code
 from workbench.handover.excerpts import around_difference, changed_lines, describe_access, input_pair, start_of
-from workbench.wording import counted
 
 Words = tuple[str, ...]  # prose, and Code
 Evidence = Literal["chain", "source", "values", "spec", "patch", "log"]
 INPUT_CHARACTERS, VALUE_CHARACTERS, CODE_CHARACTERS = 36, 32, 90
 SHOWN_VALUES = 2
-SHOWN_CALLS = 3
 
 
 class Beat(NamedTuple):
@@ -60,24 +58,36 @@ def telling_site(state: State, spec: RepairSpec | None) -> Site | None:
     return next((site for site in sites if key_values(site, "")), next(iter(sites), None))
 
 
+def telling_hits(site: Site, condition: str) -> tuple[Hit | None, Hit | None]:
+    """Where the condition is broken, which is the last. With none, the last hit of both runs at which they differ."""
+    for number in [] if condition else [hit.number for hit in reversed(site.crashing)]:
+        crashing, passing = site.hits_numbered(number)
+        if passing and passing.number == number and any(site.differs(crashing, passing, at) for at in _plain(site)):
+            return crashing, passing
+    return site.hits_numbered(None)
+
+
 def key_values(site: Site, condition: str) -> list[int]:
     """The values that the condition names, or else those that differ. Those that part all the runs come first."""
-    crashing, passing = site.hits_numbered(None)
-    plain = [at for at in range(len(site.expressions)) if not site.is_condition(at)]
-    named = [at for at in plain if mentions(condition, site.expressions[at])]
-    differing = [at for at in plain if site.differs(crashing, passing, at)]
+    crashing, passing = telling_hits(site, condition)
+    named = [at for at in _plain(site) if mentions(condition, site.expressions[at])]
+    differing = [at for at in _plain(site) if site.differs(crashing, passing, at)]
     return sorted(named or differing, key=lambda at: (at not in differing, not site.parts_the_runs(at)))
+
+
+def _plain(site: Site) -> list[int]:
+    return [at for at in range(len(site.expressions)) if not site.is_condition(at)]
 
 
 def in_runs(counts: Counts) -> str:
     """How a condition fares."""
     true = counts.passing - counts.passing_broken
-    false = f"false in {_share(counts.failing_broken, counts.failing, 'failing run')}"
-    return f"{false}, and true in {_share(true, counts.passing, 'passing run')}" if counts.passing else false
+    false = f"false in {_share(counts.failing_broken, counts.failing)} failing runs"
+    return f"{false}, true in {_share(true, counts.passing)} passing" if counts.passing else false
 
 
-def _share(part: int, whole: int, noun: str) -> str:
-    return f"all {counted(whole, noun)}" if part == whole > 1 else f"{part} of {counted(whole, noun)}"
+def _share(part: int, whole: int) -> str:
+    return f"all {whole}" if part == whole > 1 else f"{part} of {whole}"
 
 
 def _input(state: State, failure: Failure) -> Beat | None:
@@ -85,18 +95,15 @@ def _input(state: State, failure: Failure) -> Beat | None:
         return None
     pair = input_pair(state)
     stack = failure.stack
-    if not pair:
-        shown, twin = start_of(state.reproduction.smallest, 2 * INPUT_CHARACTERS), ()
-    else:
+    shown = start_of(state.reproduction.smallest, 2 * INPUT_CHARACTERS)
+    twin: Words = ()
+    if pair:
         sides = pair if state.job.form == "bytes" else changed_lines(*pair)
         shown, passing = around_difference(*sides, INPUT_CHARACTERS)
         twin = (" Its twin ", Code(passing), " passes.")
     if not stack:
         return Beat("Input", (Code(shown), " fails.", *twin), "values")
-    calls = list(dict.fromkeys(place.function for place in reversed(stack[:-1])))
-    if len(calls) > SHOWN_CALLS:
-        calls[1 : 1 - SHOWN_CALLS] = ["…"]
-    way = "".join(f" → {name}" for name in calls)
+    way = f", through {stack[-2].function}" if len(stack) > 1 else ""
     return Beat("Input", (Code(shown), f" comes in at {stack[-1]}{way}.", *twin), "values", stack[-1])
 
 
@@ -110,7 +117,7 @@ def _value(state: State, spec: RepairSpec | None) -> Beat | None:
         return None
     words: list[str] = []
     for at in shown:
-        words += [" and " if words else "", *_reading(site, at)]
+        words += [" and " if words else "", *_reading(site, at, condition)]
     where = f" at {site.place} in {site.place.function}"
     names = [site.expressions[at] for at in shown]
     if written := next((one for one in site.assignments if one.variable in names), None):
@@ -118,8 +125,8 @@ def _value(state: State, spec: RepairSpec | None) -> Beat | None:
     return Beat("Value", (*words, where, "."), "values", site.place)
 
 
-def _reading(site: Site, at: int) -> Iterator[str]:
-    crashing, passing = site.hits_numbered(None)
+def _reading(site: Site, at: int, condition: str) -> Iterator[str]:
+    crashing, passing = telling_hits(site, condition)
     ours, theirs = around_difference(site.shown(crashing, at), site.shown(passing, at), VALUE_CHARACTERS)
     yield from (Code(site.expressions[at]), " is ", Code(ours))
     if crashing and passing and site.differs(crashing, passing, at):
@@ -128,8 +135,8 @@ def _reading(site: Site, at: int) -> Iterator[str]:
 
 def _check(state: State, spec: RepairSpec | None) -> Beat | None:
     if spec and spec.checkable:
-        shown = f" It is {in_runs(spec.counts)}." if spec.counts.failing else ""
-        where = f" before {spec.place} in {spec.place.function}."
+        shown = f": it is {in_runs(spec.counts)}." if spec.counts.failing else "."
+        where = f" before {spec.place} in {spec.place.function}"
         return Beat("Cause", ("Nothing ensures ", Code(spec.condition), where, shown), "spec", spec.place)
     if cause := state.named_cause:
         return Beat("Cause", (cause.sentence,), "source", cause.place)
@@ -145,13 +152,15 @@ def _failure(state: State, failure: Failure) -> Beat:
     trigger, statement = state.exploration.trigger, " ".join(state.exploration.statement.split())
     place = trigger or next(iter(failure.stack), None)
     detail = describe_access(failure.access) if failure.access else failure.message.partition("\n")[0]
-    what = f"{failure.kind}: {_cut(detail).rstrip('.')}" if detail and detail != failure.kind else failure.kind
+    what = _cut(detail).rstrip(".") or failure.kind
+    if failure.kind not in what and not (failure.error and what.startswith(failure.error)):
+        what = f"{failure.kind}: {what}"
     if not state.reproduction:
-        what = f"As reported, not reproduced: {what}"
+        what += " (as reported, not reproduced)"
     if not place:
         return Beat("Failure", (f"{what}.",), "chain")
-    code = (": ", Code(_cut(statement))) if statement else (".",)
-    return Beat("Failure", (f"{what}, at {place} in {place.function}", *code), "source", place)
+    where = (Code(_cut(statement)), f" at {place}") if statement else (f"{place.function} at {place}",)
+    return Beat("Failure", (*where, f" ends in {what}."), "source", place)
 
 
 def _cut(text: str) -> str:

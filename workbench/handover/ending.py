@@ -48,8 +48,10 @@ def unchecked(state: State) -> list[str]:
     if patch and patch.confidence and not patch.rejection:
         lacking = [_lower(one.rpartition(": ")[0] or one) for one in patch.confidence.missing]
         found = [f"No evidence yet: {'; '.join(lacking)}."] if lacking else []
-        found += [_sentence(one) for one in patch.confidence.unchecked]
-        return found or ["Inputs unlike those that were run. The gates give evidence, not proof."]
+        found += [*patch.tally.doubts, *map(_sentence, patch.tally.unchecked)] if patch.tally else ()
+        if idle := [gate.name for gate in patch.gates if gate.verdict == "not run"]:
+            found.append(f"Gates that could not run: {', '.join(idle)}.")
+        return found or ["Only inputs unlike those that were run."]
     if not state.finished:
         return []
     found = [] if state.named_cause else ["No experiment has confirmed a cause."]

@@ -7,7 +7,7 @@ from workbench.facts.contrast import Site
 from workbench.facts.failure import Failure
 from workbench.facts.repair import RepairSpec
 from workbench.facts.state import State
-from workbench.handover.beats import in_runs, key_values, missing_check, suspect, telling_site
+from workbench.handover.beats import in_runs, key_values, missing_check, suspect, telling_hits, telling_site
 from workbench.handover.blocks import Block, Code, Figure, Heading, Line, Listing, Paragraph, Table
 from workbench.handover.cwe import cwe
 from workbench.handover.excerpts import around_difference, describe_access, first_difference, input_pair, script_diff
@@ -81,7 +81,7 @@ def _twin(state: State) -> Iterator[Block]:
 
 def _values(site: Site, condition: str) -> Iterator[Block]:
     """Those that the condition names come first, and then those that differ."""
-    crashing, passing = site.hits_numbered(None)
+    crashing, passing = telling_hits(site, condition)
     order = [*key_values(site, condition), *key_values(site, ""), *range(len(site.expressions))]
     shown = list(dict.fromkeys(order))[:ROWS]
     rows: list[tuple[Line, ...]] = []

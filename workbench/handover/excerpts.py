@@ -25,7 +25,7 @@ def is_text(data: bytes) -> bool:
 
 
 def first_difference(one: str | bytes, other: str | bytes) -> int:
-    return len(commonprefix([one, other]))  # type: ignore[type-var]  # noqa: RUF071  these are not paths
+    return len(commonprefix([one, other]))  # type: ignore[list-item]  # noqa: RUF071  these are not paths
 
 
 def around_difference(one: str | bytes, other: str | bytes, width: int) -> tuple[str, str]:

@@ -99,7 +99,10 @@ def _judged(state: State, patch: Patch) -> Iterator[Block]:
     if (confidence := patch.confidence) and not patch.rejection:
         yield Heading(f"Confidence: {confidence.level}", 3)
         yield Bullets([*confidence.reasons, *(f"Missing: {what}" for what in confidence.missing)])
-        yield Paragraph("The gates run the program on a finite set of inputs. That is evidence, not proof.")
+        yield Paragraph(
+            "Each gate gives its own count. The answers and the confidence add the inputs that later gates found. "
+            "All of them are a finite set, so this is evidence, not proof."
+        )
 
 
 def _candidates(state: State) -> Iterator[Block]:

@@ -10,7 +10,7 @@ from workbench.handover import blocks
 from workbench.handover.beats import beats
 from workbench.handover.ending import fallen, next_thing, patch_told, unchecked
 from workbench_widgets.base import app_of
-from workbench_widgets.panes.diff import first_change, hunks
+from workbench_widgets.panes.diff import diff_rows, first_change, hunks
 from workbench_widgets.panes.pane import VERDICTS, Pane, aside
 from workbench_widgets.panes.patch import STATUS
 from workbench_widgets.rows import Row, paragraph
@@ -18,6 +18,8 @@ from workbench_widgets.text import Line, Span, counted, decoded
 
 LABEL = 10
 DIFF_LINES = 12
+ROOMY = 78  # columns from which the text keeps clear of the labels
+TALL = 30  # rows from which the diff has its context
 _LABELS = {"Cause": "bold cause", "Failure": "bold crashing", "Unchecked": "bold warning", "Next": "bold accent"}
 _SIGNS = {"+": "added", "-": "removed"}
 
@@ -63,7 +65,7 @@ class StoryPane(Pane):
             return aside("The story begins when the failure is read or reproduced.", width)
         parts = [_Part(_told(one.label, one.words, width, one.evidence, one.place), 2, 1) for one in told]
         patch = patch_told(state)
-        parts += [_gap(), *(_patch(patch, width) if patch else self._without_patch(width)), _gap()]
+        parts += [_gap(), *(_patch(patch, width, self.size.height) if patch else self._without_patch(width)), _gap()]
         if doubts := unchecked(state):
             parts.append(_Part(_told("Unchecked", " ".join(doubts), width, "patch"), 2, 2))
         step = next_thing(state)
@@ -86,12 +88,16 @@ class StoryPane(Pane):
             yield _Part(_changes(patch), 0, 3 + rank)
 
 
-def _patch(patch: Patch, width: int) -> Iterator[_Part]:
+def _patch(patch: Patch, width: int, height: int) -> Iterator[_Part]:
     status, place = STATUS[patch.status], first_change(patch.diff)
     level = f", {patch.confidence.level} confidence" if patch.confidence and patch.status != "rejected" else ""
     head = [status, Span(level, status.style), Span(f"  {patch.summary}")]
     yield _Part(_labelled("Patch", head, width, "patch", place), 1, 4)
-    yield _Part(_changes(patch), 2, 3)
+    if height >= TALL:
+        yield _Part(list(diff_rows(patch.diff, width, split=False, context=2, subject=Lead("patch"))), 2, 5)
+        yield _gap()
+    else:
+        yield _Part(_changes(patch), 2, 3)
     for answer in answers(patch) if patch.gates else ():
         line = [VERDICTS[answer.verdict], Span(answer.question, "bold"), Span(f" {answer.says}")]
         matters = answer.verdict in ("rejected", "warning")
@@ -104,11 +110,11 @@ def _changes(patch: Patch) -> list[Row]:
     margin = min((len(line.text) - len(line.text.lstrip()) for line in lines), default=0)
     rows = []
     for at, line in enumerate(lines[:DIFF_LINES]):
-        spans = [Span(" " * LABEL), Span(f"{line.sign} {line.text[margin:]}", _SIGNS[line.sign])]
+        spans = [Span("  "), Span(f"{line.sign} {line.text[margin:]}", _SIGNS[line.sign])]
         where = () if at else [Span(f"{line.place.file.rpartition('/')[2]}:{line.place.line}", "dim")]
         rows.append(Row(spans, where, place=line.place, subject=Lead("patch"), copy=decoded(patch.diff)))
     if more := len(lines[DIFF_LINES:]):
-        rows.append(Row([Span(f"{'':{LABEL}}and {counted(more, 'more line')}", "dim")], subject=Lead("patch")))
+        rows.append(Row([Span(f"  and {counted(more, 'more line')}", "dim")], subject=Lead("patch")))
     return rows
 
 
@@ -138,7 +144,7 @@ def _told(label: str, words: blocks.Line, width: int, pane: str, place: Place | 
 
 def _labelled(label: str, line: Line, width: int, pane: str, place: Place | None = None) -> list[Row]:
     head = Span(label.ljust(LABEL), _LABELS.get(label, "bold"))
-    return paragraph([head, *line], width, LABEL, key=label, place=place, subject=Lead(pane))
+    return paragraph([head, *line], width, 2 if width < ROOMY else LABEL, key=label, place=place, subject=Lead(pane))
 
 
 def _spans(words: blocks.Line) -> list[Span]:

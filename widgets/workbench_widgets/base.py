@@ -93,6 +93,10 @@ class BaseApp(App[None], inherit_bindings=False):
         self.clear_notifications()
         self.notify(visible(text), markup=False, timeout=NOTICE_SECONDS)
 
+    def announce(self, text: str) -> None:
+        """News from someone else. It stays longer than an answer to a key."""
+        self.notify(visible(text), markup=False, timeout=COMPLAINT_SECONDS)
+
     def complain(self, error: WorkbenchError) -> None:
         self.notify(visible(str(error)), markup=False, severity="error", timeout=COMPLAINT_SECONDS)
 

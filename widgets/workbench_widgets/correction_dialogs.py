@@ -4,13 +4,14 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import cast, get_args
+from typing import TYPE_CHECKING, cast, get_args
 
 from msgspec.structs import replace
 
 from workbench.errors import BadInput, Cancelled, WorkbenchError
 from workbench.facts import corrections as said
 from workbench.facts.failure import Place
+from workbench.facts.job import Job
 from workbench.facts.learned import Learned
 from workbench.facts.model import Call
 from workbench.facts.repair import Patch, RepairSpec, Scope
@@ -20,12 +21,16 @@ from workbench.project.inputs import INPUT_BYTES, read_file
 from workbench.text import text_of
 from workbench_sessions.steering import Steering
 from workbench_widgets.base import BaseApp
-from workbench_widgets.dialogs.form import Field, Form, names, one_of, paths, typed_path
+from workbench_widgets.consequences import Kind, consequence, costs_the_patch
+from workbench_widgets.dialogs.form import Field, Form, names, paths, typed_path
 from workbench_widgets.dialogs.menu import Choice, Menu
 from workbench_widgets.dialogs.model import ModelDialog
 from workbench_widgets.editor import edit
 from workbench_widgets.panes.diff import first_change
 from workbench_widgets.panes.inputs import excerpt
+
+if TYPE_CHECKING:
+    from workbench.experiment.lab import Lab
 
 TYPED_BYTES = 4096  # a longer input is given as a file
 REASON = Field("Why", advice="Optional. It goes into the skill that this correction becomes.")
@@ -35,6 +40,20 @@ COMMAND_ADVICE = {
     "Test": "Optional. Tests that pass now must pass after the patch.",
     "Expect": "Optional. The right result for this input: valid, exit N, or text that it should print.",
 }
+EXPECTATIONS = {
+    "valid": "it is a valid input, so the program exits with 0",
+    "exit 1": "it is refused, with this status",
+}
+SCOPES = {"statement": "skip this statement or turn", "loop": "leave the loop", "function": "leave the function"}
+
+
+def command_fields(job: Job, values: Sequence[str]) -> list[Field]:
+    """Each offers what there is to choose from."""
+    runs = dict.fromkeys(filter(None, (job.run, *job.other_runs)), "") if job.other_runs else None
+    tests = {job.guessed_test: "the project's own"} if job.guessed_test else None
+    choices = {"Run": runs, "Test": tests, "Expect": EXPECTATIONS}
+    pairs = zip(COMMAND_ADVICE.items(), values, strict=True)
+    return [Field(name, value, advice, choices=choices.get(name)) for (name, advice), value in pairs]
 
 
 def read_input(path: str) -> bytes:
@@ -50,23 +69,30 @@ class CorrectionDialogs:
         return self.controller.moment.state
 
     async def tell(self, correction: said.Correction) -> None:
+        """One key must not cost an accepted patch unasked."""
+        if costs_the_patch(self.state, type(correction)):
+            choices = [Choice(True, "Make the correction"), Choice(False, "Leave it")]
+            about = f"{consequence(self.state, type(correction))} {self.app.keys['undo']} brings it all back."
+            if not await self.app.push_screen_wait(Menu("Correct", choices, about=about)):
+                return
         await self.controller.correct(correction)
 
     async def commands(self, suggested: Call | None = None) -> None:
         job = self.state.job
         if suggested:
             job = replace(job, build=suggested.given["build"], run=suggested.given["run"])
-        values = zip(COMMAND_ADVICE.items(), (job.build, job.run, job.test, job.expect), strict=True)
         await self._form(
+            said.ChangeCommands,
             "Change the commands",
             "The tree is built and the failure reproduced again.",
-            [Field(name, value, advice) for (name, advice), value in values],
+            command_fields(job, (job.build, job.run, job.test, job.expect)),
             lambda build, run, test, expect: said.ChangeCommands(build=build, run=run, test=test, expect=expect),
         )
 
     async def reported_input(self) -> None:
         job = self.state.job
         await self._input(
+            said.ChangeInput,
             "Change the input",
             "The input that should make the program fail.",
             job.input or b"",
@@ -77,10 +103,13 @@ class CorrectionDialogs:
         contrast = self.state.contrast
         start = self._crashing() if contrast.twin is None else contrast.variants[contrast.twin].data
         about = "It is run at once, and joins the crashing or the passing variants."
-        await self._input("Add an input", about, start, lambda data, _, why: said.AddInput(data=data, reason=why))
+        await self._input(
+            said.AddInput, "Add an input", about, start, lambda data, _, why: said.AddInput(data=data, reason=why)
+        )
 
     async def counterexample(self) -> None:
         await self._input(
+            said.AddCounterexample,
             "Add a counterexample",
             "An input that you think the patch gets wrong. Every patch is judged against it from now on.",
             self._crashing(),
@@ -93,14 +122,19 @@ class CorrectionDialogs:
 
         fields = [
             Field("Input", advice="Empty for the crashing one. Write other bytes as \\n and \\xff."),
-            Field("Expect", advice="valid, exit N, or text that it should print. Empty for its unpatched result."),
+            Field(
+                "Expect",
+                advice="valid, exit N, or text that it should print. Empty for its unpatched result.",
+                choices=EXPECTATIONS,
+            ),
             REASON,
         ]
         about = "Every patch is held to it from now on, and it goes into the regression test."
-        await self._form("Say what the right result is", about, fields, make)
+        await self._form(said.Expect, "Say what the right result is", about, fields, make)
 
     async def variable(self, place: Place) -> None:
         await self._form(
+            said.NameVariable,
             f"Name a critical variable in {place.function}",
             "An index, length, size, pointer or flag that decides the failure. The search follows it.",
             [Field("Variable", complete=names(known := _Names())), REASON],
@@ -110,6 +144,7 @@ class CorrectionDialogs:
 
     async def probe(self, place: Place) -> None:
         await self._form(
+            said.AddProbe,
             f"Add a probe at {place}",
             "Its value is read just before the line, in every variant.",
             [Field("Expression", complete=names(known := _Names())), REASON],
@@ -125,14 +160,32 @@ class CorrectionDialogs:
             return said.EditSpec(place=place, condition=_given(condition), scope=chosen, reason=why)
 
         condition, known = spec.condition if spec.checkable else "", _Names()
+        scopes = dict(SCOPES)
+        places = [spec.place, *(one.place for one in self.state.specs), *self.state.exploration.chain]
         fields = [
             Field("Require", condition, "A condition that is true in every safe run.", names(known)),
-            Field("Before", str(spec.place), "FILE:LINE, or only the line."),
-            Field("Scope", spec.scope, "What to give up when it is broken.", one_of(*get_args(Scope))),
+            Field(
+                "Before",
+                str(spec.place),
+                "FILE:LINE, or only the line.",
+                choices={str(one): one.function for one in places},
+            ),
+            Field("Scope", spec.scope, "What to give up when it is broken.", choices=scopes),
             REASON,
         ]
         about = "The condition is checked against every variant, then the patch is made and judged again."
-        await self._form("Edit the RepairSpec", about, fields, make, (spec.place, known))
+
+        def foresee(values: list[str]) -> str:
+            meanings = scopes if values[1] == str(spec.place) else SCOPES
+            patch = f"If it is false, the patch will {meanings[values[2]]}. " if values[2] in meanings else ""
+            return patch + consequence(self.state, said.EditSpec)
+
+        form = Form(
+            "Edit the RepairSpec", about, fields, lambda values: self.controller.correct(make(*values)), foresee
+        )
+        self.app.run_worker(self._learn_names(spec.place, known, form))
+        self.app.run_worker(self._learn_scopes(spec.place, scopes, form))
+        await self.app.push_screen_wait(form)
 
     async def other_spec(self) -> None:
         choices = [
@@ -166,6 +219,7 @@ class CorrectionDialogs:
 
     async def refusal(self, index: int) -> None:
         await self._form(
+            said.RejectPatch,
             "Reject the patch",
             "The next patch is judged in its place.",
             [Field("Why", advice="It goes into the report, and into the skill that this correction becomes.")],
@@ -174,13 +228,15 @@ class CorrectionDialogs:
 
     async def words(self) -> None:
         about = "It proposes again with this in mind, and any patch on show is set aside. The gates still decide."
-        await self._form("Tell the model", about, [Field("Words")], lambda words: said.Tell(words=_given(words)))
+        await self._form(
+            said.Tell, "Tell the model", about, [Field("Words")], lambda words: said.Tell(words=_given(words))
+        )
 
     async def answer(self, call: Call) -> None:
         def make(words: str) -> said.Correction:
             return said.Tell(words=_given(words))
 
-        await self._form("Answer the model", call.question, [Field("Answer")], make)
+        await self._form(said.Tell, "Answer the model", call.question, [Field("Answer")], make)
 
     async def call(self, call: Call) -> None:
         """Text is edited as it is, and any other argument as JSON."""
@@ -193,12 +249,14 @@ class CorrectionDialogs:
 
         fields = [Field(name, old if isinstance(old, str) else json.dumps(old)) for name, old in given.items()]
         about = f"It runs at the next step. The model's reason: {call.why or 'none'}"
-        await self._form(f"Edit the call of {call.tool}", about, [*fields, REASON], make)
+        await self._form(said.EditCall, f"Edit the call of {call.tool}", about, [*fields, REASON], make)
 
     async def question(self) -> None:
         before, fields = len(self.state.exchanges), [Field("Question", "Why does this fail?")]
         about = "It may run and probe the program, and cites what it saw. The patch stays as it is."
-        await self._form("Ask the model", about, fields, lambda words: said.Question(words=_given(words)))
+        await self._form(
+            said.Question, "Ask the model", about, fields, lambda words: said.Question(words=_given(words))
+        )
         if len(self.state.exchanges) > before:
             await self.app.push_screen_wait(ModelDialog(self.state.exchanges))
 
@@ -256,7 +314,7 @@ class CorrectionDialogs:
         return (found.input if found.minimised is None else found.minimised) if found else self.state.job.input or b""
 
     async def _input(
-        self, heading: str, about: str, start: bytes, make: Callable[[bytes, str, str], said.Correction]
+        self, kind: Kind, heading: str, about: str, start: bytes, make: Callable[[bytes, str, str], said.Correction]
     ) -> None:
         def read(text: str, file: str, why: str) -> said.Correction:
             if file.strip():
@@ -269,17 +327,19 @@ class CorrectionDialogs:
             Field("or a file", advice="A file is used in place of the text.", complete=paths),
             REASON,
         ]
-        await self._form(heading, about, fields, read)
+        await self._form(kind, heading, about, fields, read)
 
     async def _form(
         self,
+        kind: Kind,
         heading: str,
         about: str,
         fields: Sequence[Field],
         make: Callable[..., said.Correction],
         scope: "tuple[Place, _Names] | None" = None,
     ) -> None:
-        form = Form(heading, about, fields, lambda values: self.tell(make(*values)))
+        foreseen = consequence(self.state, kind)
+        form = Form(heading, about, fields, lambda values: self.controller.correct(make(*values)), lambda _: foreseen)
         if scope:
             self.app.run_worker(self._learn_names(*scope, form))
         await self.app.push_screen_wait(form)
@@ -292,6 +352,22 @@ class CorrectionDialogs:
             known.add(await self.controller.local.names_in_scope(place))
         except (WorkbenchError, Cancelled):
             return  # completion is a convenience; the correction itself will name what is wrong
+        if form.is_current:
+            form.advise()
+
+    async def _learn_scopes(self, place: Place, scopes: dict[str, str], form: Form) -> None:
+        """The code with which a patch would give up, since to leave a function may be to end the program."""
+
+        def ways_out(state: State, lab: "Lab") -> dict[Scope, str]:
+            from workbench.stages.foresight import checks_by_scope  # in the worker, so that no key waits for it
+
+            return checks_by_scope(state, lab, place)
+
+        try:
+            found = await self.controller.local.call(ways_out)
+        except (WorkbenchError, Cancelled):
+            return  # a guest, or a tree that does not build, still has the plain meanings
+        scopes.update({scope: f"{SCOPES[scope]}, likely by `{code}`" for scope, code in found.items()})
         if form.is_current:
             form.advise()
 

@@ -32,9 +32,15 @@ class GuestSteering(Steering):
         remark = self._said[0] if len(guest.timeline.entries) <= self._said[1] else activity.remark
         people = company(guest.room.driver, [guest.room.host, *guest.room.present], guest.name)
         people += "." if guest.may_drive else ". You can only watch."
-        people = guest.parting or (people if guest.is_connected else "Trying to reach the host…")
+        people = guest.parting or (
+            people if guest.is_connected else "Trying to reach the host… What you do is sent then."
+        )
         busy = activity.busy and guest.is_connected
         return Moment(state, history, busy, activity.visited, remark, activity.trouble, None, notes, people)
+
+    @property
+    def name(self) -> str:
+        return self._guest.name
 
     @property
     def drivers_look(self) -> Look | None:
@@ -60,7 +66,9 @@ class GuestSteering(Steering):
             self._start(self._guest.show(look))
 
     def drive(self, verb: Verb) -> None:
-        if verb != "stop" or self._drives:
+        if verb == "stop" and not self._guest.is_connected:
+            self._guest.give_up("The host is out of reach. The log will show whether it was done.")
+        elif verb != "stop" or self._drives:
             self._start(self._act(Act(verb, len(self._guest.timeline.entries))))
 
     async def settle(self) -> None:
@@ -76,7 +84,7 @@ class GuestSteering(Steering):
         await self._guest.ask(Note(stage, text, pin))
 
     async def source(self, file: str) -> bytes:
-        while not (self._guest.is_connected or self._guest.parting):  # the pane asks only once
+        while not (self._guest.is_connected or self._guest.parting):  # so that it is not given up with the rest
             await asyncio.sleep(0.05)
         return await self._guest.ask(Read(file))
 

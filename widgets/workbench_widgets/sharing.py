@@ -12,6 +12,7 @@ from workbench_sessions.pairing.host import Host, Seat
 from workbench_sessions.pairing.link import Invitation
 from workbench_sessions.steering import Steering
 from workbench_widgets.base import BaseApp
+from workbench_widgets.consequences import consequence
 from workbench_widgets.dialogs.dialog import Page
 from workbench_widgets.dialogs.form import Field, Form
 from workbench_widgets.dialogs.menu import Choice, Menu
@@ -44,7 +45,7 @@ class Sharing:
         host = self._controller.host
         for number in host.suggestions if host else ():
             entry = self._controller.session.entries[number]
-            yield Choice(partial(self._weigh, number), f"{entry.by} suggests: {entry.note}")
+            yield Choice(partial(self.weigh, number), f"{entry.by} suggests: {entry.note}")
         if host and host.driver:
             yield Choice(partial(host.hand_to, None), f"Take the controls back from {host.driver.name}")
         for seat in host.seats if host else ():
@@ -64,7 +65,7 @@ class Sharing:
         about = "They will see this session and the tree's sources" + ", and may drive if you let them" * seat.may_drive
         self._app.push_screen(invitation_page(seat.invitation, "workbench join", f"{about}."))
 
-    async def _weigh(self, number: int) -> None:
+    async def weigh(self, number: int) -> None:
         host, entry = self._controller.host, self._controller.session.entries[number]
         correction = entry.pin and entry.pin.suggestion
         assert host and correction
@@ -72,16 +73,26 @@ class Sharing:
             facts = teaching_of(self._controller.moment.state, correction).accepted
         except IndexError:
             facts = {}
-        about = "\n".join([entry.note, correction.reason, *(f"{name}: {value}" for name, value in facts.items())])
-        choices = [Choice("take", "Make this correction"), Choice("dismiss", "Dismiss it")]
-        answer = await self._app.push_screen_wait(
-            Menu(f"{entry.by} suggests", choices, about=about.replace("\n\n", "\n"))
-        )
+        lines = [entry.note, correction.reason, *(f"{name}: {value}" for name, value in facts.items())]
+        lines.append(consequence(self._controller.moment.state, type(correction)))
+        choices = [Choice("take", "Make this correction"), Choice("dismiss", "Dismiss it, with a reason")]
+        unjudged = [*choices, Choice("judge", "Judge it first", "changes nothing")]
+        heading, about = f"{entry.by} suggests", "\n".join(filter(None, lines))
+        answer = await self._app.push_screen_wait(Menu(heading, unjudged, about=about))
+        if answer == "judge":
+            await self._controller.settle()
+            self._app.expect_dialog(False)
+            about = f"{entry.note}\n{await host.judge(number)}"
+            answer = await self._app.push_screen_wait(Menu(f"{heading}, and it is judged", choices, about=about))
         if answer == "take":
             await self._controller.settle()
             await host.take(number)
         elif answer:
-            host.dismiss(number)
+
+            async def dismiss(values: list[str]) -> None:
+                host.dismiss(number, values[0])
+
+            await self._app.push_screen_wait(Form("Dismiss it", f"{entry.by} sees why.", [Field("Why")], dismiss))
 
     def _stop(self) -> None:
         if host := self._controller.host:
@@ -111,6 +122,7 @@ async def pin_note(app: BaseApp, steering: Steering, view_state: ViewState, pane
         pin, where = Pin(place=view_state.place), str(view_state.place)
     else:
         pin, where = Pin(), stage.title()
-    about = "It stays in the session, for everyone who joins or replays it."
+    about = f"It stays in the session, for everyone who joins or replays it. {app.keys['notes']} lists the notes, "
+    about += "and puts one into the report."
     form = Form(f"Pin a note to {where}", about, [Field("Note")], lambda values: steering.pin(stage, values[0], pin))
     await app.push_screen_wait(form)

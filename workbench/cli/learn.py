@@ -13,7 +13,8 @@ from workbench.home import user_name
 from workbench_sessions.pairing.link import Invitation
 from workbench_sessions.session import Session
 from workbench_sessions.shelf import find_session
-from workbench_sessions.workshop.classroom import Attendance, Classroom
+from workbench_sessions.workshop.attendance import Attendance
+from workbench_sessions.workshop.classroom import Classroom
 from workbench_sessions.workshop.lesson import Lesson, all_lessons, find_lesson
 from workbench_sessions.workshop.progress import Progress, load_progress
 
@@ -27,12 +28,14 @@ def learn(arguments: Namespace) -> int:
         return _list(lessons, progress, as_json=arguments.json)
     waiting = [one for one in lessons if not progress.is_done(one.name)]
     first = find_lesson(arguments.lesson) if arguments.lesson else (waiting or lessons)[0]
-    later = lessons[lessons.index(first) + 1 :] if first in lessons else []
     attendance = None
     if arguments.join:
         attendance = Attendance(Invitation.parse(arguments.join), arguments.who or user_name(), progress)
         progress.save()  # so that the class knows them again
         asyncio.run(attendance.knock())
+        if attendance.handed and not (arguments.lesson or progress.is_done(attendance.handed.name)):
+            first = attendance.handed
+    later = lessons[lessons.index(first) + 1 :] if first in lessons else []
     before_app()
     from workbench_widgets.workshop import LearnApp
 

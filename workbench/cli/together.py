@@ -48,7 +48,7 @@ def _share(parser: ArgumentParser) -> None:
 
 
 def _join(parser: ArgumentParser) -> None:
-    parser.set_defaults(handler="app:join")
+    parser.set_defaults(handler="join:join")
     parser.add_argument("invitation", nargs="?", metavar="INVITATION", help="left out, it is asked for unseen")
     _named(parser)
 

@@ -41,10 +41,13 @@ def relation_at(
 
 def assignments_before(site: ProbeSite, expressions: Collection[str]) -> Iterator[Assignment]:
     """For each variable, its last write in the function, if every way to the site goes through that."""
-    writes = [one for one in flow.writes_in(site.function) if one.node.end_byte <= site.statement.start_byte]
-    for target, write in {one.target: one for one in writes}.items():
-        if target not in expressions or site.at_end:
-            continue
+    writes = [] if site.at_end else [one for one in flow.writes_in(site.function) if one.target in expressions]
+    earlier = {one.target: one for one in writes if one.node.end_byte <= site.statement.start_byte}
+    for target, write in earlier.items():
+        loops = [one for one in (site.statement, *ancestors(site.statement)) if one.type in LOOPS]
+        turns = [loop for loop in loops if not contains(loop, write.node)]
+        if any(one.target == target and contains(loop, one.node) for loop in turns for one in writes):
+            continue  # an earlier turn may have written it since
         branches = filter(None, [flow.branch_around(write.node), *ancestors(write.node, *LOOPS)])
         if all(contains(branch, site.statement) for branch in branches):
             yield Assignment(target, line_of(write.node), " ".join(text(write.node).split())[:SHOWN_CHARACTERS])

@@ -11,6 +11,7 @@ from workbench.facts.failure import Place
 from workbench.facts.repair import FAR_FETCHED, RepairSpec
 
 NAMED = 2  # of the suspects that were ruled out
+STRAY_SHARE = 0.1  # a condition that is false in more of the passing runs is no lead
 
 
 class Cause(Struct, frozen=True):
@@ -35,6 +36,15 @@ def confirmed_among(specs: Sequence[RepairSpec]) -> Cause | None:
     return None
 
 
+def best_suspect(specs: Sequence[RepairSpec]) -> RepairSpec | None:
+    """One that is worth an engineer's time: it fits the runs, though no experiment has shown it to be the cause."""
+    for spec in specs:
+        fits = spec.counts.passing_broken <= STRAY_SHARE * spec.counts.passing
+        if spec.standing == "suspect" and spec.score >= FAR_FETCHED and fits:
+            return spec
+    return None
+
+
 def unknown(specs: Sequence[RepairSpec], exploration: Exploration, contrast: Contrast) -> str:
     """That the cause is unknown, what was ruled out, and what the engineer can try."""
     serious = [spec for spec in specs if spec.score >= FAR_FETCHED]
@@ -48,8 +58,7 @@ def unknown(specs: Sequence[RepairSpec], exploration: Exploration, contrast: Con
 def next_step(specs: Sequence[RepairSpec], exploration: Exploration, contrast: Contrast) -> str:
     if contrast.twin is None:
         return "No run passes: add an input like the failing one that does."
-    for spec in specs:
-        if spec.standing == "suspect" and spec.score >= FAR_FETCHED:
-            return f"Decide whether {spec.condition} should hold at {spec.place}, and if so choose that RepairSpec."
+    if spec := best_suspect(specs):
+        return f"Decide whether {spec.condition} should hold at {spec.place}, and if so choose that RepairSpec."
     place = contrast.differing or contrast.parting or exploration.trigger
     return f"Compare the failing run with its twin at {place}, and state the condition that should hold."

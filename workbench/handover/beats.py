@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from workbench.facts.cause import best_suspect
 from workbench.facts.contrast import Hit, Site, mentions
 from workbench.facts.failure import Failure, Place
-from workbench.facts.repair import FAR_FETCHED, Counts, RepairSpec
+from workbench.facts.repair import Counts, RepairSpec
 from workbench.facts.state import State
 from workbench.handover.blocks import Code
-from workbench.handover.excerpts import around_difference, changed_lines, describe_access, input_pair, start_of
+from workbench.handover.excerpts import around_difference, describe_access, input_pair, start_of, telling_parts
 
 Words = tuple[str, ...]  # prose, and Code
 Evidence = Literal["chain", "source", "values", "spec", "patch", "log"]
@@ -44,7 +45,7 @@ def missing_check(state: State) -> RepairSpec | None:
 
 
 def suspect(state: State) -> RepairSpec | None:
-    return next((spec for spec in state.specs if spec.standing == "suspect" and spec.score >= FAR_FETCHED), None)
+    return None if state.named_cause else best_suspect(state.specs)
 
 
 def telling_site(state: State, spec: RepairSpec | None) -> Site | None:
@@ -72,6 +73,7 @@ def key_values(site: Site, condition: str) -> list[int]:
     crashing, passing = telling_hits(site, condition)
     named = [at for at in _plain(site) if mentions(condition, site.expressions[at])]
     differing = [at for at in _plain(site) if site.differs(crashing, passing, at)]
+    named = [at for at in named if at in differing or not site.is_pointer(at)] or named
     return sorted(named or differing, key=lambda at: (at not in differing, not site.parts_the_runs(at)))
 
 
@@ -98,23 +100,28 @@ def _input(state: State, failure: Failure) -> Beat | None:
     shown = start_of(state.reproduction.smallest, 2 * INPUT_CHARACTERS)
     twin: Words = ()
     if pair:
-        sides = pair if state.job.form == "bytes" else changed_lines(*pair)
-        shown, passing = around_difference(*sides, INPUT_CHARACTERS)
+        shown, passing = around_difference(*telling_parts(*pair, INPUT_CHARACTERS), INPUT_CHARACTERS)
         twin = (" Its twin ", Code(passing), " passes.")
     if not stack:
         return Beat("Input", (Code(shown), " fails.", *twin), "values")
-    way = f", through {stack[-2].function}" if len(stack) > 1 else ""
-    return Beat("Input", (Code(shown), f" comes in at {stack[-1]}{way}.", *twin), "values", stack[-1])
+    entry = stack[-1]
+    if state.job.form in ("script", "test"):
+        way = f" calls {entry.function}."
+    else:
+        way = f" comes in at {entry}" + (f", through {stack[-2].function}." if len(stack) > 1 else ".")
+    return Beat("Input", (Code(shown), way, *twin), "values", entry)
 
 
 def _value(state: State, spec: RepairSpec | None) -> Beat | None:
-    spec = spec or (None if state.named_cause else suspect(state))
+    spec = spec or suspect(state)
     site = telling_site(state, spec)
     if not site:
         return None
     condition = spec.condition if spec and spec.place == site.place else ""
     if not (shown := key_values(site, condition)[:SHOWN_VALUES]):
         return None
+    if len(site.shown(site.crashing[-1], shown[0])) > VALUE_CHARACTERS:
+        del shown[1:]
     words: list[str] = []
     for at in shown:
         words += [" and " if words else "", *_reading(site, at, condition)]
@@ -143,9 +150,12 @@ def _check(state: State, spec: RepairSpec | None) -> Beat | None:
     if not state.cause:
         return None
     if best := suspect(state):
-        doubt = f" at {best.place}, is {in_runs(best.counts)}. {best.why}".rstrip()
+        doubt = f" at {best.place}, is {in_runs(best.counts)}."
         return Beat("Cause", ("Unknown. The best suspect, ", Code(best.condition), doubt), "spec", best.place)
-    return Beat("Cause", ("Unknown. No condition that was tried explains the failure.",), "spec")
+    words = "Unknown: no condition that was tried explains the failure."
+    if parting := state.contrast.parting:
+        return Beat("Cause", (f"{words} The twin's path parts at {parting} in {parting.function}.",), "values", parting)
+    return Beat("Cause", (words,), "spec")
 
 
 def _failure(state: State, failure: Failure) -> Beat:

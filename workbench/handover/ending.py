@@ -49,7 +49,7 @@ def unchecked(state: State) -> list[str]:
         lacking = [_lower(one.rpartition(": ")[0] or one) for one in patch.confidence.missing]
         found = [f"No evidence yet: {'; '.join(lacking)}."] if lacking else []
         found += [*patch.tally.doubts, *map(_sentence, patch.tally.unchecked)] if patch.tally else ()
-        if idle := [gate.name for gate in patch.gates if gate.verdict == "not run"]:
+        if idle := [gate.name for gate in patch.gates if gate.verdict == "not run" and gate.name != "tests"]:
             found.append(f"Gates that could not run: {', '.join(idle)}.")
         return found or ["Only inputs unlike those that were run."]
     if not state.finished:

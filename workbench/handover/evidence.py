@@ -20,7 +20,7 @@ INPUT_CHARACTERS, VALUE_CHARACTERS = 96, 60  # around the first difference
 
 
 def evidence_section(state: State) -> Iterator[Block]:
-    spec = missing_check(state) or (None if state.named_cause else suspect(state))
+    spec = missing_check(state) or suspect(state)
     if state.cause:
         yield Paragraph(state.cause)
     if state.failure:

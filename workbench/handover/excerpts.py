@@ -1,6 +1,7 @@
 """Inputs, long values and accesses in a few words, for the screen and the report alike."""
 
 import difflib
+import re
 from os.path import commonprefix
 
 from workbench.facts.failure import Access
@@ -8,6 +9,7 @@ from workbench.facts.state import State
 from workbench.wording import counted
 
 TEXT_SAMPLE = 256  # bytes, on each side of the place that is shown
+SHORTEST_TEXT = 8  # fewer printable bytes in a row may be chance
 DIFF_CONTEXT = 2  # lines
 
 
@@ -58,11 +60,15 @@ def script_diff(crashing: bytes, twin: bytes) -> list[str]:
     return list(difflib.unified_diff(old, new, n=DIFF_CONTEXT, lineterm=""))[2:]
 
 
-def changed_lines(crashing: bytes, twin: bytes) -> tuple[bytes, bytes]:
-    """The line of each script on which the two first differ."""
-    start = crashing.rfind(b"\n", 0, first_difference(crashing, twin)) + 1
-    one, other = (data[start:].partition(b"\n")[0].strip() for data in (crashing, twin))
-    return one, other
+def telling_parts(crashing: bytes, twin: bytes, width: int) -> tuple[bytes, bytes]:
+    """Short inputs whole. Of others the line, or the text among binary data, in which the two first differ."""
+    first = first_difference(crashing, twin)
+    if max(len(crashing), len(twin)) <= width:
+        return crashing, twin
+    lead = re.search(rb"[ -~\t]*\Z", crashing[max(first - TEXT_SAMPLE, 0) : first])
+    start = first - len(lead[0] if lead else b"")
+    one, other = (re.split(rb"[^ -~\t]", data[start:], maxsplit=1)[0].strip() for data in (crashing, twin))
+    return (one, other) if one != other and len(one) >= SHORTEST_TEXT else (crashing, twin)
 
 
 def describe_access(access: Access) -> str:

@@ -3,14 +3,17 @@
 import asyncio
 import contextlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from msgspec.structs import replace
 
 from workbench.errors import BadInput, Cancelled, WorkbenchError
 from workbench.facts import corrections as told
+from workbench.facts.stage import Stage
+from workbench.facts.state import State
+from workbench.handover.result import verdict
 from workbench.home import user_name
 from workbench.stages.teaching.corrections import teaching_of
 from workbench_sessions.journal import Pin
@@ -31,10 +34,16 @@ from workbench_sessions.pairing.messages import (
 )
 from workbench_sessions.session import NOTE_CHARACTERS, Session
 
+if TYPE_CHECKING:
+    from workbench.experiment.lab import Lab
+
+T = TypeVar("T")
 PROGRESS_SECONDS = 0.2  # progress changes too often to be announced
 ENTRIES_AT_ONCE = 4
 NOTES = 500  # and suggestions, from one guest
 WAITING_REQUESTS = 16
+QUOTED_CHARACTERS = 60
+KEPT_ANSWERS = 4 * WAITING_REQUESTS
 # They change what runs, write to the host's own folders, or spend the host's money.
 _HOSTS_OWN = (told.ChangeCommands, told.ReviewSkill, told.Tell, told.EditCall, told.Question)
 _BY_POSITION = (told.ChooseSpec, told.ChoosePatch, told.RejectPatch, told.ChoosePair)
@@ -54,6 +63,8 @@ class Driven(Protocol):
 
     async def shared_source(self, file: str) -> bytes: ...
 
+    async def call(self, work: "Callable[[State, Lab], T]") -> T: ...
+
     async def inquire_for(self, inquiry: bytes, guest: str) -> bytes: ...
 
 
@@ -61,9 +72,11 @@ class Driven(Protocol):
 class Seat:
     invitation: Invitation
     may_drive: bool
-    name: str = ""  # of the first who used it
+    name: str = ""  # fixed once it is in the journal
     link: Link | None = None
     notes: int = 0
+    # By the request's number. One that is sent again after a dropped connection gets the same answer.
+    answers: dict[int, asyncio.Task[Answer]] = field(default_factory=dict)
 
 
 class Host:
@@ -74,13 +87,15 @@ class Host:
         self.suggestions: list[int] = []  # the numbers of their entries, until each is taken or dismissed
         self.look = Look()
         self._driven, self._session, self._changed = driven, driven.session, changed
-        self._door = Door(self._serve)
+        self._door = Door(self.serve)
         self._wakers: set[asyncio.Event] = set()
 
     async def open(self, address: int | Path = 0) -> None:
         await self._door.open(address)
 
     def close(self) -> None:
+        for link in filter(None, (seat.link for seat in self.seats)):
+            link.close("The host has stopped sharing.")
         self._door.close("The host has stopped sharing.")
 
     def invite(self, *, may_drive: bool) -> Seat:
@@ -99,19 +114,41 @@ class Host:
         self.driver = seat
         self._announce()
 
+    async def judge(self, number: int) -> str:
+        """Try a suggestion through to its verdict, and keep only a note of how it fared."""
+        from workbench.stages.foresight import tried
+
+        correction = self._suggested(number)
+        fared, after = await self._driven.call(lambda state, lab: tried(state, lab, correction))
+        if after.stage is Stage.LEARN or after.problem:
+            fared += f" If it is taken: {verdict(replace(after, stage=Stage.DONE))}"
+        self._reply(number, "Judged", fared)
+        return fared
+
     async def take(self, number: int) -> None:
         """Make a suggested correction, in the name of the guest who thought of it."""
-        pin = self._session.entries[number].pin
-        assert pin and pin.suggestion
-        if isinstance(pin.suggestion, _BY_POSITION) and any(
-            one.kind != "note" for one in self._session.entries[number:]
-        ):
-            raise BadInput("The list that it chooses from has changed since it was suggested.", "Ask for it again.")
-        await self._driven.correct_for(pin.suggestion, self.name, len(self._session.entries))
-        self.dismiss(number)
-
-    def dismiss(self, number: int) -> None:
+        await self._driven.correct_for(self._suggested(number), self.name, len(self._session.entries))
         self.suggestions.remove(number)
+        self._announce()
+
+    def dismiss(self, number: int, reason: str) -> None:
+        if not reason.strip():
+            raise BadInput("Say why, for its author.")
+        self.suggestions.remove(number)
+        self._reply(number, "Dismissed", reason.strip())
+
+    def _suggested(self, number: int) -> told.Correction:
+        pin, since = self._session.entries[number].pin, self._session.entries[number:]
+        assert pin and pin.suggestion
+        if isinstance(pin.suggestion, _BY_POSITION) and any(one.kind != "note" for one in since):
+            raise BadInput("The list that it chooses from has changed since it was suggested.", "Ask for it again.")
+        return pin.suggestion
+
+    def _reply(self, number: int, verb: str, words: str) -> None:
+        """As a note, so that its author gets it even if they are away just now."""
+        entry = self._session.entries[number]
+        text = f"{verb} {entry.by}'s “{entry.note[:QUOTED_CHARACTERS]}”: {words}"
+        self._session.note(self.name, entry.stage, text[:NOTE_CHARACTERS], Pin())
         self._announce()
 
     def wake(self) -> None:
@@ -129,7 +166,7 @@ class Host:
         self.wake()
         self._changed()
 
-    async def _serve(self, hello: Hello, link: Link) -> None:
+    async def serve(self, hello: Hello, link: Link) -> None:
         seat = next((one for one in self.seats if one.invitation.admits(hello)), None)
         if not seat:
             raise BadInput("The invitation is wrong, or has been revoked.", "Ask the host for a new one.")
@@ -137,6 +174,8 @@ class Host:
             raise BadInput("The host has opened another session.", "Join it anew.")
         if seat.link:
             seat.link.close("Your invitation is now in use on another screen.")
+        if not (seat.name and any(entry.by == seat.name for entry in self._session.entries)):
+            seat.name = ""  # until the journal has it, they may come back under another
         seat.name, seat.link = seat.name or self._unique(hello.name), link
         self._announce()
         tasks = {asyncio.create_task(self._keep_informed(seat, link, hello.have))}
@@ -183,14 +222,22 @@ class Host:
             self._wakers.discard(waker)
 
     async def _answer(self, seat: Seat, link: Link, request: Request) -> None:
-        try:
-            answer = Answer(request.number, data=await self._grant(seat, request))
-        except WorkbenchError as error:
-            answer = Answer(request.number, str(error))
-        except Cancelled:
-            answer = Answer(request.number, "It was cancelled.")
+        """The work goes on if the connection drops."""
+        if request.number not in seat.answers:
+            seat.answers[request.number] = asyncio.create_task(self._answer_to(seat, request))
+        work = seat.answers[request.number]
+        for number in list(seat.answers)[:-KEPT_ANSWERS]:
+            del seat.answers[number]
         with contextlib.suppress(OSError):
-            await link.send(answer)
+            await link.send(await asyncio.shield(work))
+
+    async def _answer_to(self, seat: Seat, request: Request) -> Answer:
+        try:
+            return Answer(request.number, data=await self._grant(seat, request))
+        except WorkbenchError as error:
+            return Answer(request.number, str(error))
+        except Cancelled:
+            return Answer(request.number, "It was cancelled.")
 
     async def _grant(self, seat: Seat, request: Request) -> bytes:
         if seat not in self.seats:

@@ -89,11 +89,8 @@ class Link:
         await link.send(Hello(invitation.token, name, have))
         return link
 
-    async def send(self, message: msgspec.Struct, limit: int = HOST_BYTES) -> None:
-        data = msgspec.msgpack.encode(message)
-        if len(data) > limit:
-            raise BadInput(f"That is more than the {limit >> 20} MiB that one message may hold.")
-        self._writer.write(len(data).to_bytes(4) + data)
+    async def send(self, message: msgspec.Struct) -> None:
+        self._writer.write(packed(message, HOST_BYTES))
         await self._writer.drain()
 
     async def receive(self, kinds: Any, limit: int) -> Any:
@@ -111,10 +108,13 @@ class Link:
             raise BadInput(message.reason)
         return message
 
+    async def closed(self) -> None:
+        """Wait until whoever uses it is done."""
+        await self._writer.wait_closed()
+
     def close(self, reason: str = "") -> None:
         if reason and not self._writer.is_closing():
-            data = msgspec.msgpack.encode(Refused(reason))
-            self._writer.write(len(data).to_bytes(4) + data)
+            self._writer.write(packed(Refused(reason), HOST_BYTES))
         self._writer.close()
 
 
@@ -173,6 +173,13 @@ class Door:
         finally:
             self._links.discard(link)
             link.close()
+
+
+def packed(message: msgspec.Struct, limit: int) -> bytes:
+    data = msgspec.msgpack.encode(message)
+    if len(data) > limit:
+        raise BadInput(f"That is more than the {limit >> 20} MiB that one message may hold.")
+    return len(data).to_bytes(4) + data
 
 
 def unreachable(invitation: Invitation) -> BadInput:

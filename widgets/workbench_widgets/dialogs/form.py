@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -24,6 +24,7 @@ from workbench_widgets.keys.working import FORMS
 from workbench_widgets.text import Span, visible
 
 OFFERED = 12  # completions in sight
+LISTED = 4  # choices in sight
 LONGEST_ECHO = 300  # characters of a value that is too long for its field, shown below the fields
 NEWLINE = "␊"  # stands for a line break in a one-line field
 Completer = Callable[
@@ -38,6 +39,7 @@ class Field:
     advice: str = ""
     complete: Completer | None = None
     is_secret: bool = False
+    choices: Mapping[str, str] | None = None  # whole values, each with what it means; tab goes through them
 
 
 def names(known: Callable[[], Sequence[str]]) -> Completer:
@@ -49,10 +51,6 @@ def names(known: Callable[[], Sequence[str]]) -> Completer:
         return stem, [name for name in known() if name.startswith(stem)]
 
     return complete
-
-
-def one_of(*words: str) -> Completer:
-    return lambda text: (text, [word for word in words if word.startswith(text)])
 
 
 def typed_path(text: str) -> Path:
@@ -79,14 +77,19 @@ class Form(Dialog[bool]):
     ]
 
     def __init__(
-        self, heading: str, about: str, fields: Sequence[Field], take: Callable[[list[str]], Awaitable[object]]
+        self,
+        heading: str,
+        about: str,
+        fields: Sequence[Field],
+        take: Callable[[list[str]], Awaitable[object]],
+        foresee: Callable[[list[str]], str] = lambda _: "",
     ) -> None:
-        """`take` gets the values, and raises WorkbenchError to refuse them."""
+        """`take` gets the values, and raises WorkbenchError to refuse them. `foresee` says what it would do."""
         super().__init__()
         self._heading, self._about, self._fields, self._take = heading, about, fields, take
         self._inputs = [Entry(_shown(field.value), select_on_focus=False, password=field.is_secret) for field in fields]
         self._advice = Static(classes="advice")
-        self._taking = False
+        self._foresee, self._taking = foresee, False
 
     def compose(self) -> ComposeResult:
         app = app_of(self)
@@ -115,11 +118,22 @@ class Form(Dialog[bool]):
             entry = self._inputs[index]
             is_too_long = len(entry.value) > entry.size.width > 0
             whole = entry.value[:LONGEST_ECHO] if is_too_long and not entry.password else ""
-            self._say(Span(self._fields[index].advice, "dim"), Span(offered, "type") if offered else Span(whole))
+            foreseen = self._foresee([one.value for one in self._inputs])
+            self._say(
+                Span(self._fields[index].advice, "dim"),
+                Span(offered, "type") if offered else Span(whole),
+                *_listed(self._fields[index].choices or {}, entry.value),
+                Span(f"→ {foreseen}" if foreseen else "", "cause"),
+            )
 
     def action_complete(self) -> None:
         """Type what the candidates share, or else the first of them; with nothing to add, go to the next field."""
         if (index := self._current()) is None:
+            return
+        entry = self._inputs[index]
+        if choice := _next_choice(list(self._fields[index].choices or ()), entry.value):
+            entry.value = _shown(choice)
+            entry.cursor_position = len(entry.value)
             return
         stem, words = self._completions(index)
         shared = os.path.commonprefix(list(words))  # noqa: RUF071  of words, not paths
@@ -185,6 +199,23 @@ class Form(Dialog[bool]):
             first += "\n"
             first += line
         self._advice.update(first)
+
+
+def _listed(choices: Mapping[str, str], value: str) -> list[Span]:
+    width = max(map(len, choices), default=0)
+    return [
+        Span(
+            f"{'●' if choice == value else '○'} {choice:{width}}  {meaning}", "bold type" if choice == value else "type"
+        )
+        for choice, meaning in list(choices.items())[:LISTED]
+    ]
+
+
+def _next_choice(choices: list[str], value: str) -> str:
+    """The one after this, or the first that starts with it. Nothing for a value of the engineer's own."""
+    if value in choices:
+        return choices[(choices.index(value) + 1) % len(choices)]
+    return next((choice for choice in choices if choice.startswith(value)), "")
 
 
 def _shown(value: str) -> str:

@@ -11,6 +11,7 @@ PANES = (
     Key("show_patch", "5", "Patch"),
     Key("show_skills", "6", "Skills"),
     Key("show_log", "7", "Log of steps and commands"),
+    Key("notes", "M", "List the notes: go to one, or put it into the report"),
     Key("next_pane", "tab", "Next pane"),
     Key("previous_pane", "shift+tab", "Previous pane"),
     Key("zoom", "+", "Zoom the pane"),
@@ -39,10 +40,13 @@ LESSON = (
     Key("answer", "a,space", "Answer the question, or go on to the next lesson"),
     Key("hint", "H", "Show one more hint"),
     Key("read", "L", "Read the lesson's text"),
+    Key("handed", "t", "Take the lesson that the instructor has handed out"),
     Key("lesson_cancel", "escape", "Cancel the work in hand, or leave a zoom"),
 )
 CLASS = (
     Key("invitation", "i", "Show how to join"),
+    Key("visit", "J", "Join the learner's session, live"),
+    Key("hand_out", "H", "Hand a lesson to the class"),
     Key("results", "w", "Write the results as CSV"),
 )
 ANYWHERE = (

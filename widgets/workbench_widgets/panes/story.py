@@ -1,5 +1,6 @@
 """The story of the bug, on one screen. Each line leads to its evidence."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,17 +11,19 @@ from workbench.handover import blocks
 from workbench.handover.beats import beats
 from workbench.handover.ending import fallen, next_thing, patch_told, unchecked
 from workbench_widgets.base import app_of
-from workbench_widgets.panes.diff import diff_rows, first_change, hunks
+from workbench_widgets.panes.diff import DiffLine, diff_rows, first_change, hunks
 from workbench_widgets.panes.pane import VERDICTS, Pane, aside
 from workbench_widgets.panes.patch import STATUS
 from workbench_widgets.rows import Row, paragraph
 from workbench_widgets.text import Line, Span, counted, decoded
+from workbench_widgets.view_state import cause_of
 
 LABEL = 10
 DIFF_LINES = 12
 ROOMY = 78  # columns from which the text keeps clear of the labels
 TALL = 30  # rows from which the diff has its context
 _LABELS = {"Cause": "bold cause", "Failure": "bold crashing", "Unchecked": "bold warning", "Next": "bold accent"}
+_TURNS = {"Input": 3, "Value": 3, "Cause": 1, "Failure": 1}
 _SIGNS = {"+": "added", "-": "removed"}
 
 
@@ -63,9 +66,11 @@ class StoryPane(Pane):
         state, self._built_height = self.view_state.state, self.size.height
         if not (told := beats(state)):
             return aside("The story begins when the failure is read or reproduced.", width)
-        parts = [_Part(_told(one.label, one.words, width, one.evidence, one.place), 2, 1) for one in told]
+        parts = [
+            _Part(_told(one.label, one.words, width, one.evidence, one.place), 2, _TURNS[one.label]) for one in told
+        ]
         patch = patch_told(state)
-        parts += [_gap(), *(_patch(patch, width, self.size.height) if patch else self._without_patch(width)), _gap()]
+        parts += [_gap(), *(self._patch(patch, width) if patch else self._without_patch(width)), _gap()]
         if doubts := unchecked(state):
             parts.append(_Part(_told("Unchecked", " ".join(doubts), width, "patch"), 2, 2))
         step = next_thing(state)
@@ -85,28 +90,33 @@ class StoryPane(Pane):
             mark = VERDICTS["rejected"] if patch.status == "rejected" else Span("? ", "bold warning")
             line = [Span("  "), mark, Span(f"{patch.summary or 'A patch'}. ", "bold"), *_spans(why)]
             yield _Part(paragraph(line, width, 4, place=first_change(patch.diff), subject=Lead("patch")), 1, 2 + rank)
-            yield _Part(_changes(patch), 0, 3 + rank)
+            yield _Part(_changes(patch, None), 0, 3 + rank)
+
+    def _patch(self, patch: Patch, width: int) -> Iterator[_Part]:
+        status, cause = STATUS[patch.status], cause_of(self.view_state.state)
+        level = f", {patch.confidence.level} confidence" if patch.confidence and patch.status != "rejected" else ""
+        head = [status, Span(level, status.style), Span(f"  {patch.summary}")]
+        yield _Part(_labelled("Patch", head, width, "patch", first_change(patch.diff)), 1, 4)
+        if self.size.height >= TALL:
+            yield _Part(list(diff_rows(patch.diff, width, split=False, context=2, subject=Lead("patch"))), 2, 5)
+            yield _gap()
+        else:
+            yield _Part(_changes(patch, cause), 2, 3)
+        for answer in answers(patch) if patch.gates else ():
+            line = [VERDICTS[answer.verdict], Span(answer.question, "bold"), Span(f" {answer.says}")]
+            matters = answer.verdict in ("rejected", "warning")
+            yield _Part(paragraph(line, width, 2, subject=Lead("patch")), 1, 2 if matters else 4)
 
 
-def _patch(patch: Patch, width: int, height: int) -> Iterator[_Part]:
-    status, place = STATUS[patch.status], first_change(patch.diff)
-    level = f", {patch.confidence.level} confidence" if patch.confidence and patch.status != "rejected" else ""
-    head = [status, Span(level, status.style), Span(f"  {patch.summary}")]
-    yield _Part(_labelled("Patch", head, width, "patch", place), 1, 4)
-    if height >= TALL:
-        yield _Part(list(diff_rows(patch.diff, width, split=False, context=2, subject=Lead("patch"))), 2, 5)
-        yield _gap()
-    else:
-        yield _Part(_changes(patch), 2, 3)
-    for answer in answers(patch) if patch.gates else ():
-        line = [VERDICTS[answer.verdict], Span(answer.question, "bold"), Span(f" {answer.says}")]
-        matters = answer.verdict in ("rejected", "warning")
-        yield _Part(paragraph(line, width, 2, subject=Lead("patch")), 1, 2 if matters else 4)
+def _changes(patch: Patch, cause: Place | None) -> list[Row]:
+    """Only the lines that it adds and removes, those nearest the cause first."""
 
+    def remoteness(hunk: list[DiffLine]) -> float:
+        near = (abs(line.place.line - cause.line) for line in hunk if cause and line.place.file == cause.file)
+        return min(near, default=math.inf)
 
-def _changes(patch: Patch) -> list[Row]:
-    """Only the lines that it adds and removes."""
-    lines = [line for hunk in hunks(patch.diff) for line in hunk if line.sign != " " and line.text.strip()]
+    ordered = sorted(hunks(patch.diff), key=remoteness)
+    lines = [line for hunk in ordered for line in hunk if line.sign != " " and line.text.strip()]
     margin = min((len(line.text) - len(line.text.lstrip()) for line in lines), default=0)
     rows = []
     for at, line in enumerate(lines[:DIFF_LINES]):

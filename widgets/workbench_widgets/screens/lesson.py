@@ -1,8 +1,6 @@
 """A lesson: the panes of a real session, and under them a question that must be answered first."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from textual.binding import BindingType
@@ -11,18 +9,20 @@ from textual.message import Message
 from workbench.errors import BadInput
 from workbench.facts.failure import Place
 from workbench_sessions.controller import Controller
+from workbench_sessions.pairing.host import Host
+from workbench_sessions.pairing.link import Hello, Link
+from workbench_sessions.workshop.classroom import Visit
 from workbench_sessions.workshop.lesson import Question
 from workbench_sessions.workshop.marking import Mark
 from workbench_sessions.workshop.tutor import Tutor
 from workbench_widgets.bars import brief
 from workbench_widgets.base import app_of
-from workbench_widgets.dialogs.dialog import Page
-from workbench_widgets.dialogs.form import Field, Form
+from workbench_widgets.dialogs.form import Field, Form, names
 from workbench_widgets.dialogs.menu import Choice, Menu
 from workbench_widgets.editor import edit
 from workbench_widgets.keys import bindings
 from workbench_widgets.keys.looking import LESSON
-from workbench_widgets.rows import Row, paragraph
+from workbench_widgets.lesson_pages import rule_page, story_page, witness_page
 from workbench_widgets.screens.steered import SteeredScreen
 from workbench_widgets.text import Line, Span
 
@@ -42,7 +42,7 @@ class LessonScreen(SteeredScreen):
 
     @dataclass
     class Finished(Message):
-        pass
+        wants_handed: bool = False  # else the next in turn
 
     def __init__(self, tutor: Tutor) -> None:
         self.tutor, self._own = tutor, Controller(tutor.session)
@@ -80,6 +80,8 @@ class LessonScreen(SteeredScreen):
             lines.append([Span(f" You have finished {tutor.lesson.plan.title}.", "bold")])
         if problem := moment.state.problem:
             lines += brief([Span(f"✖ {problem.cause} {problem.next_step}", "bold crashing")], width, 2)
+        if self._own.host and self._own.host.room.present:
+            lines += brief([Span(f"⇄ {moment.company}", "accent")], width, 1)
         return lines + [self._progress(width)] * moment.busy
 
     def _next_keys(self) -> list[tuple[str, str]]:
@@ -99,11 +101,22 @@ class LessonScreen(SteeredScreen):
         self._catch_up()
 
     def action_read(self) -> None:
-        lesson, question = self.tutor.lesson, self.tutor.question
-        rule = f"{lesson.rule}\n\nThis weakness is CWE-{lesson.plan.cwe}."
-        text = "\n\n".join([lesson.story, *(f"Hint: {hint}" for hint in self.tutor.hints)]) if question else rule
-        heading = lesson.plan.title if question else "The rule"
-        self.app.push_screen(Page(heading, lambda width: list(_prose(text, width))))
+        tutor, accepted = self.tutor, self.tutor.session.state.accepted
+        if tutor.question:
+            self.app.push_screen(story_page(tutor.lesson, tutor.hints))
+        else:
+            self.app.push_screen(rule_page(tutor.lesson, accepted.diff if accepted else b""))
+
+    def action_handed(self) -> None:
+        self.post_message(self.Finished(wants_handed=True))
+
+    async def receive(self, name: str, visit: Visit, link: Link) -> None:
+        """The instructor, as a guest who may pin notes. The learner keeps the controls."""
+        if not (host := self._own.host):
+            self._own.host = host = Host(self._own, self._own.changed, name)
+            host.invite(may_drive=True)
+            self._looked()
+        await host.serve(Hello(host.seats[0].invitation.token, visit.name, visit.have), link)
 
     def action_answer(self) -> None:
         if not self.tutor.question:
@@ -130,9 +143,17 @@ class LessonScreen(SteeredScreen):
         elif question.kind == "patch":
             await self._write()
         else:
-            await self.app.push_screen_wait(Form("Your answer", question.ask, [_FIELDS[question.kind]], self._typed))
+            await self.app.push_screen_wait(
+                Form("Your answer", question.ask, [await self._field(question)], self._typed)
+            )
         if self.tutor.number != number:
             await self._prepare() if self.tutor.question else self.action_read()
+
+    async def _field(self, question: Question) -> Field:
+        if question.kind == "review":
+            return _FIELDS["review"]
+        known = await self._own.names_in_scope(question.place)
+        return replace(_FIELDS[question.kind], complete=names(lambda: known))
 
     async def _pick(self, question: Question) -> None:
         places = await self._own.call(
@@ -165,7 +186,8 @@ class LessonScreen(SteeredScreen):
             raise BadInput("Nothing was changed.")
         self._following, self._mark = True, None
         app_of(self).expect_dialog(False)
-        await self._hand_in(diff)
+        if not (mark := await self._hand_in(diff)).right:
+            self.app.push_screen(witness_page(mark))
 
     async def _hand_in(self, answer: str | bytes) -> Mark:
         self._mark = await self._own.call(lambda _state, _lab: self.tutor.answer(answer))
@@ -173,15 +195,3 @@ class LessonScreen(SteeredScreen):
         self.post_message(self.Scored())
         self._catch_up()
         return self._mark
-
-
-def _prose(markdown: str, width: int) -> Iterator[Row]:
-    """Paragraphs, `code`, and indented blocks. Nothing else in it is acted on."""
-    for at, block in enumerate(re.split(r"\n\s*\n", markdown)):
-        yield from [Row()] * bool(at)
-        if block.startswith("    "):
-            yield from (Row([Span(line, "string")]) for line in block.splitlines())
-            continue
-        for item in re.split(r"\n(?=[-*] )", block):
-            pieces = " ".join(item.split()).split("`")
-            yield from paragraph([Span(piece, "string" * (n % 2)) for n, piece in enumerate(pieces)], width)

@@ -1,5 +1,6 @@
 """Looking around a session: which pane has the focus, and which line, site and hit the panes are about."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -10,6 +11,8 @@ from textual.screen import Screen
 from workbench.facts.failure import Place
 from workbench_sessions.moment import Moment
 from workbench_sessions.pairing.messages import Look
+from workbench_sessions.steering import Steering
+from workbench_widgets.base import app_of
 from workbench_widgets.keys import bindings
 from workbench_widgets.keys.looking import PANES
 from workbench_widgets.layout import PaneLayout
@@ -29,6 +32,7 @@ from workbench_widgets.view_state import ViewState, pane_of_interest, place_of_i
 class NavigationScreen(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = bindings(PANES)
     AUTO_FOCUS = None
+    controller: Steering
 
     def __init__(self, moment: Moment) -> None:
         super().__init__()
@@ -40,8 +44,15 @@ class NavigationScreen(Screen[None]):
         self._following = True  # the screen goes where the work is, until the engineer looks elsewhere
         self._interest: tuple[Place | None, str] = (None, "")
 
+    def attempt(self, flow: Callable[[], Awaitable[object]], *, settled: bool = True) -> None:
+        raise NotImplementedError
+
     def _follow(self, moment: Moment, look: Look | None) -> None:
         """The driver, if there is another one, and else the work."""
+        if new := moment.notes[len(self.view_state.moment.notes) :]:
+            from workbench_widgets.notes import announce
+
+            announce(app_of(self), self.controller, new)
         place, pane = interest = place_of_interest(moment), pane_of_interest(moment)
         if look and look.pane in self.pane_layout.panes:
             place, pane = interest = look.place, look.pane
@@ -115,6 +126,16 @@ class NavigationScreen(Screen[None]):
     def action_show(self, name: str) -> None:
         self._following = False
         self._bring_up(name)
+
+    def action_notes(self) -> None:
+        from workbench_widgets.notes import browse
+
+        async def flow() -> None:
+            if place := await browse(app_of(self), self.controller):
+                self._select(place)
+                self.action_show("source")
+
+        self.attempt(flow, settled=False)
 
     def action_next_pane(self, distance: int = 1) -> None:
         names = list(self.pane_layout.panes)

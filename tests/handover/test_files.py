@@ -13,6 +13,7 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from workbench.facts.cause import Cause, Mended
+from workbench.facts.verdict import CHANGES, COMPLETE, CURED, UNBROKEN
 from workbench.handover.files import write_handover
 from workbench.handover.portable import handed_patch
 from workbench.handover.report import report
@@ -62,11 +63,33 @@ def test_without_a_patch_the_report_has_the_cause_and_the_witnesses(finished, tm
     text = (tmp_path / "report.md").read_text()
     for expected in (
         "No patch passed",
-        "Cause unknown.",
+        "**Cause:** Unknown",
+        "Rejected (reported input): plain",
         "Rejected patches",
         witness["input"],
     ):
         assert expected in text
+
+
+def test_the_report_opens_with_the_story_and_folds_away_the_rest(finished, tmp_path):
+    for line in (["init"], ["add", "."], ["-c", "user.name=a", "-c", "user.email=a@b.invalid", "commit", "-m", "a"]):
+        (tmp_path / "plain.c").write_text("int a;")
+        subprocess.run(["git", "-C", tmp_path, *line], check=True, capture_output=True)
+    commit = subprocess.check_output(["git", "-C", tmp_path, "rev-parse", "--short=12", "HEAD"], text=True).strip()
+    shown, _, folded = as_markdown(report(finished(tmp_path), None)).partition("<details>")
+    labels = re.findall(r"\*\*(.+?)\*\*", shown)
+    assert labels == ["Input:", "Value:", "Cause:", "Failure:", CURED, UNBROKEN, COMPLETE, CHANGES, "Next:"]
+    assert "`plain` is `4` (twin: `3`) at src/a.c:4" in shown
+    for expected in (f"`{tmp_path.name}`", commit, "`./a @@`", "#0  plain  plain.c:9"):
+        assert expected in folded and expected not in shown
+
+
+def test_the_markdown_fits_a_pull_request_however_much_there_is(finished):
+    state = finished("/tree", "x" * 30_000)
+    text = as_markdown(report(replace(state, patches=(*state.patches[:1] * 20, state.accepted)), None))
+    assert len(text) < 65_536
+    assert "**Next:**" in text and "`report.html`" in text
+    assert text.count("<details>") == text.count("</details>")
 
 
 @pytest.mark.parametrize(("score", "conditions"), [(0.5, ["other", "plain", ""]), (0.1, ["other", "", "", "plain"])])

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from workbench.diffs import make_diff
-from workbench.facts.contrast import Contrast, Hit, Site, Spread, Variant
+from workbench.facts.contrast import Assignment, Contrast, Hit, Relation, Site, Spread, Variant
 from workbench.facts.exploration import Exploration, Node
 from workbench.facts.failure import Access, Failure, Frame, Place
 from workbench.facts.gates import PATCH_GATES, Gate, Witness
@@ -167,6 +167,8 @@ def _contrast():
             crashing=(Hit(1, (1, 3, 0x6020)), Hit(2, (4, 0, 0x6040))),
             passing=(Hit(1, (1, 4, 0x7020)), Hit(2, (4, 1, 0x7040))),
             spreads=spreads,
+            relation=Relation("in->pos", "in->len", 0, ((2, 2), (4, 4)), ((1, 2), (2, 4), (4, 5))),
+            assignments=(Assignment("in->pos", 18, "in->pos++"),),
         )
         for place in (FIRES, CAUSE)
     )

@@ -1,38 +1,93 @@
 """Sizes, themes, remapped keys and NO_COLOR."""
 
 import re
+from itertools import groupby
 from pathlib import Path
+from string import ascii_letters
 
 import pytest
 
 from tests.screen.driving import User, using
 from workbench_themes import BUNDLED, load_palette, remember_theme
 from workbench_widgets.app import WorkbenchApp
+from workbench_widgets.dialogs.entry import Entry
 from workbench_widgets.keys import GROUPS, Keymap
 
 MANUAL = Path(__file__).parents[2] / "docs/keys.md"
 
 
+SIZES = {"small": (80, 24), "large": (160, 48)}
+# Each is reached by its keys from the one before.
+VIEWS = {
+    "story": "0",
+    "chain": "1",
+    "source": "2",
+    "values": "3",
+    "inputs": "v",
+    "hex": "v",
+    "spec": "4",
+    "patch": "5",
+    "skills": "6",
+    "log": "7",
+    "form": "4e",
+}
+SNAPSHOTS = Path(__file__).with_name("snapshots")
+
+
+def drawn(user):
+    """The text of the screen, and under it a letter for the style of each cell, with a legend."""
+    letters, rows = {}, []
+    for strip in user.app.screen._compositor.render_strips():
+        runs = []
+        for segment in strip:
+            style = str(segment.style.clear_meta_and_links()) if segment.style else ""
+            runs.append((letters.setdefault(style, ascii_letters[len(letters)]), segment.cell_length))
+        cells = "".join(letter * length for letter, length in runs)
+        rows.append(" ".join(f"{letter}{len(list(same))}" for letter, same in groupby(cells)))
+    legend = (f"{letter}: {style}" for style, letter in letters.items())
+    return "\n".join([*map(str.rstrip, user.lines), *rows, *legend])
+
+
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("theme", ["dark", "light", "no-colour"])
+async def test_snapshots_of_each_view(staged, monkeypatch, request, theme, size):
+    """`pytest --snapshot-update` writes them anew."""
+    if theme == "no-colour":
+        monkeypatch.setenv("NO_COLOR", "1")
+    else:
+        remember_theme(theme)
+    monkeypatch.setattr(Entry, "cursor_blink", False)
+    views = []
+    async with using(staged, size=SIZES[size]) as user:
+        await user.press("2")
+        await user.until(lambda: user.app.repair.source.listing)
+        for name, keys in VIEWS.items():
+            await user.press(*keys)
+            if name == "form":
+                await user.sees("If it is false")
+            await user.rest()
+            await user.pilot.pause()
+            views.append(f"=== {name}\n{drawn(user)}\n")
+    snapshot = SNAPSHOTS / f"{theme}-{size}.txt"
+    if request.config.getoption("--snapshot-update"):
+        snapshot.write_text("".join(views), encoding="utf-8")
+    assert "".join(views) == snapshot.read_text(encoding="utf-8")
+    assert ("#" in "".join(re.findall(r"(?m)^\w: .*", views[0]))) == (theme != "no-colour")
+
+
 @pytest.mark.parametrize(
-    ("theme", "size", "keys"),
-    [
-        ("dark", (160, 48), ""),
-        ("light", (80, 24), "3"),
-        ("high-contrast", (80, 24), "4"),
-        ("colour-blind", (80, 24), ""),
-    ],
-    ids=["dark-large", "light-values", "high-contrast-spec", "colour-blind-patch"],
+    ("theme", "keys"), [("high-contrast", "4"), ("colour-blind", "5")], ids=["high-contrast-spec", "colour-blind-patch"]
 )
-def test_snapshot(snap_compare, staged, theme, size, keys):
+def test_snapshot(snap_compare, staged, theme, keys):
     async def look(pilot):
         user = User(pilot.app, pilot)
         await user.sees("read_table")
-        await user.until(lambda: user.app.repair.source.listing)
         await user.press(*keys)
+        await user.until(lambda: user.app.repair.source.listing)
         await user.rest()
 
     remember_theme(theme)
-    assert snap_compare(WorkbenchApp(staged), terminal_size=size, run_before=look)
+    assert snap_compare(WorkbenchApp(staged), terminal_size=(80, 24), run_before=look)
 
 
 def luminance(colour):
@@ -71,10 +126,13 @@ async def test_an_own_theme_is_chosen_in_the_palette_and_remembered(staged, work
 
 
 async def test_keys_are_remapped_in_actions_and_in_hints(staged, workbench_home):
-    (workbench_home / "keys.toml").write_text('zoom = "o, f5"\ndown = "J"\n')
+    (workbench_home / "keys.toml").write_text('zoom = "O, f5"\ndown = "J"\n')
     async with using(staged) as user:
-        assert "o zoom" in user.lines[-1]
-        await user.press("+", "j")
+        await user.press("5", "?")
+        await user.sees("Help")
+        await user.find("Zoom the pane")
+        await user.until(lambda: "O f5" in user.cursor)
+        await user.press("escape", "+", "j")
         assert "1 Call chain" in user.text
         assert "accepted" in user.cursor
         await user.press("f5", "J")

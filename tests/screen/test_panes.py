@@ -16,7 +16,7 @@ async def test_every_pane_is_reached_by_its_digit_and_by_tab(staged):
             assert f"┏━ {title}" in user.text or f"[{title}]" in user.text
             assert title[2:] == user.app.focused.TITLE
         await user.press("tab")
-        assert user.app.focused.id == "chain"
+        assert user.app.focused.id == "story"
         await user.press("shift+tab")
         assert "$ ./table @@" in user.text
 
@@ -108,7 +108,9 @@ async def test_values_put_differences_first_for_any_site_and_hit(staged):
         await user.press("]", ">")
         assert "before table.c:6" in user.text
         assert "2 of 2" in user.text
-        await user.press("<", "G")
+        await user.press("<", "+")
+        assert "fails if in->pos >= in->len in->len ↓ in->pos → 1 2 4 2 ● ✖ · 4 · ● ✖ 5 · · ●" in user.words
+        await user.press("+", "G")
         assert "[░░░░]✖ offset 4" in user.text
         await user.find("paths part")
         await user.press("enter")
@@ -133,6 +135,7 @@ async def test_a_repairspec_shows_its_counts_and_counterexamples(staged):
 
 async def test_a_patch_is_shown_both_ways_with_its_alternatives_and_their_witnesses(staged):
     async with using(staged) as user:
+        await user.press("5")
         assert "Is the failure cured?" in user.text
         assert user.text.count("in->pos++;") == 2
         await user.press("v")
@@ -143,7 +146,7 @@ async def test_a_patch_is_shown_both_ways_with_its_alternatives_and_their_witnes
 
 async def test_copying_gives_the_whole_patch_or_command(staged):
     async with using(staged) as user:
-        await user.press("j", "y")
+        await user.press("5", "j", "y")
         assert user.app.clipboard.encode() == user.state.patch.diff
         await user.press("7")
         await user.find("table")
@@ -205,7 +208,7 @@ async def test_foreign_text_stays_text(tmp_path):
     )
     async with using(session_of(state, commands=(hostile,)), size=(100, 30)) as user:
         await user.press("+")
-        for pane in "1234567":
+        for pane in "01234567":
             await user.press(pane)
             assert shown in "\n".join(user.lines[2:-3]), user.text
             assert all(line.isprintable() for line in user.lines)

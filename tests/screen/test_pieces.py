@@ -52,9 +52,9 @@ def test_folding_loses_no_frame(frames):
 
 @pytest.mark.parametrize(
     ("failing", "passing", "drawn"),
-    [((8, 9), (1, 2, 3), "1 ●●●│✖✖ 9"), ((1, 3), (2, 3), "1 ✖●◐ 3"), ((2**40,), (-1,), "-1 ●│✖ 1e12")],
+    [((8, 9), (1, 2, 3), "1 ●●●│✖✖ 9"), ((1, 3), (2, 3), ""), ((2**40,), (-1,), "-1 ●│✖ 1e12")],
 )
-def test_a_strip_marks_a_boundary_only_where_there_is_one(failing, passing, drawn):
+def test_a_strip_is_drawn_only_where_there_is_a_boundary(failing, passing, drawn):
     spread = Spread(*(tuple((value, 1) for value in side) for side in (failing, passing)))
     assert plain(strip_plot(spread, 40)).strip() == drawn
 

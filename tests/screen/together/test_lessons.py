@@ -11,11 +11,17 @@ from tests.cli.conftest import run
 from tests.screen.driving import User, until
 from workbench.errors import BadInput
 from workbench_sessions.pairing.link import Invitation
-from workbench_sessions.workshop.authoring import check, new_lesson
-from workbench_sessions.workshop.classroom import Attendance, Classroom
-from workbench_sessions.workshop.lesson import Lesson, find_lesson
+from workbench_sessions.workshop.attendance import Attendance
+from workbench_sessions.workshop.authoring import check
+from workbench_sessions.workshop.classroom import Classroom
+from workbench_sessions.workshop.drafting import new_lesson
+from workbench_sessions.workshop.handout import Handout
+from workbench_sessions.workshop.lesson import Lesson, all_lessons, find_lesson
 from workbench_sessions.workshop.progress import Progress, Work, load_progress
+from workbench_sessions.workshop.spoilers import faults_of
 from workbench_widgets.workshop import LearnApp, TeachApp
+
+PARTS = ("story", "rule")
 
 
 @pytest.fixture
@@ -29,15 +35,38 @@ def rewrite(path, old, new):
 
 
 def test_a_bundled_lesson_passes_its_check(tmp_path):
-    """`make samples` checks them all."""
-    done = run(tmp_path, "learn", "check", "12-review")
+    """`make samples` checks them all. This one's review is of a patch that no longer crashes."""
+    done = run(tmp_path, "learn", "check", "13")
     assert done.returncode == 0, done.stdout
+    assert "prints {}, which is wrong" in done.stdout
     assert "`solution.patch` passes" in done.stdout and "patch` fails" in done.stdout
+
+
+def test_every_bundled_lesson_states_its_results_and_keeps_its_secrets():
+    for lesson in all_lessons()[0]:
+        assert lesson.plan.result and not list(faults_of(lesson)), lesson.name
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "complaint"),
+    [
+        ("lesson.md", "It crashes", "TODO It crashes", "placeholder in the story"),
+        ("lesson.toml", "A check is there already.", "TBD", "placeholder in question 3"),
+        ("lesson.md", "It crashes", "Unless length < room, it crashes", "question 2 is in the story"),
+        ("lesson.toml", "A check is there already.", "Try if (length>=room).", "question 3 is in question 3"),
+        ("lesson.toml", "One of them comes", "The length comes", "question 1 is in question 1"),
+        ("src/badge.c", "#include <stdio.h>", "#include <stdio.h> /* if (length >= room) */", "is in src/badge.c"),
+    ],
+)
+def test_the_check_fails_a_placeholder_or_a_lesson_that_holds_its_answer(copy, file, old, new, complaint):
+    rewrite(copy / file, old, new)
+    [finding] = check(Lesson.read(copy))
+    assert not finding.holds and complaint in finding.words
 
 
 def test_the_list_is_json_and_covers_five_languages(tmp_path):
     listed = json.loads(run(tmp_path, "learn", "--list", "--json").stdout)
-    assert len(listed) >= 12
+    assert sum(one["questions"][0] == "review" for one in listed) >= 4
     assert {one["language"] for one in listed} == {"C", "Python", "JavaScript", "Go", "Java"}
 
 
@@ -47,10 +76,16 @@ def test_the_check_names_a_wrong_answer_that_is_right(copy):
     assert not last.holds and "`length + 1` passes" in last.words
 
 
-def test_a_finished_session_becomes_a_lesson_that_passes(repaired, tmp_path):
-    new_lesson(repaired.state, repaired.snapshot.root, tmp_path / "query")
-    findings = list(check(Lesson.read(tmp_path / "query")))
-    assert all(one.holds for one in findings) and len(findings) >= 3, findings
+def test_a_finished_session_becomes_a_lesson_that_passes_once_it_is_written(repaired, tmp_path):
+    with contextlib.closing(repaired):
+        new_lesson(repaired.state, repaired.lab, folder := tmp_path / "query")
+    draft = Lesson.read(folder)
+    assert [one.kind for one in draft.plan.question] == ["function", "value", "condition", "patch"]
+    assert draft.plan.result[0].runs[0][1] == "malformed query\n"
+    assert [one.words for one in check(draft)] == [f"There is a placeholder in the {part}: TODO" for part in PARTS]
+    rewrite(folder / "lesson.md", "TODO", "Now")
+    findings = list(check(Lesson.read(folder)))
+    assert all(one.holds for one in findings) and len(findings) >= 5, findings
 
 
 @pytest.mark.parametrize(
@@ -109,12 +144,15 @@ async def test_a_learner_answers_first_and_goes_on_after_a_restart(editor):
     async with learning() as user:
         await answer(user, "length + 1 <= sizeof label")
         await user.sees("3/3 Write the patch")
-        editor("s/length > room/length > 3/")
+        editor("s/if (length > room)/if (length == room) length--; else &/")
         await answer(user)
-        await user.sees("✖ Safe inputs")
-        editor("s/length > 3/length + 1 > room/")
+        await user.sees(r"input Margaret\n before stack-buffer-overflow in print_badge (badge.c:14)")
+        await user.sees("after prints [ Margare ] hint What does the story say")
+        await user.press("escape")
+        editor("s/if (length == room).*/if (length + 1 > room)/")
         await answer(user)
         await user.sees("CWE-193")
+        await user.sees("+ if (length + 1 > room) + if (length >= room)")
         await user.press("escape", "a")
         await user.sees("A leak on the way out")
     assert [(one.tries, one.hints) for one in load_progress().lessons["01-off-by-one"]] == [(2, 1), (1, 0), (2, 0)]
@@ -148,3 +186,46 @@ async def test_a_class_shows_who_is_stuck_and_survives_a_restart(tmp_path):
     again.close()
     rows = list(csv.reader(run(tmp_path, "learn", "results", "monday").stdout.splitlines()))
     assert [(row[0], row[4]) for row in rows[1:]] == [("'=1+1", "0"), ("Zoë", "1")]
+
+
+async def test_an_instructor_hands_out_a_lesson_and_looks_into_a_learners_session(copy):
+    teaching = TeachApp(room := Classroom("tuesday"))
+    async with teaching.run_test(size=(80, 24), notifications=True) as pilot:
+        board = User(teaching, pilot)
+        await board.sees("workbench learn --join")
+        await board.press("escape", "H")
+        await board.choose("From a folder")
+        await board.fill(str(copy))
+        await board.press("enter")
+        await board.sees("Handed out mine")
+        progress = Progress(lessons={"03-leak": [Work("function", 1, 0, True, right="announce")]})
+        attendance = Attendance(room.invitation, "ada", progress)
+        await attendance.knock()
+        assert (attendance.handed.plan, attendance.handed.folder != copy) == (Lesson.read(copy).plan, True)
+        await board.sees("1× 03-leak 1 function announce")
+        app = LearnApp(iter([attendance.handed]), progress, attendance)
+        async with app.run_test(size=(80, 24), notifications=True) as other:
+            learner = User(app, other)
+            await learner.sees("conference badge")
+            await learner.press("escape")
+            await board.sees("● ada mine")
+            await learner.sees("badge.c:14")
+            await board.press("j", "J")
+            await board.sees("ada drives")
+            await learner.sees("You drive, with instructor")
+            await board.press("t")
+            await board.fill("count the bytes")
+            await board.press("enter")
+            await learner.sees("count the bytes (M lists")
+            await board.press("q")
+            await board.sees("Accepted answers")
+            await board.press("enter")
+            await board.sees("Replay: step")
+            await board.until(lambda: teaching.repair.source.listing)
+
+
+@pytest.mark.parametrize(("name", "file"), [("x", "../up"), ("x", "/up"), ("..", "a"), ("a/b", "a"), ("x", ".git/a")])
+def test_a_handout_writes_nothing_outside_its_folder(workbench_home, name, file):
+    with pytest.raises(BadInput, match="outside itself"):
+        Handout(name, {file: b""}).unpacked()
+    assert not (workbench_home / "classes").exists()

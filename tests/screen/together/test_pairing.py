@@ -4,17 +4,19 @@ import asyncio
 import os
 import re
 import signal
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import pytest
 from msgspec.structs import replace
 
-from tests.screen.driving import until
+from tests.screen.driving import User, until, using
 from tests.screen.terminal import WORKBENCH, Tmux
 from workbench.demos import list_demos
 from workbench.errors import BadInput
 from workbench.facts import corrections as told
 from workbench.facts.stage import Stage
+from workbench.handover.report import report
+from workbench.handover.text import as_markdown
 from workbench_sessions.controller import Controller
 from workbench_sessions.export import Recording
 from workbench_sessions.journal import Pin
@@ -24,6 +26,8 @@ from workbench_sessions.pairing.link import GUEST_BYTES, HOST_BYTES, Invitation,
 from workbench_sessions.pairing.messages import Act, Correct, Note, Read, Update
 from workbench_sessions.session import Session
 from workbench_sessions.shelf import find_session
+from workbench_widgets.app import WorkbenchApp
+from workbench_widgets.guest import GuestSteering
 
 
 @asynccontextmanager
@@ -145,6 +149,111 @@ async def test_a_dropped_guest_catches_up_and_a_suggestion_keeps_its_author(stag
         [entry] = [one for one in staged.entries if one.kind == "correct" and one.by]
         assert (entry.by, staged.state.corrections[-1].by) == ("hana", "hana 2")
         assert 'by = "hana 2"' in staged.state.learned[-1].text
+
+
+class Tunnel:
+    """Between a guest and the host, as ssh is. It can lose the host's answers, and then go down."""
+
+    def __init__(self, port):
+        self._port, self._ends = port, []
+        self.is_up, self.loses_answers, self.drops = True, False, 0
+
+    async def open(self):
+        self.server = await asyncio.start_server(self._connect, "127.0.0.1", 0)
+        return self.server.sockets[0].getsockname()[1]
+
+    def go_down(self):
+        self.is_up, self.loses_answers, self.drops = False, False, self.drops + 1
+        while self._ends:
+            self._ends.pop().transport.abort()
+
+    async def _connect(self, from_guest, to_guest):
+        if self.is_up:
+            from_host, to_host = await asyncio.open_connection("127.0.0.1", self._port)
+            self._ends += [to_guest, to_host]
+            await asyncio.gather(self._copy(from_guest, to_host, False), self._copy(from_host, to_guest, True))
+        to_guest.close()
+
+    async def _copy(self, reader, writer, is_answer):
+        with suppress(OSError):
+            while data := await reader.read(1 << 16):
+                if not (is_answer and self.loses_answers):
+                    writer.write(data)
+        writer.close()
+
+
+async def test_nothing_is_lost_or_done_twice_when_the_connection_drops_twice(staged):
+    async with using(staged) as hana:
+        controller = hana.app.repair.controller
+        controller.host = host = Host(controller, controller.changed, "hana")
+        await host.open()
+        seat = host.invite(may_drive=True)
+        tunnel = Tunnel(seat.invitation.address)
+        guest = Guest(Invitation(seat.invitation.token, await tunnel.open()), "gil")
+        await guest.catch_up()
+        app = WorkbenchApp(GuestSteering(guest))
+        async with app.run_test(size=(80, 24), notifications=True) as pilot:
+            gil = User(app, pilot)
+            await gil.until(lambda: guest.is_connected)
+            await gil.press("2", "t")
+            await gil.fill("is pos checked?")
+            tunnel.loses_answers = True  # the note arrives, and the word that it did does not
+            await gil.press("enter")
+            await hana.sees("✉ gil at table.c:19: is pos checked?")
+            tunnel.go_down()
+            await gil.until(lambda: not guest.is_connected)
+            tunnel.is_up = True
+            await gil.until(lambda: not app.screen.is_modal)
+
+            tunnel.go_down()
+            await gil.sees("Trying to reach the host")
+            await gil.press("4", "e")
+            await gil.fill("in->pos < 9")
+            await gil.press("enter")
+            await controller.pin(Stage.PATCH, "while you were away", Pin())
+            tunnel.is_up = True
+            await gil.sees("✉ hana: while you were away")
+            await hana.sees("✉ gil suggests: Require in->pos < 9")
+
+            await hana.press("M")
+            await hana.choose("gil suggests")
+            await hana.sees("It discards the accepted patch")
+            await hana.choose("Dismiss it")
+            await hana.fill("9 is arbitrary")
+            await hana.press("enter")
+            await gil.sees("9 is arbitrary")
+            await hana.press("M")
+            await hana.choose("is pos checked")
+            await hana.choose("Put it into the report")
+            await gil.until(lambda: guest.timeline.state.notes)
+            assert (tunnel.drops, guest.timeline.entries) == (2, staged.entries)
+        tunnel.server.close()
+    assert [entry.by for entry in staged.view.notes] == ["gil", "hana", "gil", "hana"]
+    assert "- `table.c:19`: is pos checked? (gil)" in as_markdown(report(staged.state, None))
+
+
+async def test_a_suggestion_is_judged_without_changing_the_session(repaired, workbench_home):
+    async with hosting(repaired) as (controller, join):
+        guest, _ = await join("gil")
+        before, skills = repaired.state, set(workbench_home.glob("skills/*/*.md"))
+        too_weak = before.accepted.diff.replace(b"+ 3 >", b"+ 2 >")
+        assert too_weak != before.accepted.diff
+        await guest.ask(Correct(told.EditPatch(diff=too_weak), seen(guest)))
+        assert "Reported input: rejected" in await controller.host.judge(*controller.host.suggestions)
+        await until(lambda: "Judged gil's" in guest.timeline.entries[-1].note)
+        assert (repaired.state, set(workbench_home.glob("skills/*/*.md"))) == (before, skills)
+        assert controller.host.suggestions
+
+
+async def test_a_namesake_can_take_another_name_until_the_journal_has_it(staged):
+    async with hosting(staged) as (controller, _):
+        invitation = controller.host.invite(may_drive=True).invitation
+        for asked, given in (("hana", "hana 2"), ("gil", "gil")):
+            await (guest := Guest(invitation, asked)).catch_up()
+            assert guest.name == given
+        staged.note("gil", Stage.PATCH, "hello", Pin())
+        await (guest := Guest(invitation, "ada")).catch_up()
+        assert guest.name == "gil"
 
 
 @pytest.mark.parametrize("text", ["", "abc", "abc@10.0.0.1:22", "abc@127.0.0.1:99999"])

@@ -89,7 +89,8 @@ class BoardScreen(Screen[None]):
             await self._hand_out(Lesson.read(typed_path(values[0])))
 
         lessons = [Choice[Lesson | str](one, f"{one.name:{LESSON}}{one.plan.title}") for one in all_lessons()[0]]
-        chosen = await self.app.push_screen_wait(Menu("Hand out", [*lessons, Choice("folder", "From a folder…")]))
+        lessons.append(Choice("folder", "From a folder…"))
+        chosen = await self.app.push_screen_wait(Menu("Hand out", lessons))
         try:
             if isinstance(chosen, Lesson):
                 await self._hand_out(chosen)

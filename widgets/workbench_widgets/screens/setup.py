@@ -13,7 +13,7 @@ from workbench.project.inputs import read_file
 from workbench.reports import read_report
 from workbench.reports.paste import REPORT_BYTES, decode_report
 from workbench_widgets.base import BaseApp
-from workbench_widgets.correction_dialogs import COMMAND_ADVICE, read_input
+from workbench_widgets.correction_dialogs import command_fields, read_input
 from workbench_widgets.dialogs.form import Field, Form, paths, typed_path
 from workbench_widgets.dialogs.menu import Choice, Menu
 from workbench_widgets.text import counted
@@ -57,11 +57,10 @@ async def confirm(app: BaseApp, proposal: Job) -> Job | None:
         jobs.append(job)
 
     values = proposal.build, proposal.run, proposal.test, proposal.expect
-    commands = zip(COMMAND_ADVICE.items(), values, strict=True)
     fields = [
         Field("Tree", proposal.src, "The root of the source. It is copied, and never changed unasked.", paths),
         Field("Input", found, "The file that makes the program fail.", paths),
-        *(Field(name, value, advice) for (name, advice), value in commands),
+        *command_fields(proposal, values),
     ]
     await app.push_screen_wait(Form("Set up", _about(proposal), fields, take))
     if jobs:

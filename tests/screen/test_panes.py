@@ -72,7 +72,9 @@ async def test_a_deep_recursion_is_folded_and_can_be_read_to_its_end(tmp_path):
 
 async def test_moving_and_searching_in_the_source(staged):
     async with using(staged) as user:
-        await user.press("2", "g")
+        await user.press("2")
+        await user.pilot.pause()
+        await user.press("g")
         assert "#include" in user.cursor
         await user.press("ctrl+d", "j", "down", "k")
         await user.sees("table.c:5")
@@ -213,7 +215,7 @@ async def test_foreign_text_stays_text(tmp_path):
             assert shown in "\n".join(user.lines[2:-3]), user.text
             assert all(line.isprintable() for line in user.lines)
         assert shown in user.lines[0]
-        assert shown in user.lines[-3]
+        await user.until(lambda: shown in user.lines[-3])
         await user.press("2")
         assert shown + r"\xff" in user.text
         await user.press("3", "v")

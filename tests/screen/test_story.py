@@ -80,7 +80,7 @@ async def test_real_values_are_characters_and_offsets_and_the_pair_that_parts_th
     async with using(repaired, size=(100, 50)) as user:
         await user.press("3", "+")
         for line in ("c '%' '%'", "in->text +0 of 18 bytes +0 of 19 bytes", "fails if in->pos >= in->size - 2"):
-            assert line in user.words
+            assert line in user.words, user.text
 
 
 async def test_values_from_another_hit_are_not_called_a_difference(state):

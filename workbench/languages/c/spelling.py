@@ -27,7 +27,7 @@ def speller(code: Code, source: Source, expression: str, type_: Type) -> Speller
         return None
     is_element = expression.endswith("]") or expression.startswith("*")
     if type_.size == 1 and (is_element or type_.name.removeprefix("const ") == "char"):
-        return character
+        return lambda value: character(value & 0xFF)
     if not re.fullmatch(r"[\w.]+(->[\w.]+)*", expression):
         return None
     uses = _uses_in(source).get(flow.last_name(expression), ())

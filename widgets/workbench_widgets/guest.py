@@ -30,6 +30,8 @@ class GuestSteering(Steering):
         guest, activity = self._guest, self._guest.room.activity
         state, history, notes = guest.timeline.view
         remark = self._said[0] if len(guest.timeline.entries) <= self._said[1] else activity.remark
+        if (last := guest.timeline.entries[-1]).kind == "note" and last.by != guest.name:
+            remark = f"✉ {last.by}: {last.note}"  # such as why a suggestion was dismissed; it outlasts the notice
         people = company(guest.room.driver, [guest.room.host, *guest.room.present], guest.name)
         people += "." if guest.may_drive else ". You can only watch."
         people = guest.parting or (

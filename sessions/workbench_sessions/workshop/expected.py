@@ -45,7 +45,7 @@ def shortfall(subject: Subject, after: Run, prints: bytes, status: int) -> Objec
     """How a patched run falls short of the right result. It does not say what that is."""
     got = after.reply.stdout
     if after.faults:
-        name, reason = FAILS, f"An input ends in {after.faults[0].headline}."
+        name, reason = FAILS, f"An input ends in {_result(after, 0)}."
     elif (got.rstrip(), after.reply.status >> 8) != (prints.rstrip(), status):
         name, reason = DIFFERS, "An input gets a result that the lesson's text does not allow."
     else:
@@ -64,7 +64,7 @@ def compared(subject: Subject, after: Run, start: int = 0) -> Comparison:
 
 def _result(one: Run, start: int) -> str:
     if one.faults:
-        return one.faults[0].headline
+        return (one.failure or one.faults[0]).headline
     printed = one.reply.stdout[start:].decode(errors="replace").rstrip("\n")
     shown = printed if len(printed) <= SHOWN_CHARACTERS else f"{printed[:SHOWN_CHARACTERS]}…"
     words = f"prints {'…' if start else ''}{shown}" if printed else "prints nothing"

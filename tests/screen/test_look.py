@@ -3,7 +3,6 @@
 import re
 from itertools import groupby
 from pathlib import Path
-from string import ascii_letters
 
 import pytest
 
@@ -35,16 +34,15 @@ SNAPSHOTS = Path(__file__).with_name("snapshots")
 
 
 def drawn(user):
-    """The text of the screen, and under it a letter for the style of each cell, with a legend."""
-    letters, rows = {}, []
+    """The text of the screen; then for each row its styles, as a style's number and how many cells have it."""
+    numbers, rows = {}, []
     for strip in user.app.screen._compositor.render_strips():
-        runs = []
+        cells = []
         for segment in strip:
             style = str(segment.style.clear_meta_and_links()) if segment.style else ""
-            runs.append((letters.setdefault(style, ascii_letters[len(letters)]), segment.cell_length))
-        cells = "".join(letter * length for letter, length in runs)
-        rows.append(" ".join(f"{letter}{len(list(same))}" for letter, same in groupby(cells)))
-    legend = (f"{letter}: {style}" for style, letter in letters.items())
+            cells += [numbers.setdefault(style, len(numbers))] * segment.cell_length
+        rows.append(" ".join(f"{number}x{len(list(same))}" for number, same in groupby(cells)))
+    legend = (f"{number}: {style}" for style, number in numbers.items())
     return "\n".join([*map(str.rstrip, user.lines), *rows, *legend])
 
 
@@ -72,7 +70,7 @@ async def test_snapshots_of_each_view(staged, monkeypatch, request, theme, size)
     if request.config.getoption("--snapshot-update"):
         snapshot.write_text("".join(views), encoding="utf-8")
     assert "".join(views) == snapshot.read_text(encoding="utf-8")
-    assert ("#" in "".join(re.findall(r"(?m)^\w: .*", views[0]))) == (theme != "no-colour")
+    assert ("#" in "".join(re.findall(r"(?m)^\d+: .*", views[0]))) == (theme != "no-colour")
 
 
 @pytest.mark.parametrize(

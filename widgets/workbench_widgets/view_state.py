@@ -27,7 +27,9 @@ class ViewState:
 
     @property
     def sites(self) -> tuple[Site, ...]:
-        return (self.moment.patched_sites or ()) if self.patched else self.state.contrast.sites
+        if self.patched:
+            return self.moment.patched_sites or ()
+        return self.state.contrast.sites or self.state.first_values or ()
 
     @property
     def site_on_show(self) -> Site | None:

@@ -66,6 +66,8 @@ class Tutor:
         self._step_until(lambda state: state.reproduction is not None)
         if not question or question.kind == "function":
             return
+        if self.session.state.first_values is None:  # they would answer the questions
+            self._record(replace(self.session.state, first_values=()), Stage.REPRODUCE)
         self._step_until(lambda state: state.contrast.batches > 0)
         if self.session.state.contrast.twin is None:
             self._record(self._with_own_inputs())

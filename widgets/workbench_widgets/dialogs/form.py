@@ -101,6 +101,9 @@ class Form(Dialog[bool]):
                 yield Horizontal(Label(field.name, markup=False), entry, classes="field")
             yield self._advice
 
+    def on_mount(self) -> None:
+        self.call_after_refresh(self.advise)  # advice from before the first layout does not make the box grow
+
     def on_descendant_focus(self) -> None:
         self.advise()
 

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -47,7 +48,7 @@ READERS: dict[str, tuple[Callable[[str], object], str]] = {
     "escaped log": (read_report, '{"line": "a\\nb &lt;"}\n'),
     "build output": (partial(advice, Path(os.devnull)), "cc -c main.c: warning: not found\n"),
     "notes of an agent": (lambda text: samples(text.encode()), 'V [1, 2, ["number", 3, ""]]\n'),
-    "answer of a model": (calls_in, '{"calls": [ '),
+    "calls in a model's answer": (lambda text: calls_in(f'{{"calls": [{text[:-1]}]}}'), '{"tool":"a","arguments":{}},'),
     "words of a command line": (lambda text: CommandLine().of(text.encode()), "tool --size=12 'a b' "),
 }
 
@@ -95,9 +96,7 @@ def mapped(root: Path, lines: int) -> Path:
 
 
 def reader_seconds(read: Callable[[str], object], text: str) -> float:
-    started = time.process_time()
-    read(text)
-    return time.process_time() - started
+    return min(timeit.repeat(partial(read, text), timer=time.process_time, number=1, repeat=3))
 
 
 def main(root: Path) -> int:

@@ -1,6 +1,5 @@
 """The kinds of work that `scripts.kills` kills, and what must hold after each kill."""
 
-import json
 import os
 import random
 import shutil
@@ -9,9 +8,8 @@ import time
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable
-from contextlib import ExitStack, closing, redirect_stdout
+from contextlib import ExitStack, closing
 from functools import partial
-from io import StringIO
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -22,8 +20,6 @@ from msgspec.structs import replace
 from tests.scripted import KEY, Scripted, call, calls
 from tests.support import UNREACHED_BUDGET, commit_all, contents
 from tests.toolchains.trees import lay
-from workbench import owned
-from workbench.cli.main import main
 from workbench.diffs import make_diff
 from workbench.facts.corrections import AddInput
 from workbench.facts.job import Job
@@ -31,7 +27,6 @@ from workbench.facts.state import State
 from workbench.handover.apply import apply_to_tree
 from workbench_sessions.journal import Pin
 from workbench_sessions.session import Session
-from workbench_sessions.shelf import recent_sessions
 
 Say = Callable[[Any], None]
 Task = Callable[[Say], None]
@@ -250,41 +245,38 @@ def _apply(packed: bytes, say: Say) -> None:
 
 
 class Searching(Work):
-    """`workbench since`. The repository stays as it is, and its result is whole or absent."""
+    """The search of `workbench since`, from a session that has its trigger. The repository must stay as it is."""
 
     def prepare(self, stack: ExitStack) -> None:
         commit_all(lay(self.tree, {"names.c": MENDED}))
         self.first_bad = commit_all(lay(self.tree, {"names.c": PROGRAM}))
         commit_all(lay(self.tree, {"README": "names\n"}))
         self.before = contents(self.tree)
-        lay(self.folder, {"crash": CRASH})
-        self.result = self.folder / "out/since.json"
-        self.words = ["since", f"--src={self.tree}", f"--input={self.folder}/crash", f"--out={self.result.parent}"]
-        self.words += [f"--build={BUILD}", "--run=./names", f"--max-runs={MAX_RUNS}"]
-        self.check_end()
+        with closing(Session.create(self.job)) as session:
+            while not session.state.exploration.trigger:
+                session.step()
+        self.path = session.path
 
     def task(self, chance: random.Random) -> Task:
-        return partial(_since, self.words)
+        return partial(_since, self.path)
 
     def moment(self, chance: random.Random) -> tuple[int, float]:
-        return 0, self.seconds * chance.random()
+        return chance.choice([0, 0, 1, 1, 1, 2, 3]), 0.5 * chance.random() ** 2
 
     def check(self, said: list[Any]) -> None:
         assert contents(self.tree) == self.before, "the repository has changed"
-        assert self.result.name in owned.unchanged_in(self.result.parent), "the earlier result is lost"
-        assert json.loads(self.result.read_bytes())["first_bad"]["commit"]["id"] == self.first_bad
-        for path in recent_sessions()[:1]:
-            with closing(Session.open(path)) as session:
-                self.seen[session.state.stage] += 1
+        self.seen[f"after {len(said)} progress lines"] += 1
 
     def check_end(self) -> None:
-        started = time.monotonic()
-        _since(self.words, lambda _: None)
-        self.seconds = time.monotonic() - started
-        self.check([])
+        said: list[str] = []
+        _since(self.path, said.append)
+        assert said[-1] == self.first_bad
 
 
-def _since(words: list[str], say: Say) -> None:
-    with redirect_stdout(StringIO()):
-        assert main(words) == 0
-    say("found")
+def _since(path: Path, say: Say) -> None:
+    from workbench.stages.since import since
+
+    with closing(Session.open(path)) as session:
+        session.on_progress = say
+        found = since(session.state, session.lab, UNREACHED_BUDGET).first_bad
+    say(found and found.commit.id)

@@ -25,8 +25,8 @@ from tests.support import eventually, processes_with
 from workbench.home import home
 from workbench.runtime.scratch import swept_scratch
 
-# Out of ten kills. The dearer a kind is to start, the fewer it gets.
-SHARES: dict[type[Work], int] = {Steering: 2, Agent: 3, Applying: 4, Searching: 1}
+# Out of twenty kills. The dearer a kind is to start, the fewer it gets.
+SHARES: dict[type[Work], int] = {Steering: 3, Agent: 5, Applying: 11, Searching: 1}
 _FORKING = multiprocessing.get_context("forkserver")
 _FORKING.set_forkserver_preload(["scripts.killed_work", "workbench.stages.step", "workbench.stages.correct", "openai"])
 

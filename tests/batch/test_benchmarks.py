@@ -59,7 +59,7 @@ def test_a_sec_bench_task_builds_and_fails(tmp_path):
 
 def test_a_sec_bench_task_keeps_its_folder_and_variables(tmp_path):
     lay_out(tmp_path / "query.demo-1")
-    script = "repro() {\n  export TOOL=./tool\n  cd $OUT\n  $TOOL /testcase/poc.txt\n  echo done\n}\n"
+    script = "repro() {\n  export TOOL=./tool;\n  cd $OUT # here\n  $TOOL /testcase/poc.txt\n  echo done\n}\n"
     job, _ = only_job(tmp_path, "tasks.jsonl", json.dumps(SEC_BENCH | {"secb_sh": script}))
     assert reproduced(job).own_frames[0].function == "hex_byte"
 

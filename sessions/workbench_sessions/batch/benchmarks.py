@@ -58,7 +58,7 @@ class SecBench(Row):
     def _repro(self) -> tuple[str, str]:
         """repro() as a run command, with the lines that set its folder and variables. And its file in /testcase."""
         body = re.search(r"(?ms)^[ \t]*repro\s*\(\)\s*\{\n(.*?)^\}", self.secb_sh.replace("\\\n", " "))
-        lines = [line.strip() for line in (body[1] if body else "").splitlines()]
+        lines = [line.partition(" # ")[0].strip().rstrip(";") for line in (body[1] if body else "").splitlines()]
         lines = [line for line in lines if not line.startswith(("#", "echo"))]
         last = max((at for at, line in enumerate(lines) if "/testcase/" in line), default=0)
         case = re.search(r"""(["']?)/testcase/([^\s"']+)\1""", "".join(lines[last : last + 1]))
@@ -120,9 +120,8 @@ class Vul4J(Row):
             self._check_jdk()
         build = self._offline(self.compile_cmd, folder)
         run = self._offline(self.test_cmd, folder)
-        return _job(
-            _without_fix(folder), "", {"build": build, "run": run, "input": b"", "timeout": TEST_SECONDS}, given
-        )
+        fields = {"build": build, "run": run, "input": b"", "timeout": TEST_SECONDS}
+        return _job(_without_fix(folder), "", fields, given)
 
     def _check_jdk(self) -> None:
         """Old projects build only with the JDK of their time. 8 is the oldest that the agent runs on."""

@@ -1,1 +1,1 @@
-"""gdb, for what it does best: names and types in scope, watchpoints, and the engineer's live look."""
+"""gdb and pdb in the sandbox: names and types in scope, and the engineer's debugger."""

@@ -1,18 +1,17 @@
 """One gdb, kept alive in the sandbox and spoken to in its machine interface."""
 
 import json
-import select
 import time
 from importlib.resources import files
 from typing import Any
 
 from pygdbmi.gdbmiparser import parse_response
 
-from workbench.errors import Cancelled, WorkbenchError
+from workbench.errors import WorkbenchError
+from workbench.runtime.debugger.pipe import Pipe
 from workbench.runtime.debugger.target import DebugTarget
 
 ANSWER_SECONDS = 60  # the first question about a large C++ program reads all of its debug information
-POLL_SECONDS = 0.05
 SETTINGS = (
     # Looking for separate debug files and scripts takes most of gdb's start, and a tree's scripts are foreign code.
     "auto-load off",
@@ -40,10 +39,8 @@ class Gdb:
     def __init__(self, target: DebugTarget, *scripts: str) -> None:
         settings = [word for setting in SETTINGS for word in ("-iex", f"set {setting}")]
         argv = [target.sandbox.use("gdb"), "--nx", "--quiet", "--interpreter=mi3", *settings, target.program]
-        self._sandbox = target.sandbox
-        self._process = target.sandbox.start(argv, target.mounts, target.cwd)
-        self._unread = bytearray()
-        self._last_words = ""
+        self._pipe = Pipe(target.sandbox, target.sandbox.start(argv, target.mounts, target.cwd), "gdb")
+        self._printed: list[str] = []  # since the last command was sent
         self._stop: Record | None = None
         try:
             for script in scripts:
@@ -54,10 +51,18 @@ class Gdb:
             raise
 
     def command(self, line: str) -> Record:
-        return self._exchange(line)[0]
+        return self._exchange(line)["payload"] or {}
 
     def console(self, line: str) -> str:
-        return self._exchange(f"-interpreter-exec console {quoted(line)}")[1]
+        self._exchange(f"-interpreter-exec console {quoted(line)}")
+        return "".join(self._printed)
+
+    def typed(self, line: str, seconds: float) -> tuple[str, Record | None]:
+        """What any command prints, and the stop that it leads to if it lets the program run."""
+        self._stop = None
+        result = self._exchange(f"-interpreter-exec console {quoted(line)}")
+        stop = self._next_stop(seconds) if result["message"] == "running" else None
+        return "".join(self._printed), stop
 
     def ask(self, function: str, *arguments: object) -> Any:
         """Call a function of the scripts. Arguments and result are plain data."""
@@ -71,37 +76,33 @@ class Gdb:
         """Let the program run, and say why it stopped. After `seconds` it is interrupted, with the reason `late`."""
         self._stop = None
         self.command(line)
+        return self._next_stop(seconds)
+
+    def close(self) -> None:
+        self._pipe.close()
+
+    @property
+    def alive(self) -> bool:
+        return self._pipe.alive
+
+    def _exchange(self, line: str) -> Record:
+        self._printed = []
+        self._pipe.send(line)
+        deadline = time.monotonic() + ANSWER_SECONDS
+        while record := self._next_record(deadline):
+            if record["type"] == "result" and record["message"] == "error":
+                raise Refused(f"gdb says: {record['payload']['msg']}", detail="".join(self._printed))
+            if record["type"] == "result":
+                return record
+        raise self._pipe.lost(f"gdb gave no answer in {ANSWER_SECONDS} s.")
+
+    def _next_stop(self, seconds: float) -> Record:
         if stop := self._await_stop(seconds):
             return stop
         self.command("-exec-interrupt")
         if stop := self._await_stop(ANSWER_SECONDS):
             return stop | {"reason": "late"} if stop.get("signal-name") == "SIGINT" else stop
-        raise self._lost("gdb could not stop the program.")
-
-    def close(self) -> None:
-        self._sandbox.stop(self._process)
-
-    def _exchange(self, line: str) -> tuple[Record, str]:
-        self._send(line)
-        deadline = time.monotonic() + ANSWER_SECONDS
-        printed = []
-        while record := self._next_record(deadline):
-            if record["type"] == "console":
-                printed.append(record["payload"])
-            elif record["type"] == "result" and record["message"] == "error":
-                raise Refused(f"gdb says: {record['payload']['msg']}", detail="".join(printed))
-            elif record["type"] == "result":
-                return record["payload"] or {}, "".join(printed)
-        raise self._lost(f"gdb gave no answer in {ANSWER_SECONDS} s.")
-
-    def _send(self, line: str) -> None:
-        assert self._process.stdin
-        unsent = memoryview(line.encode() + b"\n")
-        try:
-            while unsent:
-                unsent = unsent[self._process.stdin.write(unsent) :]
-        except (OSError, ValueError) as error:
-            raise self._lost("gdb has ended.") from error
+        raise self._pipe.lost("gdb could not stop the program.")
 
     def _await_stop(self, seconds: float) -> Record | None:
         deadline = time.monotonic() + seconds
@@ -110,41 +111,18 @@ class Gdb:
         return self._stop
 
     def _next_record(self, deadline: float) -> Record | None:
-        while (end := self._unread.find(b"\n")) < 0:
-            if time.monotonic() > deadline:
-                return None
-            self._read()
-        record: Record = parse_response(self._unread[:end].decode(errors="replace"))
-        del self._unread[: end + 1]
+        if (line := self._pipe.line(deadline)) is None:
+            return None
+        record: Record = parse_response(line)
         if record["type"] == "notify" and record["message"] == "stopped":
             self._stop = record["payload"]
-        elif record["type"] in ("output", "log"):
-            self._last_words = record["payload"]
+        elif record["type"] == "console":
+            self._printed.append(record["payload"])
+        elif record["type"] == "output":  # of a shell command, or of a gdb that is ending
+            self._printed.append(f"{record['payload']}\n")
+        if record["type"] in ("output", "log"):
+            self._pipe.last_words = record["payload"]
         return record
-
-    def _read(self) -> None:
-        output = self._process.stdout
-        assert output
-        if self._sandbox.cancelled.is_set():
-            self.close()  # the answer still to come would be taken for the next question's
-            raise Cancelled
-        try:
-            if not select.select([output], [], [], POLL_SECONDS)[0]:
-                return
-            chunk = output.read(1 << 16)
-        except (OSError, ValueError):  # closed from another thread
-            chunk = b""
-        if not chunk:
-            raise self._lost("gdb has ended.")
-        self._unread += chunk
-
-    @property
-    def alive(self) -> bool:
-        return self._process.poll() is None
-
-    def _lost(self, cause: str) -> WorkbenchError:
-        limit = self._sandbox.stop(self._process)
-        return WorkbenchError(cause, "Try again, or run `workbench doctor`.", limit or self._last_words)
 
 
 def quoted(text: str) -> str:

@@ -1,43 +1,56 @@
-"""One input under gdb: go to a line, step, read values, and find who wrote one."""
+"""One input under a debugger. It remembers the route from the program's start, so that any stop can be reached again."""
 
-import shlex
-from pathlib import PurePosixPath
-from typing import Literal
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
-from workbench.errors import BadInput, WorkbenchError
-from workbench.facts.failure import Frame, Place
-from workbench.runtime.debugger.gdb import Gdb, Record
-from workbench.runtime.debugger.target import DebugTarget
+from workbench.errors import BadInput
+from workbench.facts.debugging import Break, Step, Stop
+from workbench.facts.failure import Place
 
 RUN_SECONDS = 10
-LAST_HIT_OF_ENDLESS = 1000  # each hit costs gdb a stop, and a hang has no last one
-WATCHED_BYTES = 8  # what one hardware watchpoint holds
+LAST_HIT_OF_ENDLESS = 1000  # each hit costs a stop, and a hang has no last one
 NEVER = 2**31 - 1
-STEP_COMMANDS = {"over": "-exec-next", "into": "-exec-step", "out": "-exec-finish"}
-# LeakSanitizer cannot run under a debugger, and a report should end in a signal, where gdb still has the stack.
-# Variables stay on the real stack, where a watch can tell one call's from another's.
-SANITIZER_OPTIONS = {
-    "ASAN_OPTIONS": "detect_leaks=0:detect_stack_use_after_return=0:abort_on_error=1:symbolize=0",
-    "UBSAN_OPTIONS": "abort_on_error=1:symbolize=0",
-    "MSAN_OPTIONS": "abort_on_error=1:symbolize=0",
-    "LSAN_OPTIONS": "detect_leaks=0",
-}
-Step = Literal["over", "into", "out"]
+NOT_STARTED = Stop("ended", "not started")
 
 
-class Stop(msgspec.Struct, frozen=True):
-    """Where a run is. Values can be read unless it has ended."""
+@dataclass(frozen=True)
+class ToLine:
+    """From the start, to before the line's `hit`th run."""
 
-    state: Literal["stopped", "failed", "late", "ended"]  # late: interrupted, since it ran for too long
-    note: str  # a phrase for the screen
-    frames: tuple[Frame, ...] = ()  # innermost first
-    hit: int = 0  # of the line that was asked for; 0 if the run did not get there
+    place: Place
+    hit: int
 
-    @property
-    def place(self) -> Place | None:
-        return next((frame.place for frame in self.frames if frame.in_tree), None)
+
+@dataclass(frozen=True)
+class ToWrite:
+    """From the start, to the `hit`th arrival at `pc`, which follows a write to `address`."""
+
+    pc: int
+    hit: int
+    address: int
+
+
+@dataclass(frozen=True)
+class Onward:
+    how: Step
+    breaks: tuple[Break, ...]
+    depth: int  # of the selected frame
+
+
+@dataclass(frozen=True)
+class Typed:
+    """At the debugger's own prompt. It may move the run or change its values."""
+
+    line: str
+    depth: int
+
+
+Move = ToLine | ToWrite | Onward | Typed
+Route = tuple[Move, ...]
 
 
 class Value(msgspec.Struct, frozen=True):
@@ -48,107 +61,96 @@ class Value(msgspec.Struct, frozen=True):
     expandable: bool
 
 
-class Run:
-    def __init__(self, target: DebugTarget, data: bytes, folder: str = "0") -> None:
-        """Runs that are alive together need a `folder` each, since without a sandbox they share /tmp."""
-        shared = PurePosixPath(target.input_path)
-        path = str(shared.parent / folder / shared.name)
-        arguments = shlex.join(word.replace(target.input_path, path) for word in target.argv)
-        arguments += f" <{shlex.quote(path) if target.input_on_stdin else '/dev/null'} >/dev/null 2>&1"
-        env = dict(target.env)
-        env |= {name: f"{env.get(name, '')}:{ours}".lstrip(":") for name, ours in SANITIZER_OPTIONS.items()}
-        self._setting = path, data.hex(), target.prepare.replace(target.input_path, path), dict(target.env)
-        self._place: Place | None = None
-        self._steps: list[Step] = []
-        self.stop = Stop("ended", "not started")
-        self._gdb = Gdb(target, "scope", "live")
-        self._gdb.ask("configure", target.cwd, arguments, env)
+class Run(ABC):
+    def __init__(self) -> None:
+        self.stop = NOT_STARTED
+        self.depth = 0  # of the selected frame, among those in the tree
+        self.route: Route = ()
+        self._said = ""  # by the prompt
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def _restart(self) -> None:
+        """Leave the program stopped before any code of the tree."""
+
+    @abstractmethod
+    def _make(self, move: Move) -> Stop: ...
+
+    @abstractmethod
+    def _ask(self, function: str, *arguments: object) -> Any:
+        """Call one of the functions that both debuggers' scripts have."""
+
+    def rewind(self, expression: str) -> str:
+        """Go back to the write that gave a value, and say what that was."""
+        raise BadInput("Rewinding needs hardware watchpoints, so it is for C and C++.", "Set a break and run again.")
+
+    def copy_sources(self, expressions: list[str]) -> list[str]:
+        """If a library call has just copied the rewound value: expressions for where it came from."""
+        return []
 
     def go_to(self, place: Place, hit: int | None = None) -> Stop:
         """Start again, and stop before the line's `hit`th run, or its last."""
-        self._place = place
-        self._steps = []
         if hit is None:
-            end = self._start(NEVER)
+            end = self.follow((ToLine(place, NEVER),))
             hit = min(end.hit, LAST_HIT_OF_ENDLESS) if end.state == "late" else end.hit
         if hit:
-            end = self._start(hit)
+            end = self.follow((ToLine(place, hit),))
         if end.state != "stopped":
             reached = f"after {end.hit} hits of" if end.hit else "without reaching"
-            end = msgspec.structs.replace(end, note=f"{end.note} {reached} {place}", hit=0)
-        self.stop = end
-        return end
-
-    def step(self, how: Step) -> Stop:
-        if self.stop.state in ("stopped", "late"):
-            self._steps.append(how)
-            self.stop = self._step(how, self.stop)
+            self.stop = replace(end, note=f"{end.note} {reached} {place}", hit=0)
         return self.stop
 
+    def follow(self, route: Route) -> Stop:
+        """Start again, and make these moves."""
+        self._begin()
+        for move in route:
+            self._take(move)
+        return self.stop
+
+    def step(self, how: Step, breaks: tuple[Break, ...] = ()) -> Stop:
+        if self.stop.can_go_on:
+            self._take(Onward(how, breaks, self.depth))
+        return self.stop
+
+    def prompt(self, line: str) -> str:
+        if self.stop.state == "ended":
+            return "This run has ended."
+        self._take(Typed(line, self.depth))
+        return self._said
+
+    def select(self, depth: int) -> None:
+        self.depth = max(min(depth, len(self.stop.own_frames) - 1), 0)
+        if self.stop.state != "ended":
+            self._ask("select", self.depth)
+
+    def objection_to(self, wanted: Break) -> str:
+        """Why a break cannot be set, or nothing."""
+        if self.stop.state == "ended":
+            return ""
+        return str(self._ask("objection_to", wanted.place.file, wanted.place.line, wanted.condition))
+
     def values(self, function: Literal["visible", "parts"], *arguments: str) -> list[Value]:
-        return [] if self.stop.state == "ended" else msgspec.convert(self._gdb.ask(function, *arguments), list[Value])
+        return [] if self.stop.state == "ended" else msgspec.convert(self._ask(function, *arguments), list[Value])
 
     def evaluate(self, expression: str) -> list[Value]:
         if self.stop.state == "ended":
             return []
-        return [msgspec.convert(self._gdb.ask("shown", expression, expression), Value)]
+        return [msgspec.convert(self._ask("shown", expression, expression), Value)]
 
-    def last_writer(self, expression: str) -> tuple[Frame, ...]:
-        """Run again to the same spot with a watchpoint. Nothing, if the value has not changed since `main` began."""
-        if self.stop.state == "ended" or not self.stop.hit:
-            return ()
-        stored = self._gdb.ask("storage", expression)
-        if isinstance(stored, str):
-            raise BadInput(f"`{expression}` cannot be watched. {stored}", "Name a variable, a field or an element.")
-        wanted = self.stop
-        self.stop = self._start(wanted.hit, watched=(stored[0], min(stored[1], WATCHED_BYTES)))
-        if self.stop.state == "stopped":
-            for how in self._steps:
-                self.stop = self._step(how, self.stop)
-        writer = msgspec.convert(self._gdb.ask("end_watch"), tuple[Frame, ...])
-        if self.stop.state == "late":
-            raise WorkbenchError(f"Watching `{expression}` took more than {RUN_SECONDS} s.", "Try an earlier hit.")
-        if self.stop.place != wanted.place or self._gdb.ask("storage", expression) != stored:
-            raise WorkbenchError(
-                f"`{expression}` is at another address in each run, so it cannot be watched.",
-                "In a container, allow the personality system call, with which gdb fixes addresses.",
-            )
-        return writer
+    def _begin(self) -> None:
+        self.stop = NOT_STARTED
+        self.route = ()
+        self.depth = 0
+        self._restart()
+        self.stop = Stop("stopped", "at the start")
 
-    def close(self) -> None:
-        self._gdb.close()
-
-    def _start(self, hit: int, watched: tuple[int, int] | None = None) -> Stop:
-        assert self._place
-        self._gdb.ask("reset", *self._setting)
-        self._gdb.ask("break_at", self._place.file, self._place.line, hit - 1)
-        record = self._gdb.resume("-exec-run --start" if watched else "-exec-run", RUN_SECONDS)
-        if watched:
-            self._gdb.ask("watch", *watched)
-            if record.get("disp") == "del":  # at main, unless the line itself came first
-                record = self._gdb.resume("-exec-continue", RUN_SECONDS)
-        return self._stop_from(record, self._gdb.ask("count_hits"))
-
-    def _step(self, how: Step, stop: Stop) -> Stop:
-        """Never stops in code outside the tree while there is a frame inside it to come back to."""
-        if how == "out" and len(stop.frames) <= 1:  # there is no caller to step out to
-            how = "over"
-        command = STEP_COMMANDS[how]
-        stop = self._stop_from(self._gdb.resume(command, RUN_SECONDS), stop.hit)
-        while stop.state == "stopped" and not stop.frames[0].in_tree:
-            self._gdb.command("-stack-select-frame 0")
-            command = "-exec-finish" if stop.place else "-exec-continue"
-            stop = self._stop_from(self._gdb.resume(command, RUN_SECONDS), stop.hit)
-        return stop
-
-    def _stop_from(self, record: Record, hit: int) -> Stop:
-        reason = record.get("reason", "")
-        if str(reason).startswith("exited"):
-            ending = record.get("signal-name") or f"status {int(record.get('exit-code', '0'), 8)}"
-            return Stop("ended", f"ended with {ending}", (), hit)
-        frames = msgspec.convert(self._gdb.ask("stack"), tuple[Frame, ...])
-        if reason == "late":
-            return Stop("late", f"interrupted at {RUN_SECONDS} s", frames, hit)
-        if reason == "signal-received":
-            return Stop("failed", f"failed with {record['signal-name']}", frames, hit)
-        return Stop("stopped", "stopped", frames, hit)
+    def _take(self, move: Move) -> None:
+        if self.stop.state == "ended":  # it has gone another way than last time
+            return
+        if isinstance(move, Onward | Typed) and move.depth != self.depth:
+            self.select(move.depth)
+        self.stop = self._make(move)
+        self.route = (*self.route, move)
+        self.depth = 0 if self.stop.state == "ended" else int(self._ask("selected"))

@@ -1,4 +1,4 @@
-"""Scripts that run in gdb's own Python, inside the sandbox. The workbench sends their text and never imports them.
+"""Scripts that run inside the sandbox. The workbench sends their text and never imports them.
 
-That Python is the one that gdb was built with, so they keep to what 3.8 has.
+Their Python is the one that gdb was built with, or the project's own, so they keep to what 3.8 has.
 """

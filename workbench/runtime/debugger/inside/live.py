@@ -15,8 +15,7 @@ if TYPE_CHECKING:
 MOST_FRAMES = 64
 MOST_ELEMENTS = 64
 MOST_CHARACTERS = 80
-RED_ZONE = 128  # a function that calls none keeps its variables below the stack pointer
-live: dict[str, Any] = {"root": "", "breakpoint": None, "watch": None}
+live: dict[str, Any] = {"root": "", "counter": None, "breaks": []}
 
 
 def configure(root: str, arguments: str, env: dict[str, str]) -> None:
@@ -28,9 +27,11 @@ def configure(root: str, arguments: str, env: dict[str, str]) -> None:
 
 def reset(path: str, content: str, prepare: str, env: dict[str, str]) -> None:
     """Before each run, since some programs rewrite their input."""
-    if gdb.selected_inferior().pid:
+    if is_running():
         gdb.execute("kill", to_string=True)
     gdb.execute("delete", to_string=True)
+    live["breaks"] = []
+    gdb.execute("tbreak *_start", to_string=True)  # its libraries are loaded, and none of its own code has run
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_bytes(bytes.fromhex(content))
     if prepare:
@@ -38,16 +39,54 @@ def reset(path: str, content: str, prepare: str, env: dict[str, str]) -> None:
         subprocess.run(["sh", "-c", prepare], env=variables, stdin=subprocess.DEVNULL, capture_output=True)
 
 
-def break_at(file: str, line: int, skipped: int) -> None:
-    # Pending, because a library's lines are unknown until it is loaded.
-    live["breakpoint"] = gdb.Breakpoint(source=live["root"] + file, line=line)
-    live["breakpoint"].ignore_count = skipped
+def is_running() -> bool:
+    return bool(gdb.selected_inferior().pid)
 
 
-def count_hits() -> int:
-    """How often the line was reached. From here on it stops nothing."""
-    live["breakpoint"].enabled = False
-    return int(live["breakpoint"].hit_count)
+def break_at(file: str, line: int) -> Any:
+    return gdb.Breakpoint(source=live["root"] + file, line=line)
+
+
+def count_hits(file: str, line: int, wanted: int) -> None:
+    live["counter"] = break_at(file, line)
+    live["counter"].ignore_count = wanted - 1
+
+
+def count_arrivals(pc: int, wanted: int) -> None:
+    live["counter"] = gdb.Breakpoint(f"*{pc}") if pc else None
+    if pc:
+        live["counter"].ignore_count = wanted - 1
+
+
+def stop_at_next_arrival() -> None:
+    live["counter"].ignore_count = 0
+
+
+def end_count() -> int:
+    hits = int(live["counter"].hit_count)
+    live["counter"].delete()
+    return hits
+
+
+def set_breaks(wanted: list[Any]) -> None:
+    """In place of the last ones. Those that were set at the prompt stay."""
+    for point in live["breaks"]:
+        if point.is_valid():
+            point.delete()
+    live["breaks"] = []
+    for file, line, condition in wanted:
+        live["breaks"].append(break_at(file, line))
+        live["breaks"][-1].condition = condition or None
+
+
+def objection_to(file: str, line: int, condition: str) -> str:
+    try:
+        set_breaks([(file, line, condition)])
+        return f"There is no code at {file}:{line}." if live["breaks"][0].pending else ""
+    except gdb.error as error:
+        return str(error)
+    finally:
+        set_breaks([])
 
 
 def frame_facts(frame: Any, place: Any) -> dict[str, Any]:
@@ -68,13 +107,31 @@ def walk() -> list[Any]:
     return frames
 
 
-def stack() -> list[dict[str, Any]]:
+def facts_of(frames: list[Any], after_write: bool) -> list[dict[str, Any]]:
+    """The processor stops after a write, and that may be on the next line."""
+    places = [frame.find_sal() for frame in frames]
+    if after_write and (wrote := gdb.find_pc_line(frames[0].pc() - 1)).line:
+        places[0] = wrote
+    return [frame_facts(frame, places[depth]) for depth, frame in enumerate(frames)]
+
+
+def own_frames() -> list[Any]:
+    return [frame for frame in walk() if frame_facts(frame, frame.find_sal())["in_tree"]]
+
+
+def stack(after_write: bool) -> list[dict[str, Any]]:
     """Also selects the innermost frame in the tree, where expressions are then read."""
-    frames = walk()
-    facts = [frame_facts(frame, frame.find_sal()) for frame in frames]
-    innermost = next((depth for depth, fact in enumerate(facts) if fact["in_tree"]), 0)
-    frames[innermost].select()
-    return facts
+    select(0)
+    return facts_of(walk(), after_write)
+
+
+def select(depth: int) -> None:
+    (own_frames()[: depth + 1] or walk()[:1])[-1].select()
+
+
+def selected() -> int:
+    own = own_frames()
+    return own.index(gdb.selected_frame()) if gdb.selected_frame() in own else 0
 
 
 def shown(name: str, expression: str) -> dict[str, Any]:
@@ -92,6 +149,8 @@ def as_text(value: Any) -> str:
     type_ = bare(value.type)
     if KINDS.get(type_.code) == "struct":
         return "{…}"
+    if KINDS.get(type_.code) == "function":
+        return "(a function)"
     return str(value.format_string(max_elements=MOST_CHARACTERS, max_depth=1, deref_refs=True, symbols=False))
 
 
@@ -129,68 +188,3 @@ def parts(expression: str) -> list[dict[str, Any]]:
     if KINDS.get(type_.code) == "struct":
         return [shown(field.name, base + arrow + field.name) for field in fields_of(type_)]
     return []
-
-
-def storage(expression: str) -> list[int] | str:
-    """The address and size of a value, or why it has none."""
-    try:
-        value = gdb.parse_and_eval(expression)
-    except gdb.error as error:
-        return str(error)
-    if value.address is None:
-        return "It is computed, not stored."
-    return [int(value.address), bare(value.type).sizeof]
-
-
-def activation(frame: Any) -> tuple[Any, ...]:
-    """Tells a call from others that have used the same part of the stack."""
-    caller = frame.older()
-    return (frame.name(), int(caller.read_register("sp")), caller.pc()) if caller else (frame.name(),)
-
-
-class Watch(gdb.Breakpoint):  # type: ignore[misc]
-    """Notes the stack at each change of some bytes, and lets the program go on."""
-
-    writer: tuple[dict[str, Any], ...] = ()
-    activations: tuple[Any, ...] = ()
-
-    def stop(self) -> bool:
-        newest, *older = walk()
-        wrote = gdb.find_pc_line(newest.pc() - 1)  # the processor stops after the write, maybe on the next line
-        self.writer = (frame_facts(newest, wrote), *(frame_facts(frame, frame.find_sal()) for frame in older))
-        self.activations = tuple(map(activation, (newest, *older)))
-        return False
-
-
-def watch(address: int, size: int) -> None:
-    live["watch"] = Watch(f"*(char (*)[{size}]) {address}", gdb.BP_WATCHPOINT, gdb.WP_WRITE)
-    live["watched"] = address
-
-
-def end_watch() -> tuple[dict[str, Any], ...]:
-    """A change to a stack slot from before its function was called belongs to another variable, and is dropped."""
-    writer = live["watch"].writer
-    activations = live["watch"].activations
-    live["watch"].delete()
-    frames = walk() if gdb.selected_inferior().pid else []
-    for depth, frame in enumerate(frames[:-1]):
-        low = int(frame.read_register("sp")) - RED_ZONE
-        high = int(frames[depth + 1].read_register("sp"))
-        if low <= live["watched"] < high:
-            if activation(frame) in activations or len(activations) == MOST_FRAMES:
-                break
-            return passed_in(frames[depth:])
-    return tuple(writer)
-
-
-def passed_in(frames: list[Any]) -> tuple[dict[str, Any], ...]:
-    """The call itself, if the watched bytes are one of its arguments."""
-    frame = frames[0]
-    function = frame.function()
-    if not function:
-        return ()
-    for symbol in locals_of(frame.block(), 0):
-        if symbol.is_argument and (at := symbol.value(frame).address) is not None and int(at) == live["watched"]:
-            facts = [frame_facts(one, one.find_sal()) for one in frames]
-            return {**facts[0], "line": function.line}, *facts[1:]
-    return ()

@@ -4,18 +4,20 @@ import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
 from workbench.errors import BadInput, Cancelled, WorkbenchError
 from workbench.facts.contrast import Site
-from workbench.facts.corrections import Correction
+from workbench.facts.corrections import Correction, EditPatch
 from workbench.facts.failure import Place
 from workbench.facts.model import next_call_of
 from workbench.facts.repair import Patch
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
+from workbench_sessions.inquiries import Inquiries
 from workbench_sessions.journal import Pin
 from workbench_sessions.moment import Moment, patch_on_show
 from workbench_sessions.pairing.messages import Activity, Look, Verb
@@ -24,7 +26,7 @@ from workbench_sessions.steering import Steering, company, own_faults_explained
 
 if TYPE_CHECKING:
     from workbench.experiment.lab import Lab
-    from workbench.runtime.debugger.target import DebugTarget
+    from workbench_sessions.edited_tree import EditedTree
     from workbench_sessions.pairing.host import Host
 
 T = TypeVar("T")
@@ -45,6 +47,8 @@ class Controller(Steering):
         self._settled = len(session.entries)  # what the engineer had seen when they began to decide
         self._visited: Place | None = None
         self._seen = session.view
+        self._inquiries = Inquiries()
+        self._edited: EditedTree | None = None
         self._verbs: dict[Verb, Callable[[], object]] = {
             "step": session.step,
             "run_on": lambda: self._run_to(Stage.DONE.position),
@@ -137,8 +141,45 @@ class Controller(Steering):
             raise BadInput(f"{file} is not among the sources that are shared.")
         return await self.source(file)
 
+    async def inquire(self, inquiry: bytes) -> bytes:
+        return await self.inquire_for(inquiry, "")
+
     async def inquire_for(self, inquiry: bytes, guest: str) -> bytes:
-        raise BadInput("Only the host can do that.")
+        return await self.call(lambda state, lab: self._inquiries.answer(state, lab, inquiry, guest), guest or None)
+
+    def watch(self, root: Path | None = None) -> "EditedTree":
+        """From now on, judge each save in a folder: by default, the session's work tree. It may take a while."""
+        from workbench_sessions.edited_tree import EditedTree, work_tree_of
+
+        if not self._edited:
+            snapshot = self.session.snapshot
+            with own_faults_explained():
+                self._edited = tree = EditedTree(root or work_tree_of(snapshot), snapshot, self.attempt)
+                tree.look(quietly=True)
+            if tree.diff and (root or all(one.diff != tree.diff for one in self.session.attempts)):
+                self.attempt(tree.diff)
+            tree.watch(lambda error: self.remark(f"✖ {error}"))
+        return self._edited
+
+    def prepare(self) -> None:
+        """Gather the evidence that a patch is judged by."""
+        self._ask(lambda: self._run_to(Stage.SPECIFY.position), self._name)
+
+    def attempt(self, diff: bytes) -> None:
+        """Cancel the work in hand, and judge a saved edit. Safe from any thread."""
+
+        def judge() -> None:
+            if not diff:
+                self._remark = "The files are as they were, so there is nothing to judge."
+                return
+            self._run_to(Stage.SPECIFY.position)
+            self._correct(EditPatch(diff=diff, is_saved=True))
+            self._remark = ""
+            self.publish()
+            self._run_to(Stage.DONE.position, joined=True)
+
+        self._stop()
+        self._ask(judge, self._name)
 
     async def edited_files(self, patch: Patch) -> dict[str, bytes]:
         """Each as patched. Nothing, if the patch adds or deletes a file."""
@@ -157,11 +198,6 @@ class Controller(Steering):
             return looks.names_in_scope(state, lab, place)
 
         return await self.call(names)
-
-    async def debug_target(self) -> "DebugTarget":
-        from workbench.stages import looks
-
-        return await self.call(looks.debug_target)
 
     def remark(self, text: str) -> None:
         self._remark, self._trouble = text, ""
@@ -194,6 +230,8 @@ class Controller(Steering):
         self.changed()
 
     def close(self) -> None:
+        if self._edited:
+            self._edited.close()
         self._stop()
         if self.host:
             self.host.close()

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from workbench.errors import BadInput
 from workbench.facts.corrections import Correction
 from workbench.facts.job import Job
+from workbench.facts.repair import Patch
 from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.runtime.files import remove
@@ -17,7 +18,7 @@ from workbench.runtime.log import Log
 from workbench.runtime.snapshot import Snapshot
 from workbench_sessions.journal import Entry, Journal, Kind, Pin, changes_between, write_journal
 from workbench_sessions.shelf import new_session_path
-from workbench_sessions.snapshots import SUFFIX, moved_on, snapshot_of, take_snapshot
+from workbench_sessions.snapshots import SUFFIX, WORK, moved_on, snapshot_of, take_snapshot
 from workbench_sessions.timeline import Timeline, View
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ class Session:
         """On the tree as it is now, or as `snapshot` has it. The session appears whole or not at all."""
         path = path or new_session_path(Path(job.src).name)
         kept = snapshot.cloned(path.with_suffix(SUFFIX)) if snapshot else take_snapshot(path, Path(job.src))
+        remove(kept.folder / WORK)  # a clone would share its files with the other session's
         opening = Entry(kind="open", stage=Stage.REPRODUCE, changes=changes_between(None, State(job=job)))
         try:
             write_journal(path, [opening])
@@ -70,6 +72,12 @@ class Session:
     def view(self) -> View:
         with self._lock:
             return self.timeline.view
+
+    @property
+    def attempts(self) -> list[Patch]:
+        """Every patch that was judged or handed in, the latest first. Undoing one does not lose it."""
+        with self._lock:
+            return list(reversed(self.timeline.attempts.values()))
 
     @property
     def path(self) -> Path:

@@ -11,6 +11,7 @@ from workbench.runtime.files import is_inside, read_inside, remove
 from workbench.runtime.snapshot import Snapshot
 
 SUFFIX = ".tree"
+WORK = "work"  # the folder in a snapshot's own that holds the work tree
 EARLIER = 20  # the newest snapshots, among which one of the same tree is looked for
 NAMED_FILES = 3
 

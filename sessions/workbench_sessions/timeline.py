@@ -7,6 +7,7 @@ import msgspec
 
 from workbench.errors import BadInput
 from workbench.facts.model import Exchange
+from workbench.facts.repair import Patch
 from workbench.facts.state import State
 from workbench_sessions.journal import Entry
 
@@ -22,6 +23,7 @@ class Timeline:
         self.entries: list[Entry] = []
         self.live: list[int] = []  # the numbers of the entries in force
         self.undone: list[int] = []
+        self.attempts: dict[bytes, Patch] = {}  # by their diffs, each as it last stood
         self._states: dict[int, State] = {}
         self._paid: dict[int, list[Exchange]] = {}  # the model's answers that came with each entry
         for entry in entries:
@@ -54,9 +56,14 @@ class Timeline:
                 self._paid[number] = _newly_paid(self.state.exchanges if self.live else (), self._states[number])
                 self.live.append(number)
                 self.undone.clear()
+                self.attempts |= {one.diff: one for one in self.state.patches if one.gates or one.is_handed_in}
         except (LookupError, TypeError, ValueError, msgspec.MsgspecError) as error:
             raise BadInput(f"Step {number + 1} of the session is damaged: {error}.") from error
         self.entries.append(entry)
+
+    def state_at(self, number: int) -> State:
+        """Just after a step or a correction."""
+        return self._states[number]
 
     def overtaker(self, seen: int, by: str) -> Entry | None:
         """What someone else has done since the first `seen` entries."""

@@ -10,6 +10,8 @@ from workbench.cli import together
 COMMANDS = {
     "repair": "find the cause and a checked patch, without a screen",
     "verify": "judge someone's patch, without a screen",
+    "watch": "judge your own tree each time that you save a file in it",
+    "since": "find the commit that brought a failure in, or that has cured it",
     "triage": "group a fuzzer's crashes, and repair one of each group",
     "trace": "go from a known fix to the statement that it protects; builds nothing",
     "batch": "repair a list of crashes, or a benchmark's tasks, in parallel",
@@ -65,6 +67,18 @@ def _fill(parser: ArgumentParser, command: str) -> None:
             parser.add_argument(
                 "--events", action="store_true", help="print JSON Lines; the rest goes to standard error"
             )
+        case "watch":
+            parser.set_defaults(handler="watch:watch", patch=None)
+            _job(parser)
+            parser.add_argument(
+                "--session", nargs="?", const="", metavar="NAME", help="go on with the last session, or a named one"
+            )
+        case "since":
+            parser.epilog = "exit status: 0 found, 1 not for sure, 2 bad input, 3 no commit shows the failure"
+            parser.set_defaults(handler="since:since", patch=None)
+            _job(parser)
+            parser.add_argument("--out", type=Path, metavar="DIR", help="write since.json here")
+            parser.add_argument("--json", action="store_true", help="print JSON; the rest goes to standard error")
         case "triage":
             parser.set_defaults(handler="triage:triage", report=None, patch=None, input=None)
             parser.add_argument("folder", type=Path, metavar="DIR", help="AFL++'s or libFuzzer's output, or any inputs")

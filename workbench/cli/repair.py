@@ -20,7 +20,7 @@ from workbench.facts.model import spending
 from workbench.facts.repair import Patch
 from workbench.facts.state import State
 from workbench.facts.verdict import answers
-from workbench.handover.apply import check_branch, commit_to_branch
+from workbench.handover.apply import check_branch, commit_to_branch, obstacle
 from workbench.handover.files import write_handover
 from workbench.handover.folder import check_folder, replacing_results
 from workbench.handover.names import PATCH, candidate_names, witness_names
@@ -33,16 +33,22 @@ NO_PATCH = 1
 
 
 def repair(arguments: Namespace) -> int:
+    events = sys.stdout if arguments.events else None
+    with contextlib.redirect_stdout(sys.stderr if events else sys.stdout):
+        job = announced_job(arguments)
+        check_destination(job, arguments)
+        return run_to_end(Session.create(job), arguments.out, arguments.branch, events)
+
+
+def announced_job(arguments: Namespace) -> Job:
+    """With a line for each guess."""
     if arguments.report is None and arguments.input is None and arguments.run is None:
         if sys.stdin.isatty() or arguments.patch == "-":
             raise BadInput("There is no report and no input.", "Name a REPORT, or give the failing command as --run.")
         arguments.report = "-"
     stated, job = jobs_from(arguments)
-    check_destination(job, arguments)
-    events = sys.stdout if arguments.events else None
-    with contextlib.redirect_stdout(sys.stderr if events else sys.stdout):
-        _announce_guesses(stated, job, tree_given=bool(arguments.src))
-        return run_to_end(Session.create(job), arguments.out, arguments.branch, events)
+    _announce_guesses(stated, job, tree_given=bool(arguments.src))
+    return job
 
 
 def check_destination(job: Job, arguments: Namespace) -> None:
@@ -50,10 +56,28 @@ def check_destination(job: Job, arguments: Namespace) -> None:
     check_folder(arguments.out, job)
     if arguments.branch:
         check_branch(Path(job.src), arguments.branch)
+        if words := obstacle(job, Path(job.src)):
+            raise BadInput(words)
 
 
 def run_to_end(session: Session, out: Path, branch: str | None, events: TextIO | None = None) -> int:
-    with contextlib.closing(session), replacing_results(out, lambda: session.state):
+    with contextlib.closing(session):
+        exit_status = _hand_over(session, out, branch, events)
+        if session.state.accepted and branch:
+            _commit(session, branch)
+    return exit_status
+
+
+def _commit(session: Session, branch: str) -> None:
+    from workbench.handover.commit import draft_commit
+
+    draft = draft_commit(session.state, session.lab)
+    commit = commit_to_branch(Path(session.state.job.src), branch, draft.changes, draft.message)
+    say(f"Committed {commit[:12]} on the new branch {branch}. {draft.test} {draft.doubt}".strip())
+
+
+def _hand_over(session: Session, out: Path, branch: str | None, events: TextIO | None) -> int:
+    with replacing_results(out, lambda: session.state):
         if moved_on := session.moved_on():
             say(moved_on)
         try:
@@ -75,8 +99,6 @@ def run_to_end(session: Session, out: Path, branch: str | None, events: TextIO |
     if state.accepted and not branch:
         say(f"To apply it: {typed('git', '-C', state.job.src, 'apply', out.absolute() / PATCH)}")
     say(f"To see it in the app: {typed('workbench', 'resume', session.name)}")
-    if state.accepted and branch:
-        say(f"Committed {commit_to_branch(state, branch)[:12]} on the new branch {branch}.")
     if state.accepted:
         return 0
     return state.problem.exit_status if state.problem else NO_PATCH

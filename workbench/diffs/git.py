@@ -4,6 +4,7 @@ Callers keep to plumbing that touches no file of the work tree, so no filter or 
 Hooks, the file monitor and the fetching of missing objects are turned off here.
 """
 
+import contextlib
 import os
 import subprocess
 from collections.abc import Mapping
@@ -14,6 +15,12 @@ from workbench.diffs.hunks import AlreadyApplied
 from workbench.errors import BadInput
 
 SECONDS = 60
+# For a repository of our own. A tree's attributes can then name no filter that the user's config defines.
+UNCONFIGURED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+
+
+class _NoRepository(BadInput):
+    pass
 
 
 def git(root: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
@@ -30,12 +37,30 @@ def git(root: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] 
     return done.stdout
 
 
+def head_of(root: Path) -> str:
+    try:
+        return git(root, "rev-parse", "--verify", "HEAD").decode().strip()
+    except BadInput as error:
+        if "safe.directory" in error.detail:
+            cause = f"Git will not read the repository of {root}, since another user owns it."
+            raise BadInput(cause, "If you trust it, add it to safe.directory.", error.detail) from error
+        if not error.detail:  # there is no git to run
+            raise
+        raise _NoRepository(f"{root} is not in a git repository with a commit.", detail=error.detail) from error
+
+
 def commit_diff(root: Path, revision: str) -> bytes:
     """What a commit changes under `root`, which must not have that change yet."""
+    with contextlib.suppress(_NoRepository):
+        head_of(root)
     try:
         commit = git(root, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}").decode().strip()
     except BadInput as error:
         raise BadInput(f"{revision} is neither a file nor a commit in {root}.", "Check --patch.") from error
+    if not git(root, "rev-parse", f"{commit}^@").strip():
+        if git(root, "rev-parse", "--is-shallow-repository").strip() == b"true":
+            raise BadInput(f"This shallow clone lacks the commit before {revision}.", "Run `git fetch --deepen=1`.")
+        raise BadInput(f"{revision} is the first commit, so there is no tree before it.", "Check --patch.")
     diff = git(root, "diff-tree", "-p", "--no-ext-diff", "--no-textconv", "--relative", f"{commit}^", commit)
     try:
         return normalise(root, diff)

@@ -68,6 +68,17 @@ def changes_of(old: bytes, new: bytes) -> list[Change]:
     return _changes(split_lines(old), split_lines(new))
 
 
+def line_after(old: bytes, new: bytes, line: int) -> int:
+    """Where a line is once the file has changed. One that was rewritten is where its change begins."""
+    moved = line
+    for change in changes_of(old, new):
+        if line > change.old_end:
+            moved = line - change.old_end + change.new_end
+        elif line > change.old_start:
+            moved = change.new_start + 1
+    return moved
+
+
 def blob_id(data: bytes | None) -> bytes:
     """Git's name for these contents, shortened. In a diff it records which file the diff was made from."""
     if data is None:

@@ -83,6 +83,7 @@ class ChoosePatch(_Correction, frozen=True, kw_only=True):
 class EditPatch(_Correction, frozen=True, kw_only=True):
     stage = Stage.PATCH
     diff: bytes  # the whole patch, against the user's tree
+    is_saved: bool = False  # from a work tree: it is recorded at once, and leaves no skill unless it is accepted
 
 
 class RejectPatch(_Correction, frozen=True, kw_only=True):
@@ -96,11 +97,12 @@ class AddCounterexample(_Correction, frozen=True, kw_only=True):
 
 
 class Expect(_Correction, frozen=True, kw_only=True):
-    """The right result for an input. With no words, it is what the unpatched program gives."""
+    """The right result for an input. With no words, it is what the program gives, unpatched or `under` a patch."""
 
     stage = Stage.VERIFY
     data: bytes
     words: str = ""  # valid, exit N, or text that it prints
+    under: bytes = b""
 
 
 class ReviewSkill(_Correction, frozen=True, kw_only=True):

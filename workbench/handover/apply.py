@@ -1,17 +1,20 @@
 """The only code that changes the user's tree or repository. Both ways need an accepted patch."""
 
+import os
 import tempfile
-import textwrap
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from pathlib import Path, PurePosixPath
 
 from workbench.diffs import patched_files
-from workbench.diffs.git import git
+from workbench.diffs.git import git, head_of
 from workbench.diffs.make import make_diff
 from workbench.errors import BadInput
+from workbench.facts.job import Job
 from workbench.facts.state import State
-from workbench.handover.report import title
+from workbench.reports import read_report
+from workbench.reports.paths import TreeIndex
 from workbench.rewrite import rewrite
-from workbench.visible import visible
+from workbench.runtime.files import is_inside, read_inside
 
 Changes = dict[str, tuple[bytes | None, bytes | None]]
 
@@ -19,7 +22,7 @@ Changes = dict[str, tuple[bytes | None, bytes | None]]
 def apply_to_tree(state: State) -> list[str]:
     """Patch the user's files, and name them."""
     root = Path(state.job.src)
-    changes = _changes(state)
+    changes = changes_in(root, state)
     try:
         rewrite({root / path: new for path, (_, new) in changes.items()})
     except OSError as error:
@@ -27,46 +30,81 @@ def apply_to_tree(state: State) -> list[str]:
     return list(changes)
 
 
+def check_repository(root: Path) -> None:
+    head_of(root)
+    try:
+        git(root, "var", "GIT_AUTHOR_IDENT")
+        git(root, "var", "GIT_COMMITTER_IDENT")
+    except BadInput as error:
+        raise BadInput("Git does not know who you are.", "Set user.name and user.email.", error.detail) from error
+
+
 def check_branch(root: Path, name: str) -> None:
     """Whether a branch of this name could be made, so that nobody waits for a repair to find out."""
-    try:
-        git(root, "rev-parse", "--verify", "HEAD")
-    except BadInput as error:
-        raise BadInput(f"{root} is not in a git repository with a commit.", "Use fix.patch.", error.detail) from error
+    check_repository(root)
     try:
         git(root, "check-ref-format", "--branch", name)
     except BadInput as error:
         raise BadInput(f"{name} is not a valid name for a branch.", "Choose another.") from error
-    try:
-        git(root, "var", "GIT_AUTHOR_IDENT")
-    except BadInput as error:
-        raise BadInput("Git does not know who you are.", "Set user.name and user.email.", error.detail) from error
-    if git(root, "for-each-ref", f"refs/heads/{name}"):
+    if is_taken(root, name):
         raise BadInput(f"The branch {name} exists already.", "Choose another name.")
 
 
-def commit_to_branch(state: State, name: str) -> str:
-    """Commit the patch on a new branch from HEAD, and give the commit. The work tree and the index stay as they are."""
-    root = Path(state.job.src)
-    changes = _changes(state)
+def is_taken(root: Path, branch: str) -> bool:
+    return bool(git(root, "for-each-ref", f"refs/heads/{branch}"))
+
+
+def check_files(root: Path, files: Mapping[str, bytes | None]) -> None:
+    """Whether a change to files with these contents could be committed on top of HEAD."""
+    check_repository(root)
+    for path, old in files.items():
+        folders = (folder for folder in PurePosixPath(path).parents[:-1] if os.path.lexists(root / folder / ".git"))
+        if inner := next(folders, None):
+            raise BadInput(f"{path} is in the submodule {inner}.", "Apply the patch to the tree, and commit it there.")
+        if committed(root, path) not in (old, old and old.replace(b"\r\n", b"\n")):  # git adds the CRs on checkout
+            raise BadInput(f"{path} differs from the last commit.", "Commit it first, or apply the patch to the tree.")
+
+
+def obstacle(job: Job, tree: Path, edited: Sequence[str] = ()) -> str:
+    """What would stop a commit of the edited files; or, before there are any, of the one where the report fails."""
+    files = list(edited)
+    if not files and (failure := read_report(job.report)):
+        files = [place.file for place in TreeIndex(tree).in_sources(failure).stack[:1]]
+    try:
+        check_files(Path(job.src), {file: read_inside(tree, file) if is_inside(tree, file) else None for file in files})
+    except BadInput as error:
+        return str(error)
+    return ""
+
+
+def committed(root: Path, path: str) -> bytes | None:
+    listed = _listed(root, path)
+    return git(root, "cat-file", "blob", listed[2].decode()) if listed else None
+
+
+def commit_to_branch(root: Path, name: str, changes: Changes, message: str) -> str:
+    """Commit on a new branch from HEAD, and give the commit. The work tree and the index stay as they are."""
     check_branch(root, name)
-    head = git(root, "rev-parse", "HEAD").decode().strip()
-    entries = b"".join(_index_entry(root, head, path, old, new) for path, (old, new) in changes.items())
+    check_files(root, {path: old for path, (old, _) in changes.items()})
+    text = git(root, "stripspace", stdin=message.encode(errors="replace"))
+    if not text:
+        raise BadInput("The message is empty.")
+    head = head_of(root)
+    entries = b"".join(_index_entry(root, path, old, new) for path, (old, new) in changes.items())
     with tempfile.TemporaryDirectory() as scratch:
         index = {"GIT_INDEX_FILE": f"{scratch}/index"}
         git(root, "read-tree", head, env=index)
         git(root, "update-index", "-z", "--index-info", stdin=entries, env=index)
         tree = git(root, "write-tree", env=index).decode().strip()
-    commit = git(root, "commit-tree", "--no-gpg-sign", "-p", head, tree, stdin=_message(state)).decode().strip()
+    commit = git(root, "commit-tree", "--no-gpg-sign", "-p", head, tree, stdin=text).decode().strip()
     git(root, "update-ref", f"refs/heads/{name}", commit, "")
     return commit
 
 
-def _changes(state: State) -> Changes:
+def changes_in(root: Path, state: State) -> Changes:
     """Refuses a file that is no longer the one that the gates judged the patch on."""
     if not state.accepted:
         raise BadInput("No patch has been accepted.", "Run the session on until one passes the gates.")
-    root = Path(state.job.src)
     changes: Changes = {}
     for path, new in patched_files(root, state.accepted.diff).items():
         old = (root / path).read_bytes() if (root / path).exists() else None
@@ -84,30 +122,18 @@ def _identity(path: str, old: bytes | None, new: bytes | None) -> bytes:
     return b"\n" + make_diff({path: (old, new)}).partition(b"\n--- ")[0]
 
 
-def _index_entry(root: Path, head: str, path: str, old: bytes | None, new: bytes | None) -> bytes:
-    listed = git(root, "--literal-pathspecs", "ls-tree", "-z", head, "--", path).split(maxsplit=3)
-    committed = git(root, "cat-file", "blob", listed[2].decode()) if listed else None
-    if old and committed != old and committed == old.replace(b"\r\n", b"\n"):  # git adds the CRs on checkout
-        new = new and new.replace(b"\r\n", b"\n")
-    elif committed != old:
-        raise BadInput(f"{path} differs from the last commit.", "Commit it first, or apply the patch to the tree.")
+def _listed(root: Path, path: str) -> list[bytes]:
+    """Its mode, type and name in HEAD."""
+    return git(root, "--literal-pathspecs", "ls-tree", "-z", "HEAD", "--", path).split(maxsplit=3)
+
+
+def _index_entry(root: Path, path: str, old: bytes | None, new: bytes | None) -> bytes:
+    listed = _listed(root, path)
+    if new and committed(root, path) != old:
+        new = new.replace(b"\r\n", b"\n")
     blob = git(root, "hash-object", "-w", "--no-filters", "--stdin", stdin=new or b"").strip()
-    mode = listed[0] if listed else b"100644"
+    mode = listed[0] if listed else b"100755" if new and new.startswith(b"#!") else b"100644"
     if new is None:
         mode = b"0"  # which takes the entry out
     prefix = git(root, "rev-parse", "--show-prefix").removesuffix(b"\n")
     return b"%s %s\t%s%s\0" % (mode, blob, prefix, path.encode(errors="surrogateescape"))
-
-
-def _message(state: State) -> bytes:
-    assert state.accepted
-    spec = state.accepted.spec
-    failure = state.failure
-    passed = ", ".join(gate.name for gate in state.accepted.gates if gate.verdict == "passed")
-    paragraphs = [
-        spec.cause if spec else "",
-        f"This fixes: {failure.headline}." if failure else "",
-        f"Gates passed: {passed}.",
-    ]
-    body = (textwrap.fill(visible(text), 72, break_on_hyphens=False) for text in paragraphs if text)
-    return "\n\n".join([" ".join(visible(title(state)).split()), *body]).encode() + b"\n"

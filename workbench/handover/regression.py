@@ -27,7 +27,7 @@ def regression_test(state: State, lab: "Lab") -> RegressionTest:
     assert state.reproduction and state.accepted
     try:
         subject = lab.subject(state.reproduction)
-        cases = _cases(state, subject)
+        cases = cases_of(state, subject)
         test = written_test(lab.language.name, state.job, state.reproduction, cases)
         files = {test.name: test.text} | {case.name: case.data for case in cases}
         if subject.builds.run_in_copy(subject.program, test.command, files).status != FAILED:
@@ -39,7 +39,7 @@ def regression_test(state: State, lab: "Lab") -> RegressionTest:
     return RegressionTest("It was run both ways: it fails before the patch and passes after it.", files, test.usage)
 
 
-def _cases(state: State, subject: "Subject") -> list[TestCase]:
+def cases_of(state: State, subject: "Subject") -> list[TestCase]:
     """The failing input, with the result that is expected or else that the patch gives; then the engineer's."""
     from workbench.experiment.expectation import result_with
 

@@ -7,11 +7,13 @@ from msgspec.structs import replace
 
 from workbench.code import flow
 from workbench.errors import BadInput
-from workbench.experiment.expectation import expectation_for
+from workbench.experiment.expectation import expectation_for, result_with
 from workbench.experiment.lab import Lab
 from workbench.experiment.places import statement_before
 from workbench.experiment.probe import probe, require_reading
+from workbench.experiment.run import run
 from workbench.facts import corrections as told
+from workbench.facts.case import Expectation
 from workbench.facts.contrast import Contrast, inputs_of
 from workbench.facts.corrections import Correction
 from workbench.facts.exploration import DEPTH_COST, Exploration, Node
@@ -27,6 +29,7 @@ from workbench.stages.consult import chosen_model
 from workbench.stages.contrast import probed, with_variant
 from workbench.stages.explore import explore
 from workbench.stages.learn import with_skills
+from workbench.stages.naming import summary_of
 from workbench.stages.specify import checked, without
 from workbench.stages.teaching.effects import effect_of
 from workbench.stages.teaching.skills import from_correction
@@ -70,6 +73,8 @@ def correct(state: State, correction: Correction, lab: Lab) -> State:
     after = taken(_CORRECTIONS[type(correction)](interrupted(after), lab, correction))
     approved = tuple(stage for stage in after.approved if stage.position < correction.stage.position)
     after = replace(after, approved=approved, runs=after.runs + lab.clock.runs)
+    if isinstance(correction, told.EditPatch) and correction.is_saved:
+        return after
     return with_skills(after, from_correction(state, correction, after, effect_of(state, correction, after)))
 
 
@@ -242,8 +247,12 @@ def _choose_patch(state: State, lab: Lab, choice: told.ChoosePatch) -> Step:
 
 
 def _edit_patch(state: State, lab: Lab, edit: told.EditPatch) -> Step:
-    patch = Patch(diff=lab.sources.normalised(edit.diff), summary="The engineer's patch", proposer="engineer")
-    return _judged_anew(state, lab, patch, QUICK_GATES)
+    diff = lab.sources.normalised(edit.diff)
+    patch = Patch(diff=diff, summary=summary_of(lab.sources, diff, state.exploration.chain), proposer="engineer")
+    if not edit.is_saved:
+        return _judged_anew(state, lab, patch, QUICK_GATES)
+    others = (one for one in state.patches_but(patch) if not one.is_handed_in)  # the journal has each earlier save
+    return Step(replace(state, patches=(patch, *others)), f"Judging your edit: {patch.summary}.", Event.PROPOSED)
 
 
 def _reject_patch(state: State, _: Lab, rejection: told.RejectPatch) -> Step:
@@ -262,7 +271,7 @@ def _add_counterexample(state: State, lab: Lab, added: told.AddCounterexample) -
 
 
 def _expect(state: State, lab: Lab, stated: told.Expect) -> Step:
-    expectation = expectation_for(subject_of(state, lab), stated.data, stated.words)
+    expectation = _expectation(state, lab, stated)
     state = with_variant(state, lab, stated.data, "engineer")
     variants = [
         replace(one, expectation=expectation) if one.data == stated.data else one for one in state.contrast.variants
@@ -271,9 +280,19 @@ def _expect(state: State, lab: Lab, stated: told.Expect) -> Step:
     return _held_to_it(state, lab, "Every patch is held to that from now on.")
 
 
+def _expectation(state: State, lab: Lab, stated: told.Expect) -> Expectation:
+    subject = subject_of(state, lab)
+    if stated.words or not stated.under:
+        return expectation_for(subject, stated.data, stated.words)
+    if failure := run(subject, [stated.data], stated.under)[0].failure:
+        raise BadInput(f"That patch fails on the input, with {failure.headline}.", "Say what is right in words.")
+    return result_with(subject, stated.data, stated.under)
+
+
 def _held_to_it(state: State, lab: Lab, note: str) -> Step:
     """With more evidence, the patch on show is judged again."""
-    if patch := state.patch or next(iter(state.candidates), None):
+    own = (one for one in state.patches[:1] if one.is_handed_in and not one.refusal)
+    if patch := state.patch or next(iter(state.candidates), None) or next(own, None):
         return _judged_anew(state, lab, patch, INPUT_GATES)
     return Step(_outdated_from(Stage.SPECIFY, state), note)
 

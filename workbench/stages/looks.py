@@ -5,7 +5,6 @@ from workbench.experiment.lab import Lab
 from workbench.facts.contrast import Site
 from workbench.facts.failure import Place
 from workbench.facts.state import State
-from workbench.runtime.debugger.target import DebugTarget
 from workbench.stages.values import chain_probed, code_of, subject_of
 
 
@@ -18,10 +17,6 @@ def names_in_scope(state: State, lab: Lab, place: Place) -> list[str]:
     if not state.reproduction:
         return sorted(function.locals)
     return subject_of(state, lab).prober.names_in_scope(function, statement)
-
-
-def debug_target(state: State, lab: Lab) -> DebugTarget:
-    return subject_of(state, lab).prober.debug_target()
 
 
 def values_after(state: State, lab: Lab) -> tuple[Site, ...]:

@@ -14,13 +14,13 @@ from workbench.facts.job import Job
 from workbench.facts.reproduction import Reproduction
 from workbench.handover.names import RUN_SECONDS, TESTS
 
-_JUNIT = "/usr/share/java/junit4.jar"
+JUNIT = "/usr/share/java/junit4.jar"
 _USAGES = {
     "c": "sh {0} --build",
     "python": "python3 -m pytest {0}",
     "javascript": "node --test {0}",
     "go": "go test -count=1 {0}",
-    "java": f"javac -cp {_JUNIT} {{0}} && java -cp .:{_JUNIT} org.junit.runner.JUnitCore WorkbenchRegressionTest",
+    "java": f"javac -cp {JUNIT} {{0}} && java -cp .:{JUNIT} org.junit.runner.JUnitCore WorkbenchRegressionTest",
 }
 # How it is tried, where the tree is already built or the usual runner may be missing.
 _TRIALS = {
@@ -57,8 +57,7 @@ def written_test(language: str, job: Job, reproduction: Reproduction, cases: Seq
 
 def _checked(job: Job, expected: Expectation) -> str:
     """The run command, made to say so if its result is not the expected one. It takes the input as $1."""
-    line = _in_place(job) if job.form in ("script", "test") else job.run
-    line = line.replace("@@", '"$1"') if "@@" in line else f'exec <"$1"; {line}'
+    line = run_line(job)
     tests = []
     if expected.status is not None:
         tests.append(f"[ $status = {expected.status} ]")
@@ -67,6 +66,12 @@ def _checked(job: Job, expected: Expectation) -> str:
     verdict = f"{' && '.join(tests) or 'true'} || echo {_UNMET}. >&2"
     ran = f'printed=$( ({line}\n); echo "." $?); status=${{printed##* }}'
     return f'{ran}; echo "${{printed%. *}}"; {verdict}; exit $status'
+
+
+def run_line(job: Job) -> str:
+    """The run command, made to take the input as $1."""
+    line = _in_place(job) if job.form in ("script", "test") else job.run
+    return line.replace("@@", '"$1"') if "@@" in line else f'exec <"$1"; {line}'
 
 
 def _in_place(job: Job) -> str:

@@ -22,7 +22,7 @@ class _Position(NamedTuple):
 
 
 class LiveLook:
-    """Every method but `close` waits for the debugger and may raise WorkbenchError. After one, `go_to` starts afresh."""
+    """Every method but `close` waits for the debugger and may raise WorkbenchError. `go_to` starts afresh."""
 
     def __init__(self, target: DebugTarget | PythonTarget, data: bytes, twin: bytes | None = None) -> None:
         self.breaks: tuple[Break, ...] = ()

@@ -1,4 +1,4 @@
-"""One input under a debugger. It remembers the route from the program's start, so that any stop can be reached again."""
+"""One input under a debugger. It remembers its route from the start, so that any stop can be reached again."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass

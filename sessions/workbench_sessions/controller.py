@@ -72,6 +72,11 @@ class Controller(Steering):
         return Moment(state, history, busy, self._visited, self._remark, self._trouble, patched, notes, self._company)
 
     @property
+    def patches(self) -> list[Patch]:
+        """With the attempts that the state has let go of, the latest first."""
+        return list({one.diff: one for one in (*self.session.attempts, *self._seen.state.patches)}.values())
+
+    @property
     def activity(self) -> Activity:
         return Activity(self._done < self._asked, self.progress, self._remark, self._trouble, self._visited)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from workbench.errors import BadInput, Cancelled, WorkbenchError
 from workbench.facts.corrections import Correction
+from workbench.facts.repair import Patch
 from workbench.facts.stage import Stage
 from workbench_sessions.journal import Pin
 from workbench_sessions.moment import Moment
@@ -32,6 +33,11 @@ class Steering(ABC):
     @property
     def local(self) -> "Controller":
         raise BadInput(self.not_here)
+
+    @property
+    def patches(self) -> list[Patch]:
+        """All that can be tried or compared."""
+        return list(self.moment.state.patches)
 
     @property
     def is_at_end(self) -> bool:

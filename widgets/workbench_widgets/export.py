@@ -1,5 +1,6 @@
 """The two ways that work leaves the workbench: a patch applied, and the hand-over written."""
 
+import asyncio
 from pathlib import Path
 
 from workbench.errors import BadInput
@@ -14,10 +15,13 @@ from workbench_widgets.rows import Row, paragraph
 from workbench_widgets.text import Span, counted
 
 
-async def apply(app: BaseApp, controller: Controller) -> None:
-    from workbench.handover.apply import apply_to_tree, commit_to_branch
+async def apply(app: BaseApp, controller: Controller) -> bool:
+    """Says whether it was done."""
+    from workbench.handover.apply import apply_to_tree, obstacle
 
     state = controller.moment.state
+    if controller.moment.busy and not state.accepted:
+        raise BadInput("The verdict is not in yet.")
     if not (patch := state.accepted):
         raise BadInput("No patch has passed the gates, so there is nothing to apply.")
     lines = [line for hunk in hunks(patch.diff) for line in hunk]
@@ -26,24 +30,33 @@ async def apply(app: BaseApp, controller: Controller) -> None:
     level = f" Confidence is {patch.confidence.level}." if patch.confidence else ""
     about = f"{patch.summary}\nIt adds {counted(added, 'line')} and removes {removed} in {files}.{level}"
     about += f"\nYour tree is {state.job.src}"
-    choices = [
-        Choice("", "Leave my tree as it is"),
-        Choice("tree", "Change the files in my tree"),
-        Choice("branch", "Commit it to a new branch"),
-    ]
+    changed = list(controller.session.lab.sources.changes(patch.diff))
+    refusal = await asyncio.to_thread(obstacle, state.job, controller.session.snapshot.root, changed)
+    choices = [Choice("", "Leave my tree as it is"), Choice("tree", "Change the files in my tree")]
+    if refusal:
+        about += f"\nIt cannot be committed. {refusal}"
+    else:
+        choices.append(Choice("branch", "Commit it to a new branch, with a regression test"))
     answer = await app.push_screen_wait(Menu("Apply the patch?", choices, about=about))
     if answer == "tree":
         await controller.call(lambda _state, _lab: apply_to_tree(state))
         controller.remark(f"✓ Applied to {files} in {state.job.src}.")
-    elif answer == "branch":
+    return await _commit(app, controller) if answer == "branch" else bool(answer)
 
-        async def commit(values: list[str]) -> None:
-            await controller.call(lambda _state, _lab: commit_to_branch(state, values[0].strip()))
-            controller.remark(f"✓ Committed to the branch {values[0].strip()}.")
 
-        name = f"fix-{state.failure.kind}" if state.failure else "fix"
-        about = "One commit on top of HEAD, with a message that explains the cause."
-        await app.push_screen_wait(Form("Commit to a new branch", about, [Field("Branch", name)], commit))
+async def _commit(app: BaseApp, controller: Controller) -> bool:
+    from workbench.handover.apply import commit_to_branch
+    from workbench.handover.commit import draft_commit
+    from workbench_widgets.dialogs.commit import CommitDialog
+
+    draft = await controller.call(draft_commit)
+    root = Path(controller.moment.state.job.src)
+
+    async def commit(branch: str, message: str) -> None:
+        made = await asyncio.to_thread(commit_to_branch, root, branch, draft.changes, message)
+        controller.remark(f"✓ Committed {made[:12]} to the branch {branch}. `git merge {branch}` takes it in.")
+
+    return bool(await app.push_screen_wait(CommitDialog(draft, commit)))
 
 
 async def hand_over(app: BaseApp, controller: Controller) -> None:

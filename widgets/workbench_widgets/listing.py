@@ -33,7 +33,7 @@ class Listing:
     def __init__(self, file: str, data: bytes) -> None:
         text = text_of(data, "backslashreplace").replace("\r\n", "\n").removesuffix("\n")
         self.lines = text.expandtabs(TAB).split("\n")
-        self._lexer: Any = (find_lexer_class_for_filename(file) or TextLexer)()
+        self._lexer = lexer_for(file)
         self._file, self._data = file, data
         self._functions: list[tuple[range, str]] = []
         self._spans: dict[int, list[Span]] = {}
@@ -86,6 +86,17 @@ class Listing:
                 yield [*spans, Span(piece, _colour(token))]
                 spans = []
             spans.append(Span(rest, _colour(token)))
+
+
+def lexer_for(file: str) -> Any:
+    return (find_lexer_class_for_filename(file) or TextLexer)()
+
+
+def coloured(lexer: Any, line: str) -> Iterator[tuple[int, int, str]]:
+    """The start, end and colour of each token of a line that is read on its own."""
+    for start, token, value in lexer.get_tokens_unprocessed(line[:LONGEST_LEXED] + "\n"):
+        if colour := _colour(token):
+            yield start, start + len(value), colour
 
 
 @cache

@@ -17,6 +17,9 @@ from workbench.settings import read_settings
 from workbench_widgets.base import BaseApp
 from workbench_widgets.correction_dialogs import CorrectionDialogs
 from workbench_widgets.dialogs.menu import Choice, Menu
+from workbench_widgets.panes.diff import first_change
+from workbench_widgets.panes.verdict import Behind, InPatch
+from workbench_widgets.tools import Tools
 from workbench_widgets.view_state import ViewState, spec_in_force
 
 
@@ -108,30 +111,34 @@ def _on_specs(view_state: ViewState, subject: object, ask: CorrectionDialogs) ->
 def _on_changes(subject: object, ask: CorrectionDialogs) -> Iterator[Offer]:
     if isinstance(subject, ChangedResult):
         keep = partial(ask.tell, said.Expect(data=subject.input))
-        yield Offer(Stage.VERIFY, "No, that input was valid: expect its old result", keep, "drop", "patch")
+        yield Offer(Stage.VERIFY, "No, that input was valid: expect its old result", keep, "drop", "patch story")
 
 
 def _on_patches(view_state: ViewState, subject: object, ask: CorrectionDialogs) -> Iterator[Offer]:
     state = view_state.state
-    patch = subject if isinstance(subject, Patch) else state.patch or next(iter(state.candidates), None)
-    if patch:
+    subject = subject.patch if isinstance(subject, Behind | InPatch) else subject
+    patch = subject if isinstance(subject, Patch) else state.patch or next(iter(state.set_aside), None)
+    tools = None if ask.controller.not_here else Tools(ask.app, ask.controller)  # a guest has no work tree
+    if patch and patch in state.patches:
         index = state.patches.index(patch)
+        edit = partial(tools.edit, first_change(patch.diff), patch) if tools else partial(ask.diff, patch)
         yield Offer(
-            Stage.PATCH, "Edit the patched source in $EDITOR", partial(ask.patched_source, patch), "edit", "patch"
+            Stage.PATCH, "Edit the patched source in $EDITOR", edit, "edit", "patch story"
         )
-        yield Offer(Stage.PATCH, "Edit the diff in $EDITOR", partial(ask.diff, patch), "", "patch")
+        yield Offer(Stage.PATCH, "Edit the diff in $EDITOR", partial(ask.diff, patch), "", "patch story")
         if patch is not state.patch:
             use = partial(ask.tell, said.ChoosePatch(index=index))
             verb = "Accept this candidate" if patch.status == "candidate" else "Use this patch"
-            yield Offer(Stage.PATCH, f"{verb}: {patch.summary}", use, "pick", "patch")
-        yield Offer(Stage.PATCH, "Reject the patch, with a reason", partial(ask.refusal, index), "drop", "patch")
-        yield Offer(Stage.VERIFY, "Add a counterexample", ask.counterexample, "", "patch")
-        yield Offer(Stage.VERIFY, "Say what the right result for an input is", ask.expectation, "", "patch")
+            yield Offer(Stage.PATCH, f"{verb}: {patch.summary}", use, "pick", "patch story")
+        yield Offer(Stage.PATCH, "Reject the patch, with a reason", partial(ask.refusal, index), "drop", "patch story")
+        yield Offer(Stage.VERIFY, "Add a counterexample", ask.counterexample, "", "patch story")
+        yield Offer(Stage.VERIFY, "Say what the right result for an input is", ask.expectation, "", "patch story")
     if len(state.patches) > 1 and patch is state.patch:
-        yield Offer(Stage.PATCH, "Choose another patch", ask.other_patch, "pick", "patch")
-    if (place := view_state.place) and not patch:
+        yield Offer(Stage.PATCH, "Choose another patch", ask.other_patch, "pick", "patch story")
+    if (place := view_state.place) and not state.patch:
+        write = partial(tools.edit, place) if tools else partial(ask.own_patch, place)
         yield Offer(
-            Stage.PATCH, f"Write a patch of {place.file} in $EDITOR", partial(ask.own_patch, place), "edit", "patch"
+            Stage.PATCH, f"Write a patch of {place.file} in $EDITOR", write, "edit", "patch story"
         )
 
 

@@ -22,6 +22,7 @@ class Draft:
     branch: str  # a name that is free
     message: str
     changes: Changes
+    has_test: bool
     test: str  # a sentence on the regression test, or on why there is none
     doubt: str  # why the message has no `Fixes:` line
 
@@ -44,7 +45,7 @@ def draft_commit(state: State, lab: Lab) -> Draft:
     why = f"The oldest commit seen to fail is {turn.commit}. {turn.doubt}" if turn else history.note
     added: Changes = {name: (None, data) for name, data in test.files.items()}
     doubt = "" if first_bad else f"It has no Fixes line. {why}"
-    return Draft(_free_branch(state), message, changes | added, test.outcome, doubt)
+    return Draft(_free_branch(state), message, changes | added, bool(test.usage), test.outcome, doubt)
 
 
 def _history(state: State, lab: Lab) -> Since:

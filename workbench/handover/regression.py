@@ -1,5 +1,6 @@
 """A test that fails before the patch and passes after it. It is offered only once it has done both."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -30,9 +31,12 @@ def regression_test(state: State, lab: "Lab") -> RegressionTest:
         cases = cases_of(state, subject)
         test = written_test(lab.language.name, state.job, state.reproduction, cases)
         files = {test.name: test.text} | {case.name: case.data for case in cases}
-        if subject.builds.run_in_copy(subject.program, test.command, files).status != FAILED:
+        programs = subject.program, subject.patched(state.accepted.diff)
+        with ThreadPoolExecutor(len(programs)) as pool:
+            before, after = pool.map(lambda one: subject.builds.run_in_copy(one, test.command, files), programs)
+        if before.status != FAILED:
             return RegressionTest("No regression test is offered: the one written did not fail before the patch.")
-        if subject.builds.run_in_copy(subject.patched(state.accepted.diff), test.command, files).status != 0:
+        if after.status != 0:
             return RegressionTest("No regression test is offered: the one written did not pass after the patch.")
     except WorkbenchError as error:
         return RegressionTest(f"No regression test is offered, because it could not be run. {error.cause}")

@@ -10,20 +10,24 @@ from workbench.home import home
 from workbench.text import text_of
 from workbench_widgets.keys.key import Key
 from workbench_widgets.keys.looking import ANYWHERE, CLASS, LESSON, MOVING, PANES
-from workbench_widgets.keys.working import FORMS, LIVE, REPAIR
+from workbench_widgets.keys.working import ATTEMPTS, CODE, EDITING, FORMS, LIVE, REPAIR, TRIAL
 
 GROUPS = {
     "Repair": REPAIR,
     "Panes": PANES,
     "Moving": MOVING,
-    "Live look": LIVE,
+    "Code": CODE,
+    "Try an input": TRIAL,
+    "Attempts": ATTEMPTS,
+    "Debugger": LIVE,
     "Lessons": LESSON,
     "A class": CLASS,
-    "Forms": FORMS,
+    "Forms": FORMS + EDITING,
     "Anywhere": ANYWHERE,
 }
+_TOOLS = (CODE, TRIAL, ATTEMPTS, LIVE)
 # Keys that are active at one time.
-_TOGETHER = tuple(keys + MOVING + ANYWHERE for keys in (REPAIR + PANES, LESSON + PANES, LIVE, CLASS))
+_TOGETHER = tuple(keys + MOVING + ANYWHERE for keys in (REPAIR + PANES, LESSON + PANES, *_TOOLS, CLASS))
 _DEFAULTS = {key.name: key.default for group in GROUPS.values() for key in group}
 _SHORT = {"escape": "esc", "pagedown": "pgdn", "pageup": "pgup", "down": "↓", "up": "↑", "left": "←", "right": "→"}
 

@@ -29,6 +29,7 @@ class PatchPane(Pane):
         "The patch, then four questions, each with the gates that answer it, then the other patches. A patch is "
         "accepted when none of the nine gates rejects it. A gate that could not run never counts as passed. "
         "A candidate has too little speaking for it; pick it to accept it all the same. "
+        "Open an answer or a gate to see its runs, and a compiler's error to go to its line. "
         "Drop a changed result to say that its input was valid as it was. "
         "Your tree changes only when you apply the patch. The other view is side by side."
         "\n✓ passed   ✖ rejected   ! warning   – not run   » running   · still to come"
@@ -43,7 +44,7 @@ class PatchPane(Pane):
         return self.view_state.moment.busy and self.view_state.state.stage is Stage.VERIFY
 
     def hints(self) -> Line:
-        pairs = ("view", "view"), ("edit", "edit"), ("drop", "reject"), ("pick", "pick"), ("copy", "copy")
+        pairs = ("view", "view"), ("edit", "edit"), ("open", "runs"), ("drop", "reject"), ("pick", "pick"), ("copy", "copy")
         return app_of(self).hints(*pairs)
 
     def action_view(self) -> None:
@@ -59,10 +60,8 @@ class PatchPane(Pane):
             return aside(
                 "No patch was found." if done else "Patch will propose fixes, and Verify will judge them.", width
             )
-        level = f", {shown.confidence.level} confidence" if shown.confidence and shown.status != "rejected" else ""
-        status = STATUS[shown.status] if shown.status != "proposed" or not shown.gates else Span("being judged", "dim")
         gates = self._gates(shown)
-        head = [status, Span(level, status.style), Span(f"  {_titled(shown)}")]
+        head = [*standing(shown), Span(f"  {_titled(shown)}")]
         marks = [mark._replace(text=mark.text[0]) for mark, _ in gates]  # in sight even in a pane of a few rows
         rows = [Row(head, marks, subject=shown, copy=self._copied(shown)), *self._diff(shown, width)]
         rows += [*(Row(line, subject=shown) for line in packed(gates, width) if shown.status == "proposed"), Row()]
@@ -112,7 +111,9 @@ class PatchPane(Pane):
 
         yield from summary_rows(patch, width, indent)
         skill = f", with the skill {patch.spec.skill}" if patch.spec and patch.spec.skill else ""
-        yield from labelled("from", f"the {patch.proposer.replace('skill', 'rules')}{skill}")
+        is_guided = patch.proposer == "engineer" and patch.spec
+        maker = "rules, from your RepairSpec" if is_guided else patch.proposer.replace("skill", "rules")
+        yield from labelled("from", f"the {maker}{skill}")
         if patch.refusal:
             yield from labelled("your reason", patch.refusal)
         yield from verdict_rows(patch, width, indent)
@@ -125,6 +126,12 @@ class PatchPane(Pane):
             for label, texts in lists.items():
                 for number, text in enumerate(texts):
                     yield from labelled("" if number else label, text)
+
+
+def standing(patch: Patch) -> list[Span]:
+    level = f", {patch.confidence.level} confidence" if patch.confidence and patch.status != "rejected" else ""
+    status = Span("being judged", "dim") if patch.status == "proposed" and patch.gates else STATUS[patch.status]
+    return [status, Span(level, status.style)]
 
 
 def _titled(patch: Patch) -> str:

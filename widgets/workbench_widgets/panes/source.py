@@ -8,6 +8,7 @@ from textual.message import Message
 
 from workbench.facts.contrast import Site
 from workbench.facts.failure import Place
+from workbench.facts.state import State
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.chain import MARKS
 from workbench_widgets.panes.pane import Pane, aside
@@ -71,7 +72,8 @@ class SourcePane(Pane):
         return f"{place}  {place.function}" if place else ""
 
     def hints(self) -> Line:
-        return app_of(self).hints(("live_look", "live look"), ("edit", "probe"), ("pick", "trigger"))
+        debug = [("live_look", "debug")] if can_debug(self.view_state.state) else []
+        return app_of(self).hints(("open_code", "edit"), *debug, ("edit", "probe"), ("pick", "trigger"))
 
     @property
     def shows_cursor(self) -> bool:
@@ -169,6 +171,10 @@ class _Annotator:
             if width_of(spans + more) <= room:
                 spans += more
         return spans
+
+
+def can_debug(state: State) -> bool:
+    return state.failure is not None and state.failure.language in ("", "python")
 
 
 def code(listing: "Listing", index: int, width: int) -> list[Span]:

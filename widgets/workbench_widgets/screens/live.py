@@ -1,256 +1,307 @@
-"""The live look: both inputs stopped under gdb, side by side."""
+"""The debugger: an input and its twin, stopped side by side."""
 
 import re
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from typing import ClassVar, TypeVar
+from collections.abc import Iterator, Sequence
+from typing import ClassVar
 
-from textual import work
+from msgspec.structs import replace
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Horizontal
-from textual.screen import Screen
 
-from workbench.errors import BadInput, Cancelled, WorkbenchError
-from workbench.facts.failure import Frame, Place
-from workbench.runtime.debugger import live
-from workbench_sessions.controller import Controller
-from workbench_themes import DIALOG_STYLESHEET
-from workbench_widgets.bars import Bar, apart
-from workbench_widgets.base import BaseApp, app_of
-from workbench_widgets.dialogs.dialog import Page, Sheet, fixed_hint
+from workbench.errors import BadInput, WorkbenchError
+from workbench.facts import debugging as order
+from workbench.facts.debugging import Sight, Stop
+from workbench.facts.failure import Place
+from workbench_sessions.inquiries import ReadPatched, ask
+from workbench_sessions.steering import Steering
+from workbench_widgets.bars import Bar, brief
+from workbench_widgets.base import app_of
+from workbench_widgets.dialogs.console import Console
+from workbench_widgets.dialogs.dialog import Page, Sheet
 from workbench_widgets.dialogs.form import Field, Form, names
+from workbench_widgets.dialogs.menu import Choice, Menu
 from workbench_widgets.keys import bindings
 from workbench_widgets.keys.working import LIVE
 from workbench_widgets.listing import Listing
 from workbench_widgets.panes.source import LazyRows, code
-from workbench_widgets.reading import listing_of
 from workbench_widgets.rows import Row, RowView, arrow, paragraph
-from workbench_widgets.text import Line, Span, cut, fit
-from workbench_widgets.view_state import ViewState
+from workbench_widgets.screens.tool import ToolScreen
+from workbench_widgets.text import Line, Span, fit
 
-T = TypeVar("T")
-SIDES = (("crashing", "crashing"), ("passing twin", "passing"))  # a title and its colour
-
-
-async def look(app: BaseApp, controller: Controller, view_state: ViewState) -> None:
-    state, contrast = view_state.state, view_state.state.contrast
-    if not (view_state.place and state.reproduction):
-        raise BadInput("The live look needs a reproduced failure and a line of your tree.", "Run Reproduce first.")
-    crashing = state.reproduction.input if contrast.crashing is None else contrast.variants[contrast.crashing].data
-    twin = None
-    if contrast.twin is not None and state.job.form != "command":  # gdb starts both runs with the same arguments
-        twin = contrast.variants[contrast.twin].data
-    runs = live.LiveLook(await controller.debug_target(), crashing, twin)
-    try:
-        await app.push_screen_wait(LiveScreen(controller, runs, view_state.place, view_state.hit))
-    finally:
-        runs.close()
+COLOURS = ("crashing", "passing")
+BOTH_SOURCES = 110  # columns from which the twin has a source of its own
 
 
-class LiveScreen(Screen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [*bindings(LIVE), Binding("escape", "close", show=False, priority=True)]
-    CSS_PATH = DIALOG_STYLESHEET
+class LiveScreen(ToolScreen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = bindings(LIVE)
     AUTO_FOCUS = "#live-values"
     help = (
-        "Live look",
-        "The crashing input and its passing twin, each under gdb in the sandbox, stopped before the selected line. "
-        "Each stops at its last hit of the line, or at the hit that Values had on show. Unfold a structure or a "
-        "pointer to see inside it.\n≠ the two runs differ   » the line that runs next",
-        ("Live look", "Moving"),
+        "Debugger",
+        "The crashing input and its passing twin under gdb or pdb, in the sandbox. Every move is made in both. Each "
+        "begins before the selected line: at its last hit, or at the hit that Values had on show. To see where a "
+        "value came from, put the cursor on it and rewind; then pick a value on the line that wrote it, and rewind "
+        "again. Rewinding a function goes to where it last returned."
+        "\n≠ the two runs differ   » the line that runs next   ● a break   ↶ what a rewind found",
+        ("Debugger", "Moving"),
     )
 
-    def __init__(self, controller: Controller, runs: live.LiveLook, place: Place, hit: int | None) -> None:
-        super().__init__()
-        self._controller, self._runs, self._place, self._hit = controller, runs, place, hit
-        self.stops: Sequence[live.Stop | None] = (None, None)
+    def __init__(self, steering: Steering, opening: order.Open) -> None:
+        super().__init__(steering)
+        self.sight = Sight()
+        self._opening = opening
         self._files: dict[str, Listing | str] = {}
-        self._watched: list[str] = []
-        self._open: set[str] = set()
-        self._values: list[tuple[int, live.Row]] = []  # each with its depth
-        self._waiting = 0
-        self._sources = [Sheet(lambda width, n=n: self._source(n, width), classes="framed") for n in (0, 1)]  # type: ignore[misc]
+        self._transcript: list[str] = []
+        self._is_python = opening.place.file.endswith(".py")
+        self.sources = [Sheet(lambda width, n=n: self._source(n, width), classes="framed") for n in (0, 1)]  # type: ignore[misc]
         self.table = Sheet(lambda width: list(self._table(width)), id="live-values", classes="framed")
-        self._header = Bar(self._title, id="header")
+        self.stack = Sheet(lambda width: list(self._stack(width)), id="live-stack", classes="framed")
+        self._status = Bar(self._said, id="status", tint="background")
 
     def compose(self) -> ComposeResult:
-        for source in self._sources:
-            source.can_focus = False
-        yield from (self._header, Horizontal(*self._sources, id="live-source"), self.table)
-        yield Bar(self._footer, id="footer")
+        self.sources[1].can_focus = self.sources[1].display = False
+        yield from (self.header, Horizontal(*self.sources, id="live-source"))
+        yield from (Horizontal(self.table, self.stack, id="live-lower"), self._status, self.footer)
 
     def on_mount(self) -> None:
-        self._attempt(lambda: self._go(lambda: self._runs.run_to(self._place, self._hit)))
+        self.stack.border_title = app_of(self).painter.content([Span("Stack", "bold")])
+        self._order(self._opening)
 
-    def action_close(self) -> None:
-        self._controller.drive("stop")
-        self.dismiss()
+    def on_resize(self) -> None:
+        self.sources[1].display = len(self.sight.stops) > 1 and self.app.size.width >= BOTH_SOURCES
+
+    def caption(self) -> str:
+        patch = next((one for one in self.steering.patches if one.diff == self._opening.diff), None)
+        return f"patched: {patch.summary}" if patch else "the original program"
+
+    def hints(self) -> list[tuple[str, str]]:
+        moves = [("live_next", "next"), ("live_into", "into"), ("live_out", "out"), ("live_continue", "continue")]
+        rest = [("live_prompt", "pdb" if self._is_python else "gdb"), ("live_back", "undo"), ("live_program", "patch")]
+        if self.focused is self.sources[0]:
+            return [("live_until", "run to"), ("live_break", "break"), ("live_condition", "break if"), *moves, *rest]
+        rewind = [] if self._is_python else [("live_writer", "rewind")]
+        return [*rewind, *moves, ("next_part", "pane"), ("live_evaluate", "evaluate"), *rest]
 
     def action_live_next(self) -> None:
-        self._attempt(lambda: self._go(lambda: self._runs.step("over")))
+        self._order(order.Go("over"))
 
     def action_live_into(self) -> None:
-        self._attempt(lambda: self._go(lambda: self._runs.step("into")))
+        self._order(order.Go("into"))
+
+    def action_live_out(self) -> None:
+        self._order(order.Go("out"))
+
+    def action_live_continue(self) -> None:
+        self._order(order.Go("continue"))
+
+    def action_live_until(self) -> None:
+        self._order(order.RunTo(self._line))
+
+    def action_live_break(self) -> None:
+        self._order(order.Break(self._line))
+
+    def action_live_back(self) -> None:
+        self._order(order.Back())
+
+    def action_live_caller(self) -> None:
+        self._order(order.Select(self.sight.depth + 1))
+
+    def action_live_callee(self) -> None:
+        self._order(order.Select(max(self.sight.depth - 1, 0)))
+
+    def action_live_writer(self) -> None:
+        if isinstance(row := self.table.row.subject, order.Row):
+            self._order(order.OnValue("rewind", row.expression))
+        else:
+            app_of(self).tell("Put the cursor on a value first.")
+
+    def action_live_condition(self) -> None:
+        async def take(values: list[str]) -> None:
+            file, _, line = values[1].strip().rpartition(":")
+            if not re.fullmatch(r"[1-9][0-9]{0,8}", line):
+                raise BadInput(f"{values[1]} is not a place.", f"Write it like {self._line}.")
+            await self._carry_out(order.Break(Place(file or self._line.file, int(line)), values[0].strip()))
+
+        fields = [Field("If", advice="Empty for always.", complete=names(self._names)), Field("Before", str(self._line))]
+        about = "If the run is over, continuing starts it again and stops at the first break."
+        self.app.push_screen(Form("Break", about, fields, take))
 
     def action_live_evaluate(self) -> None:
         async def take(values: list[str]) -> None:
             if expression := values[0].strip():
-                row = await self._ask(lambda: self._runs.evaluate(expression))
-                if row.crashing and row.crashing.startswith("<") and row.passing in (None, row.crashing):
-                    raise BadInput(row.crashing.strip("<>"))
-                self._watched = list(dict.fromkeys([expression, *self._watched]))
-                await self._read()
-                self.table.place_cursor(0)
+                await self._carry_out(order.OnValue("watch", expression))
+                self._point_at_first_value()
 
-        here = {stop.place.function for stop in self.stops if stop and stop.place}
-        sites = [site for site in self._controller.moment.state.contrast.sites if site.place.function in here]
-        words = {row.expression for _, row in self._values}.union(*(site.expressions for site in sites))
-        known = names(lambda: sorted(words))
         about = "It is evaluated in both runs, and again after each step."
-        self.app.push_screen(Form("Evaluate", about, [Field("Expression", complete=known)], take))
+        self.app.push_screen(Form("Evaluate", about, [Field("Expression", complete=names(self._names))], take))
 
-    def action_live_writer(self) -> None:
-        async def flow(expression: str) -> None:
-            stacks = await self._ask(lambda: self._runs.last_writer(expression))
-            for frame in (frame for stack in stacks for frame in stack or () if frame.in_tree):
-                await self._fetch(frame.file)
-            self.app.push_screen(Page(f"Who last wrote {expression}", lambda width: list(self._writers(stacks, width))))
+    def action_live_prompt(self) -> None:
+        async def run(line: str) -> str:
+            await self._carry_out(order.Prompt(line))
+            printed, self.sight = self.sight.said, replace(self.sight, said="")
+            self._status.update()
+            return printed
 
-        if isinstance(row := self.table.row.subject, live.Row):
-            self._attempt(lambda: flow(row.expression))
-        else:
-            app_of(self).tell("Put the cursor on a value first.")
+        self.app.push_screen(Console("(Pdb)" if self._is_python else "(gdb)", self._transcript, run))
+
+    def action_live_program(self) -> None:
+        def reopen(diff: bytes | None) -> None:
+            if diff is not None:
+                self._opening = replace(self._opening, diff=diff or None)
+                self._files.clear()
+                self.sight = Sight()
+                self._order(self._opening)
+
+        patches = (Choice(one.diff, one.summary, one.status) for one in self.steering.patches)
+        self.app.push_screen(Menu("Debug", [Choice(b"", "The original program"), *patches]), reopen)
 
     def on_row_view_opened(self, event: RowView.Opened) -> None:
-        if not isinstance(row := event.row.subject, live.Row):
-            return
-        if row.expandable:
-            self._open ^= {row.expression}
-            self._attempt(self._read)
-        else:
-            self.app.push_screen(Page(row.expression, lambda width: list(_in_full(row, width))))
+        subject = event.row.subject
+        if isinstance(subject, int):
+            self._order(order.Select(subject))
+        elif isinstance(subject, order.Row) and subject.expandable:
+            self._order(order.OnValue("fold", subject.expression))
+        elif isinstance(subject, order.Row):
+            self.app.push_screen(Page(subject.expression, lambda width: list(self._in_full(subject, width))))
 
-    @work
-    async def _attempt(self, flow: Callable[[], Awaitable[None]]) -> None:
-        self._waiting += 1
-        self._header.update()
+    @property
+    def _line(self) -> Place:
+        """Under the source's cursor."""
+        return Place(self._place(0).file, self.sources[0].cursor + 1)
+
+    @property
+    def _titles(self) -> tuple[str, ...]:
+        if self._opening.data is not None:
+            return ("your input",)
+        return ("crashing", "passing twin")[: len(self.sight.stops)]
+
+    def _place(self, side: int) -> Place:
+        """A run that has ended is shown where it was asked to stop."""
+        stops = self.sight.stops[side : side + 1]
+        return (stops[0].place_at(self.sight.depth) if stops else None) or self._opening.place
+
+    def _names(self) -> list[str]:
+        return sorted({row.expression for _, rows in self.sight.groups for row in rows})
+
+    def _order(self, given: order.Order) -> None:
+        self.attempt(lambda: self._carry_out(given))
+
+    async def _carry_out(self, given: order.Order) -> None:
+        before = self.sight
+        sight = await ask(self.steering, given, Sight)
+        places = (stop.place_at(sight.depth) or self._opening.place for stop in sight.stops)
+        for file in {place.file for place in places} - self._files.keys():
+            self._files[file] = await self._listing(file)
+        self.sight = sight
+        self.on_resize()
+        for view in (*self.sources, self.table, self.stack):
+            view.invalidate()
+        if (sight.stops, sight.depth, sight.trail) != (before.stops, before.depth, before.trail):
+            self._show_stops()
+        if not before.stops or sight.trail != before.trail:
+            self._point_at_first_value()
+        self._status.update()
+
+    async def _listing(self, file: str) -> Listing | str:
+        diff = self._opening.diff or self.steering.moment.state.base
         try:
-            await flow()
+            return Listing(file, await ask(self.steering, ReadPatched(file, diff), bytes))
         except WorkbenchError as error:
-            app_of(self).complain(error)
-        except Cancelled:
-            return
-        finally:
-            self._waiting -= 1
-        self._header.update()
+            return str(error)
 
-    async def _ask(self, question: Callable[[], T]) -> T:
-        return await self._controller.call(lambda _state, _lab: question())
-
-    async def _fetch(self, file: str) -> None:
-        if file not in self._files:
-            self._files[file] = await listing_of(self._controller, file)
-
-    async def _go(self, move: Callable[[], live.Pair[live.Stop]]) -> None:
-        stops = await self._ask(move)
-        for stop in stops:
-            if stop and stop.place:
-                await self._fetch(stop.place.file)
-        self.stops = stops
+    def _show_stops(self) -> None:
         painter = app_of(self).painter
-        for source, stop, (title, colour) in zip(self._sources, stops, SIDES, strict=True):
-            where = f"  {stop.place.function}" if stop and stop.place else ""
-            source.border_title = painter.content([Span(title, f"bold {colour}"), Span(where)])
-            source.border_subtitle = painter.content([Span(_note(stop) if stop else "", "dim")])
-            source.invalidate()
-            if source.rows and stop and stop.place:
-                source.place_cursor(stop.place.line - 1, above=(source.size.height - 1) // 2)
-        await self._read()
+        for side, stop in enumerate(self.sight.stops):
+            source, place = self.sources[side], self._place(side)
+            where = f"  {place.function}  {place}" if stop.place else ""
+            source.border_title = painter.content([Span(self._titles[side], f"bold {COLOURS[side]}"), Span(where)])
+            source.border_subtitle = painter.content([Span(_note(stop), "dim")])
+            if source.rows:
+                source.place_cursor(place.line - 1, above=max(self.sources[0].size.height - 1, 0) // 2)
+        if self.stack.rows:
+            self.stack.place_cursor(self.sight.depth)
 
-    async def _read(self) -> None:
-        def unfolded(rows: Sequence[live.Row], depth: int) -> Iterator[tuple[int, live.Row]]:
-            for row in rows:
-                yield depth, row
-                if row.expandable and row.expression in self._open:
-                    yield from unfolded(self._runs.expand(row.expression), depth + 1)
+    def _point_at_first_value(self) -> None:
+        self.table.place_cursor(next((at for at, row in enumerate(self.table.rows) if row.subject), 0), above=2)
 
-        def read() -> list[tuple[int, live.Row]]:
-            return list(unfolded([*map(self._runs.evaluate, self._watched), *self._runs.variables()], 0))
-
-        self._values = await self._ask(read)
-        self.table.invalidate()
-
-    def _title(self, width: int) -> list[Line]:
-        title = [Span(" Live look ", "bold accent"), Span(cut(f" from {self._place}", width - 32))]
-        return [apart(title, [Span("waiting for gdb… ", "cause")] * bool(self._waiting), width)]
-
-    def _footer(self, width: int) -> list[Line]:
-        app = app_of(self)
-        left = app.hints(
-            ("live_next", "step"),
-            ("open", "unfold"),
-            ("live_into", "into"),
-            ("live_evaluate", "evaluate"),
-            ("live_writer", "writer"),
-        )
-        return [apart(left, [*app.hints(("help", "help")), *fixed_hint("esc", "back", "screen.close")], width)]
+    def _said(self, width: int) -> list[Line]:
+        sight = self.sight
+        if sight.said or len(sight.stops) < 2 or self.sources[1].display:
+            return brief([Span(sight.said, "cause")], width, 2)
+        twin = sight.stops[1]
+        where = f" at {self._place(1)}" if twin.place else ""
+        return brief([Span("The twin: ", "passing"), Span(_note(twin) + where, "dim")], width, 1)
 
     def _source(self, side: int, width: int) -> Sequence[Row]:
-        stop = self.stops[side]
-        if not (stop and (place := stop.place)):
-            absent = "There is no twin yet; Contrast finds one." if self.stops[0] else "Starting…"
-            return paragraph([Span(stop.note if stop else absent, "dim")], width)
+        if side >= len(self.sight.stops):
+            return [Row([Span("Starting…", "dim")])]
+        stop, place = self.sight.stops[side], self._place(side)
         if isinstance(listing := self._files[place.file], str):
             return paragraph([Span(listing, "dim")], width)
-        here = Span("✖" if stop.state == "failed" else "»", f"bold {SIDES[side][1]}")
+        breaks = {one.place.line: one for one in self.sight.breaks if one.place.file == place.file}
+        here = Span(_mark(stop), f"bold {COLOURS[side]}")
 
         def row(index: int) -> Row:
-            number = Span(f"{index + 1:{len(str(len(listing.lines)))}}", "dim")
-            return Row([number, here if index + 1 == place.line else Span(" "), *code(listing, index, width)])
+            point = breaks.get(index + 1)
+            spans = [
+                Span(f"{index + 1:{len(str(len(listing.lines)))}}", "dim"),
+                Span("●" if point else " ", "warning"),
+                here if index + 1 == place.line else Span(" "),
+            ]
+            condition = [Span(f"if {point.condition}", "warning")] if point and point.condition else []
+            return Row([*spans, *code(listing, index, width)], condition, copy=listing.lines[index])
 
         return LazyRows(len(listing.lines), row)
 
+    def _stack(self, width: int) -> Iterator[Row]:
+        for depth, frame in enumerate(self.sight.stops[0].own_frames if self.sight.stops else ()):
+            is_selected = depth == self.sight.depth
+            name = [Span("» " if is_selected else "  ", "bold accent"), Span(frame.function, "bold" * is_selected)]
+            yield Row(name, [Span(str(frame.place) if width > 40 else str(frame.line), "dim")], subject=depth)
+        for found in self.sight.trail:
+            yield from paragraph([Span("↶ ", "cause"), Span(found, "dim")], width, 2)
+
     def _table(self, width: int) -> Iterator[Row]:
-        first = min(max((2 * depth + len(row.name) for depth, row in self._values), default=0) + 6, width // 3)
-        kind = 24 if width >= 110 else 0
-        column = (width - first - kind) // 2
-        yield Row([Span(" " * first), *(Span(fit(title, column), f"bold {colour}") for title, colour in SIDES)])
-        for depth, row in self._values:
-            differs = self.stops[1] is not None and _differs(row)
-            mark = arrow(row.expression in self._open) if row.expandable else Span("  ")
-            name = Span(fit(row.name, first - 2 * depth - 5) + " ", "type" if row.expression in self._watched else "")
-            spans = [Span("≠ " if differs else "  ", "bold cause"), Span("  " * depth), mark, name]
-            for text, (_, colour) in zip((row.crashing, row.passing), SIDES, strict=True):
-                spans.append(Span(fit(text or "–", column - 1) + " ", colour if differs else "" if text else "dim"))
-            copy = f"{row.expression}: {row.crashing} crashing, {row.passing} passing"
-            yield Row([*spans, Span(fit(row.type, kind), "dim")], key=row.expression, subject=row, copy=copy)
+        longest = max((2 * row.depth + len(row.name) for _, rows in self.sight.groups for row in rows), default=0)
+        first = min(max(longest + 6, 14), width // 2)
+        kind = 24 if width >= 100 else 0
+        column = (width - first - kind) // max(len(self._titles), 1)
+        for number, (title, rows) in enumerate(self.sight.groups):
+            sides = zip(self._titles if number == 0 else (), COLOURS, strict=False)
+            yield Row([Span(fit(title, first), "bold"), *(Span(fit(one, column), colour) for one, colour in sides)])
+            for row in rows:
+                yield self._value(row, title, first, column, kind)
 
-    def _writers(self, stacks: live.Pair[tuple[Frame, ...]], width: int) -> Iterator[Row]:
-        for stack, (title, colour) in zip(stacks, SIDES, strict=True):
-            if stack is None:
-                continue
-            yield Row(
-                [Span(title, f"bold {colour}"), Span("" if stack else "  nothing changed it before this line", "dim")]
-            )
-            own = next((frame for frame in stack if frame.in_tree), None)
-            for frame in (frame for frame in stack if frame.function):
-                yield Row(
-                    [Span(f"  {frame.function}", "" if frame.in_tree else "dim")],
-                    [Span(str(frame.place) * frame.in_tree, "dim")],
-                )
-                if frame is own and not isinstance(listing := self._files[frame.file], str):
-                    yield from paragraph([Span("    "), Span(listing.lines[frame.line - 1].strip(), "cause")], width, 4)
+    def _value(self, row: order.Row, group: str, first: int, column: int, kind: int) -> Row:
+        differs = len(self.sight.stops) > 1 and _differs(row)
+        mark = arrow(row.is_open) if row.expandable else Span("  ")
+        name = Span(fit(row.name, first - 2 * row.depth - 5) + " ")
+        spans = [Span("≠ " if differs else "  ", "bold cause"), Span("  " * row.depth), mark, name]
+        for text, colour, _ in zip((row.crashing, row.passing), COLOURS, self._titles, strict=False):
+            spans.append(Span(fit(_brief(text, column), column - 1) + " ", colour if differs else "" if text else "dim"))
+        copy = f"{row.expression}: {row.crashing} crashing, {row.passing} passing"
+        return Row([*spans, Span(fit(row.type, kind), "dim")], key=(group, row.expression), subject=row, copy=copy)
+
+    def _in_full(self, row: order.Row, width: int) -> Iterator[Row]:
+        lines = zip((row.type, row.crashing, row.passing), ("type", *self._titles), ("dim", *COLOURS), strict=False)
+        for text, title, colour in lines:
+            yield from paragraph([Span(title.ljust(14), colour), Span(text or "–")], width, 14, copy=text or "")
 
 
-def _note(stop: live.Stop) -> str:
+def _mark(stop: Stop) -> str:
+    return {"failed": "✖", "ended": " "}.get(stop.state, "»")
+
+
+def _note(stop: Stop) -> str:
     return f"hit {stop.hit}, {stop.note}" if stop.hit and stop.state == "stopped" else stop.note
 
 
-def _differs(row: live.Row) -> bool:
+def _brief(text: str | None, room: int) -> str:
+    """Where a string and its address do not both fit, the string says more."""
+    return re.sub(r'^0x[0-9a-f]+ (?=")', "", text) if text and len(text) >= room else text or "–"
+
+
+def _differs(row: order.Row) -> bool:
     """Two addresses seldom agree, so only NULL and what they point to count."""
-    crashing, passing = (re.sub(r"^0x[0-9a-f]{4,}", "", text or "–") for text in (row.crashing, row.passing))
+    crashing, passing = (re.sub(r"\b0x[0-9a-f]{4,}", "", text or "–") for text in (row.crashing, row.passing))
     return crashing != passing
-
-
-def _in_full(row: live.Row, width: int) -> Iterator[Row]:
-    for text, (title, colour) in zip((row.type, row.crashing, row.passing), (("type", "dim"), *SIDES), strict=True):
-        yield from paragraph([Span(title.ljust(14), colour), Span(text or "–")], width, 14, copy=text or "")

@@ -5,6 +5,11 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual.binding import BindingType
 
+from workbench.facts.gates import ChangedResult
+from workbench.facts.repair import Patch
+from workbench_widgets.panes.source import can_debug
+from workbench_widgets.panes.verdict import Behind, InPatch, runs_behind
+from workbench_widgets.rows import RowView
 from workbench.facts.stage import Stage
 from workbench.settings import read_settings
 from workbench_sessions.controller import Controller
@@ -19,6 +24,7 @@ from workbench_widgets.screens.steered import SteeredScreen
 
 if TYPE_CHECKING:
     from workbench_widgets.offers import Offer
+    from workbench_widgets.tools import Tools
 
 
 class RepairScreen(SteeredScreen):
@@ -37,7 +43,13 @@ class RepairScreen(SteeredScreen):
 
     def _next_keys(self) -> list[tuple[str, str]]:
         shared = isinstance(self.controller, Controller) and self.controller.host is not None
-        return [*[("share", "share")] * shared, *super()._next_keys()]
+        state = self.view_state.state
+        usual = [pair for pair in super()._next_keys() if pair[0] != "live_look"]
+        own = []
+        if state.reproduction and isinstance(self.controller, Controller):
+            own = [("open_code", "own fix"), ("try_input", "try"), *[("live_look", "debug")] * can_debug(state)]
+        first = next((at for at, (name, _) in enumerate(usual) if name in ("correct", "next_pane")), len(usual))
+        return [*[("share", "share")] * shared, *usual[:first], *own, *usual[first:]]
 
     def _compare_patched(self, controller: Controller) -> None:
         """Someone else's patch is shown with the values before and after it, without being asked."""
@@ -169,7 +181,7 @@ class RepairScreen(SteeredScreen):
     def action_apply(self) -> None:
         from workbench_widgets.export import apply
 
-        self.attempt(lambda: apply(app_of(self), self.controller.local))
+        self.attempt(lambda: apply(app_of(self), self.controller.local), settled=False)
 
     def action_hand_over(self) -> None:
         from workbench_widgets.export import hand_over
@@ -199,7 +211,40 @@ class RepairScreen(SteeredScreen):
 
         self.attempt(browse, settled=False)
 
-    def action_live_look(self) -> None:
-        from workbench_widgets.screens.live import look
+    def _tools(self) -> "Tools":
+        from workbench_widgets.tools import Tools
 
-        self.attempt(lambda: look(app_of(self), self.controller.local, self.view_state))
+        return Tools(app_of(self), self.controller)
+
+    @property
+    def _patch_in_focus(self) -> Patch | None:
+        subject = self.pane.row.subject
+        subject = subject.patch if isinstance(subject, Behind | InPatch) else subject
+        return subject if isinstance(subject, Patch) and self.pane.id == "patch" else None
+
+    def action_live_look(self) -> None:
+        place, hit, patch = self.view_state.place, self.view_state.hit, self._patch_in_focus
+        self.attempt(lambda: self._tools().debug(place, hit, patch.diff if patch else b""), settled=False)
+
+    def action_open_code(self) -> None:
+        self._following = True
+        self.attempt(lambda: self._tools().code(self.view_state.place), settled=False)
+
+    def action_try_input(self) -> None:
+        subject, patch = self.pane.row.subject, self._patch_in_focus or self.view_state.moment.patch
+        data = subject.input if isinstance(subject, ChangedResult) else None
+        self.attempt(lambda: self._tools().try_input(data, patch.diff if patch else b""), settled=False)
+
+    def action_attempts(self) -> None:
+        self._following = True
+        self.attempt(self._tools().attempts, settled=False)
+
+    def action_since(self) -> None:
+        self.attempt(self._tools().since, settled=False)
+
+    def on_row_view_opened(self, event: RowView.Opened) -> None:
+        subject = event.row.subject
+        if isinstance(subject, InPatch):
+            self.attempt(lambda: self._tools().code(subject.place, subject.patch, is_patched=True), settled=False)
+        elif behind := runs_behind(subject, self.view_state.state.patches):
+            self.attempt(lambda: self._tools().runs(behind), settled=False)

@@ -91,6 +91,8 @@ class SteeredScreen(NavigationScreen):
 
     def _looked(self) -> None:
         self.controller.looking(self.look)
+        if self.is_mounted:
+            self.bars[1].update()
 
     def _progress(self, width: int) -> Line:
         if not (moment := self.view_state.moment).busy:
@@ -103,7 +105,7 @@ class SteeredScreen(NavigationScreen):
         ]
 
     def _status(self, width: int) -> list[Line]:
-        return bars.status(self.view_state.moment, self._progress(width), width)
+        return bars.status(self.view_state.moment, self._progress(width), width, is_told=self.pane.id == "story")
 
     def _next_keys(self) -> list[tuple[str, str]]:
         return self.controller.next_keys() or bars.next_keys(self.view_state.moment)

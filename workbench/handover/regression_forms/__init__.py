@@ -13,6 +13,7 @@ from workbench.facts.case import Expectation
 from workbench.facts.job import Job
 from workbench.facts.reproduction import Reproduction
 from workbench.handover.names import RUN_SECONDS, TESTS
+from workbench.runtime.builder import DEFAULT_TIMEOUT
 
 JUNIT = "/usr/share/java/junit4.jar"
 _USAGES = {
@@ -74,6 +75,11 @@ def run_line(job: Job) -> str:
     return line.replace("@@", '"$1"') if "@@" in line else f'exec <"$1"; {line}'
 
 
+def seconds_for(job: Job, reproduction: Reproduction) -> int:
+    """A hang lasts until it is stopped, so it gets no longer than it had in the session."""
+    return math.ceil(job.timeout or (DEFAULT_TIMEOUT if reproduction.failure.kind == "hang" else RUN_SECONDS))
+
+
 def _in_place(job: Job) -> str:
     """A script finds the package from where it lies, so it is run from a copy in the tree."""
     name = shlex.quote(str(Path(job.input_folder, "regression_case_")))
@@ -96,7 +102,7 @@ def _script(form: str, job: Job, reproduction: Reproduction, lines: Mapping[str,
         build=shlex.quote(job.build),
         leaks=int(failure.kind == "memory-leak"),
         cases="\n".join(f"check {shlex.join(case)}" for case in lines.items()),
-        seconds=math.ceil(job.timeout or RUN_SECONDS),
+        seconds=seconds_for(job, reproduction),
         stdout='"$work/report-output"' if job.fails_when else "/dev/null",
         marks=shlex.quote("|".join(filter(None, marks))),
     )
@@ -108,7 +114,7 @@ def _source(form: str, job: Job, reproduction: Reproduction, lines: Mapping[str,
         marks.append(rf"\b{re.escape(error)}\b")
     values = {
         "MARKS": "|".join(filter(None, marks)),
-        "SECONDS": math.ceil(job.timeout or RUN_SECONDS),
+        "SECONDS": seconds_for(job, reproduction),
     }
     # A JSON string is a literal in all four languages.
     literals = {name: json.dumps(value, ensure_ascii=False) for name, value in values.items()}

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from workbench.facts.job import Job
 from workbench.facts.reproduction import Reproduction
 from workbench.handover.names import RUN_SECONDS, TEST_INPUT
-from workbench.handover.regression_forms import JUNIT, TestCase, run_line, written_test
+from workbench.handover.regression_forms import JUNIT, TestCase, run_line, seconds_for, written_test
 from workbench.runtime.files import is_inside, read_inside
 
 _FOLDERS = ("tests", "test", "__tests__", "spec", "testsuite", "testing")
@@ -77,7 +77,7 @@ class Wanted:
             "command": literal(run_line(self.job)),
             "marks": literal("|".join(filter(None, marks))),
             "input": literal("input" + self.cases[0].name.removeprefix(TEST_INPUT)),
-            "seconds": math.ceil(self.job.timeout or RUN_SECONDS),
+            "seconds": seconds_for(self.job, self.reproduction),
         }
         template = Template(Path(__file__).with_name(f"{form}.txt").read_text(encoding="utf-8"))
         return template.substitute(values | more).encode()

@@ -122,9 +122,7 @@ def _on_patches(view_state: ViewState, subject: object, ask: CorrectionDialogs) 
     if patch and patch in state.patches:
         index = state.patches.index(patch)
         edit = partial(tools.edit, first_change(patch.diff), patch) if tools else partial(ask.diff, patch)
-        yield Offer(
-            Stage.PATCH, "Edit the patched source in $EDITOR", edit, "edit", "patch story"
-        )
+        yield Offer(Stage.PATCH, "Edit the patched source in $EDITOR", edit, "edit", "patch story")
         yield Offer(Stage.PATCH, "Edit the diff in $EDITOR", partial(ask.diff, patch), "", "patch story")
         if patch is not state.patch:
             use = partial(ask.tell, said.ChoosePatch(index=index))
@@ -137,9 +135,7 @@ def _on_patches(view_state: ViewState, subject: object, ask: CorrectionDialogs) 
         yield Offer(Stage.PATCH, "Choose another patch", ask.other_patch, "pick", "patch story")
     if (place := view_state.place) and not state.patch:
         write = partial(tools.edit, place) if tools else partial(ask.own_patch, place)
-        yield Offer(
-            Stage.PATCH, f"Write a patch of {place.file} in $EDITOR", write, "edit", "patch story"
-        )
+        yield Offer(Stage.PATCH, f"Write a patch of {place.file} in $EDITOR", write, "edit", "patch story")
 
 
 def _on_skills(subject: object, ask: CorrectionDialogs) -> Iterator[Offer]:

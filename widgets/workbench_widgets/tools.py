@@ -17,6 +17,7 @@ from workbench_widgets import editor, export
 from workbench_widgets.base import BaseApp
 from workbench_widgets.dialogs.dialog import Page
 from workbench_widgets.panes.diff import first_change
+from workbench_widgets.panes.source import can_debug
 from workbench_widgets.panes.verdict import Behind
 from workbench_widgets.rows import Row, paragraph
 from workbench_widgets.screens.attempts import AttemptsScreen
@@ -25,7 +26,6 @@ from workbench_widgets.screens.live import LiveScreen
 from workbench_widgets.screens.runs import RunsScreen
 from workbench_widgets.screens.trial import TrialScreen
 from workbench_widgets.text import Span
-from workbench_widgets.panes.source import can_debug
 
 
 class Tools:

@@ -19,6 +19,7 @@ from workbench.runtime.debugger.live import LiveLook
 from workbench.runtime.debugger.python import PythonTarget
 from workbench.runtime.debugger.target import DebugTarget
 
+CAUSE_VALUES = 4
 LINE_VALUES = 8
 
 
@@ -81,10 +82,14 @@ class Debugger:
         yield "Yours", runs.evaluate(*self._watched)
         if place := runs.stops[0].place_at(runs.depth):
             on_line = _values_on(self._code, place)
-            cause = _values_of_cause(self._state, self._code, place)
             yield "Copied from", runs.evaluate(*runs.copy_sources(on_line))
-            yield "The cause", _readable(runs.evaluate(*cause))
-            yield "This line", _readable(runs.evaluate(*(one for one in on_line if one not in cause)))
+            if runs.trail:  # the engineer is following a value, and the next one is on this line
+                yield "This line", _readable(runs.evaluate(*on_line))
+            else:
+                condition, variables = _values_of_cause(self._state, self._code, place)
+                holds = [replace(row, name="it holds") for row in runs.evaluate(condition)] if condition else []
+                yield f"The cause: {condition}".removesuffix(": "), _readable([*runs.evaluate(*variables), *holds])
+                yield "This line", _readable(runs.evaluate(*(one for one in on_line if one not in variables)))
         yield "Variables", runs.variables()
 
     def _with_parts(self, rows: Iterable[Row], depth: int) -> Iterator[Row]:
@@ -121,21 +126,23 @@ def _target(state: State, lab: Lab, diff: bytes, data: bytes) -> DebugTarget | P
 
 
 def _readable(rows: Iterable[Row]) -> list[Row]:
-    """One that cannot be read has no type."""
-    return [row for row in rows if row.type]
+    """One that cannot be read has no type. A function with no result has nothing to show."""
+    return [row for row in rows if row.type and not row.type.startswith("void (")]
 
 
-def _values_of_cause(state: State, code: Code, place: Place) -> list[str]:
-    """In this function: the RepairSpec's condition with its variables, and the critical variables."""
-    found = []
+def _values_of_cause(state: State, code: Code, place: Place) -> tuple[str, list[str]]:
+    """In this function: the RepairSpec's condition, and its variables with the critical ones."""
+    condition, found = "", []
     spec = state.patch.spec if state.patch and state.patch.spec else state.best_spec
     if spec and spec.checkable and spec.standing != "ruled out" and _is_same_function(code, spec.place, place):
-        condition = code.dialect.expression(spec.condition)
-        found += [flow.pure(condition), *flow.variables([condition])]
+        parsed = code.dialect.expression(spec.condition)
+        found += flow.variables([parsed])
+        is_harmless = code.dialect.name != "c" or flow.pure(parsed)  # gdb would make a call inside the program
+        condition = spec.condition if is_harmless else ""
     for node in state.exploration.nodes:
         if node.place in state.exploration.chain and _is_same_function(code, node.place, place):
             found += node.variables
-    return list(dict.fromkeys(filter(None, found)))[:LINE_VALUES]
+    return condition, list(dict.fromkeys(found))[:CAUSE_VALUES]
 
 
 def _is_same_function(code: Code, known: Place, here: Place) -> bool:
@@ -145,7 +152,10 @@ def _is_same_function(code: Code, known: Place, here: Place) -> bool:
 
 
 def _values_on(code: Code, place: Place) -> list[str]:
-    """What a line reads or writes, through its macros too; and in C the functions whose results it uses."""
+    """What a line reads or writes, through its macros too; and in C the functions whose results it uses.
+
+    What it only assigns comes last.
+    """
     if not (found := code.statement(place)):
         return []
     parts = own_parts(found[1])
@@ -157,4 +167,6 @@ def _values_on(code: Code, place: Place) -> list[str]:
             values += flow.variables_in(code.expanded(text(call), place.file))
         elif callee(call).isidentifier() and code.definitions(callee(call), place.file):
             functions.append(callee(call))
-    return [*list(dict.fromkeys(values))[:LINE_VALUES], *dict.fromkeys(functions)]
+    targets = {write.target for write in flow.writes(parts) if write.plain and write.value}
+    shown = [*list(dict.fromkeys(values))[:LINE_VALUES], *dict.fromkeys(functions)]
+    return sorted(shown, key=lambda one: any(flow.root(target) == one or target == one for target in targets))

@@ -23,10 +23,12 @@ from workbench_widgets.keys import bindings
 from workbench_widgets.keys.working import EDITING, FORMS
 from workbench_widgets.panes.diff import diff_rows
 from workbench_widgets.rows import Row, paragraph
+from workbench_widgets.screens.tool import STYLESHEETS
 from workbench_widgets.text import Span
 
 
 class CommitDialog(Dialog[bool]):
+    CSS_PATH = STYLESHEETS
     AUTO_FOCUS = "#message"
     BINDINGS: ClassVar[list[BindingType]] = bindings(EDITING + FORMS)
 

@@ -63,7 +63,9 @@ class TextEditor(Dialog[int]):
 
     BINDINGS: ClassVar[list[BindingType]] = [*bindings(EDITING), Binding("escape", "close", show=False, priority=True)]
 
-    def __init__(self, file: str, text: str, line: int, save: Callable[[bytes], object], news: Callable[[], Line]) -> None:
+    def __init__(
+        self, file: str, text: str, line: int, save: Callable[[bytes], object], news: Callable[[], Line]
+    ) -> None:
         super().__init__()
         self._file, self._saved, self._line, self._save, self._news = file, text, line, save, news
         self.area = Area(text, file)

@@ -44,7 +44,14 @@ class PatchPane(Pane):
         return self.view_state.moment.busy and self.view_state.state.stage is Stage.VERIFY
 
     def hints(self) -> Line:
-        pairs = ("view", "view"), ("edit", "edit"), ("open", "runs"), ("drop", "reject"), ("pick", "pick"), ("copy", "copy")
+        pairs = (
+            ("view", "view"),
+            ("edit", "edit"),
+            ("open", "runs"),
+            ("drop", "reject"),
+            ("pick", "pick"),
+            ("copy", "copy"),
+        )
         return app_of(self).hints(*pairs)
 
     def action_view(self) -> None:

@@ -1,13 +1,13 @@
 """A patch's verdict as rows: the four answers, and then what each rests on."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 from itertools import zip_longest
+from typing import NamedTuple
 
+from workbench.facts.failure import Place
 from workbench.facts.gates import ChangedResult, Finding
 from workbench.facts.repair import Patch
 from workbench.facts.verdict import CHANGES, COMPLETE, GATES_OF, NOT_ASKED, answers
-from workbench.facts.failure import Place
 from workbench.reports.compilers import build_errors
 from workbench_widgets.panes.diff import hunks
 from workbench_widgets.panes.inputs import excerpt

@@ -93,7 +93,9 @@ class AttemptsScreen(ToolScreen[Chosen]):
         sources = self._sources
         old = sources.changes(self._marked.diff if self._marked else b"")
         new = sources.changes(self._selected.diff)
-        versions = {file: (old.get(file, sources.original(file)), new.get(file, sources.original(file))) for file in old | new}
+        versions = {
+            file: (old.get(file, sources.original(file)), new.get(file, sources.original(file))) for file in old | new
+        }
         if diff := make_diff(versions):
             yield from diff_rows(diff, width, split=width >= SIDE_BY_SIDE, context=2, subject=None)
         else:

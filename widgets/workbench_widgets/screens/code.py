@@ -26,13 +26,12 @@ from workbench_widgets.keys import bindings
 from workbench_widgets.keys.working import CODE
 from workbench_widgets.listing import Listing
 from workbench_widgets.panes.patch import standing
-from workbench_widgets.panes.source import LazyRows, code
+from workbench_widgets.panes.source import LazyRows, can_debug, code
 from workbench_widgets.panes.verdict import Behind, errors_of, outcome_rows
 from workbench_widgets.rows import Row, RowView, paragraph
 from workbench_widgets.screens.runs import RunsScreen
 from workbench_widgets.screens.tool import TICK_SECONDS, ToolScreen
 from workbench_widgets.text import Line, Span, cut
-from workbench_widgets.panes.source import can_debug
 
 T = TypeVar("T")
 
@@ -292,7 +291,11 @@ class CodeScreen(ToolScreen[Onward]):
 
         def row(index: int) -> Row:
             number = index + 1
-            mark = Span("✖", "bold crashing") if number in errors else Span("+" * (number in self._changed) or " ", "added")
+            mark = (
+                Span("✖", "bold crashing")
+                if number in errors
+                else Span("+" * (number in self._changed) or " ", "added")
+            )
             spans = [Span(f"{number:{len(str(len(listing.lines)))}} ", "dim"), mark, *code(listing, index, width)]
             right = [Span(cut(errors[number], width // 2), "crashing")] if number in errors else []
             return Row(spans, right, copy=listing.lines[index])

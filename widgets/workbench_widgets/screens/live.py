@@ -122,7 +122,10 @@ class LiveScreen(ToolScreen[None]):
                 raise BadInput(f"{values[1]} is not a place.", f"Write it like {self._line}.")
             await self._carry_out(order.Break(Place(file or self._line.file, int(line)), values[0].strip()))
 
-        fields = [Field("If", advice="Empty for always.", complete=names(self._names)), Field("Before", str(self._line))]
+        fields = [
+            Field("If", advice="Empty for always.", complete=names(self._names)),
+            Field("Before", str(self._line)),
+        ]
         about = "If the run is over, continuing starts it again and stops at the first break."
         self.app.push_screen(Form("Break", about, fields, take))
 
@@ -218,6 +221,8 @@ class LiveScreen(ToolScreen[None]):
             source.border_subtitle = painter.content([Span(_note(stop), "dim")])
             if source.rows:
                 source.place_cursor(place.line - 1, above=max(self.sources[0].size.height - 1, 0) // 2)
+        sides = (Span(f" {title} ", f"bold {COLOURS[side]}") for side, title in enumerate(self._titles))
+        self.table.border_title = painter.content([Span("Values ", "bold"), *sides])
         if self.stack.rows:
             self.stack.place_cursor(self.sight.depth)
 
@@ -266,9 +271,8 @@ class LiveScreen(ToolScreen[None]):
         first = min(max(longest + 6, 14), width // 2)
         kind = 24 if width >= 100 else 0
         column = (width - first - kind) // max(len(self._titles), 1)
-        for number, (title, rows) in enumerate(self.sight.groups):
-            sides = zip(self._titles if number == 0 else (), COLOURS, strict=False)
-            yield Row([Span(fit(title, first), "bold"), *(Span(fit(one, column), colour) for one, colour in sides)])
+        for title, rows in self.sight.groups:
+            yield Row([Span(title, "bold")])
             for row in rows:
                 yield self._value(row, title, first, column, kind)
 
@@ -278,7 +282,9 @@ class LiveScreen(ToolScreen[None]):
         name = Span(fit(row.name, first - 2 * row.depth - 5) + " ")
         spans = [Span("≠ " if differs else "  ", "bold cause"), Span("  " * row.depth), mark, name]
         for text, colour, _ in zip((row.crashing, row.passing), COLOURS, self._titles, strict=False):
-            spans.append(Span(fit(_brief(text, column), column - 1) + " ", colour if differs else "" if text else "dim"))
+            spans.append(
+                Span(fit(_brief(text, column), column - 1) + " ", colour if differs else "" if text else "dim")
+            )
         copy = f"{row.expression}: {row.crashing} crashing, {row.passing} passing"
         return Row([*spans, Span(fit(row.type, kind), "dim")], key=(group, row.expression), subject=row, copy=copy)
 

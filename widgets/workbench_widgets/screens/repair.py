@@ -7,9 +7,6 @@ from textual.binding import BindingType
 
 from workbench.facts.gates import ChangedResult
 from workbench.facts.repair import Patch
-from workbench_widgets.panes.source import can_debug
-from workbench_widgets.panes.verdict import Behind, InPatch, runs_behind
-from workbench_widgets.rows import RowView
 from workbench.facts.stage import Stage
 from workbench.settings import read_settings
 from workbench_sessions.controller import Controller
@@ -19,7 +16,10 @@ from workbench_widgets import bars
 from workbench_widgets.base import app_of
 from workbench_widgets.keys import bindings
 from workbench_widgets.keys.working import REPAIR
+from workbench_widgets.panes.source import can_debug
 from workbench_widgets.panes.values import ValuesPane
+from workbench_widgets.panes.verdict import Behind, InPatch, runs_behind
+from workbench_widgets.rows import RowView
 from workbench_widgets.screens.steered import SteeredScreen
 
 if TYPE_CHECKING:
@@ -223,8 +223,7 @@ class RepairScreen(SteeredScreen):
         return subject if isinstance(subject, Patch) and self.pane.id == "patch" else None
 
     def action_live_look(self) -> None:
-        place, hit, patch = self.view_state.place, self.view_state.hit, self._patch_in_focus
-        self.attempt(lambda: self._tools().debug(place, hit, patch.diff if patch else b""), settled=False)
+        self.attempt(lambda: self._tools().debug(self.view_state.place, self.view_state.hit), settled=False)
 
     def action_open_code(self) -> None:
         self._following = True

@@ -60,6 +60,7 @@ class ToolScreen(Screen[T | None]):
 
     def attempt(self, flow: Callable[[], Awaitable[object]]) -> None:
         self.waiting += 1
+        self.app.clear_notifications()
         self._attempt(flow)
 
     @work

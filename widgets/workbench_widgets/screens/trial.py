@@ -26,12 +26,12 @@ from workbench_widgets.keys.working import TRIAL
 from workbench_widgets.panes.inputs import excerpt
 from workbench_widgets.panes.outputs import are_alike, beside, output_rows
 from workbench_widgets.panes.patch import STATUS
+from workbench_widgets.panes.source import can_debug
 from workbench_widgets.rows import Row
 from workbench_widgets.screens.live import LiveScreen
 from workbench_widgets.screens.tool import ToolScreen
 from workbench_widgets.text import Line, Span, counted, cut
 from workbench_widgets.view_state import place_of_interest
-from workbench_widgets.panes.source import can_debug
 
 COLUMN = 38  # the least width of one
 TYPED_BYTES = 4096  # a longer input is given as a file
@@ -174,7 +174,10 @@ class TrialScreen(ToolScreen[None]):
         patch = self._patches[column]
         is_selected = column == self._selected
         name = cut(patch.summary if patch else "The original", room)
-        title = [Span("» " if is_selected else "  ", "bold accent"), Span(name, "bold accent" if is_selected else "bold")]
+        title = [
+            Span("» " if is_selected else "  ", "bold accent"),
+            Span(name, "bold accent" if is_selected else "bold"),
+        ]
         if not patch:
             return [title, [Span(f"  beside {counted(len(self._patches) - 1, 'attempt')}", "dim")]]
         about = [Span("  "), STATUS[patch.status]]

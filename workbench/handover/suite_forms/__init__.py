@@ -2,7 +2,6 @@
 
 import ast
 import json
-import math
 import re
 import shlex
 import textwrap
@@ -14,7 +13,7 @@ from typing import NamedTuple
 
 from workbench.facts.job import Job
 from workbench.facts.reproduction import Reproduction
-from workbench.handover.names import RUN_SECONDS, TEST_INPUT
+from workbench.handover.names import TEST_INPUT
 from workbench.handover.regression_forms import JUNIT, TestCase, run_line, seconds_for, written_test
 from workbench.runtime.files import is_inside, read_inside
 

@@ -150,7 +150,7 @@ def as_text(value: Any) -> str:
     if KINDS.get(type_.code) == "struct":
         return "{…}"
     if KINDS.get(type_.code) == "function":
-        return "(a function)"
+        return "(its result)"
     return str(value.format_string(max_elements=MOST_CHARACTERS, max_depth=1, deref_refs=True, symbols=False))
 
 

@@ -58,8 +58,15 @@ class Browser:
         return name, list(dict.fromkeys(found))[:MOST_FOUND]
 
     def _names(self, place: Place) -> list[str]:
-        line = re.sub(r'"(?:\\.|[^"\\])*"', "", self._code.source(place.file).line(place.line))
-        return list(dict.fromkeys(re.findall(r"\b[A-Za-z_]\w*", line, re.ASCII)))
+        """Not the words of its comments and strings."""
+        source = self._code.source(place.file)
+        row = place.line - 1
+        names = []
+        for word in re.finditer(rb"\b[A-Za-z_]\w*", b"".join(source.data.split(b"\n")[row : row + 1])):
+            node = source.root.descendant_for_point_range((row, word.start()), (row, word.end()))
+            if node and node.type.endswith(("identifier", "preproc_arg")):
+                names.append(word[0].decode())
+        return list(dict.fromkeys(names))
 
     def _found(self, place: Place) -> Found:
         return Found(place, self._code.source(place.file).line(place.line))

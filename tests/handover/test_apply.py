@@ -1,6 +1,7 @@
 import contextlib
 import os
 import resource
+from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
@@ -10,7 +11,9 @@ from tests.support import commit_all, contents, git
 from workbench.diffs import make_diff
 from workbench.diffs.git import commit_diff
 from workbench.errors import BadInput
-from workbench.handover.apply import apply_to_tree, commit_to_branch
+from workbench.facts.history import Commit
+from workbench.handover.apply import apply_to_tree, changes_in, commit_to_branch, obstacle
+from workbench.handover.message import commit_message
 from workbench.handover.portable import handed_patch
 
 
@@ -27,6 +30,11 @@ def source(tmp_path):
 @pytest.fixture
 def state(finished, source):
     return finished(source.parents[1])
+
+
+def commit(state, branch):
+    root = Path(state.job.src)
+    return commit_to_branch(root, branch, changes_in(root, state), "Check it\n\nAnd why.  \n\n")
 
 
 def test_applying_keeps_every_other_byte_and_the_mode(state, source):
@@ -54,24 +62,74 @@ def test_a_branch_leaves_the_work_tree_and_the_index_alone(state, source):
     head = commit_all(repository)
     (repository / "staged").write_text("mine")
     git(repository, "add", "staged")
-    commit_to_branch(state, "fix/walk")
+    commit(state, "fix/walk")
     assert git(repository, "show", "fix/walk:tree/src/a.c") == NEW
     assert git(repository, "diff", "--summary", "--name-only", head, "fix/walk") == b"tree/src/a.c\n"
     assert git(repository, "ls-tree", "-r", "fix/walk").startswith(b"100755")
-    assert git(repository, "log", "-1", "--format=%B", "fix/walk").startswith(b"Check plain\n\nThe cause is plain.")
+    assert git(repository, "log", "-1", "--format=%B", "fix/walk") == b"Check it\n\nAnd why.\n\n"
     assert git(repository, "status", "--short") == b"A  staged\n"
 
 
 def test_a_branch_is_refused_with_the_cause(state, source):
     with pytest.raises(BadInput, match="not in a git repository"):
-        commit_to_branch(state, "fix")
+        commit(state, "fix")
     source.write_bytes(b"older\n")
     commit_all(source.parents[2])
     git(source.parent, "branch", "taken")
     source.write_bytes(OLD)
     for name, cause in {"taken": "exists already", "-f": "not a valid name", "fix": "differs from the last"}.items():
         with pytest.raises(BadInput, match=cause):
-            commit_to_branch(state, name)
+            commit(state, name)
+
+
+def test_what_would_stop_a_commit_is_known_before_there_is_a_patch(state, source, monkeypatch):
+    repository, tree = source.parents[2], source.parents[1]
+    report = "==1==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x1\n    #0 0x1 in walk /x/src/a.c:4\n"
+    job = replace(state.job, report=report)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    commit_all(repository)
+    assert obstacle(job, tree) == ""
+    source.write_bytes(OLD + b"mine();\n")
+    assert "src/a.c differs from the last commit" in obstacle(job, tree)
+    commit_all(source.parent)
+    assert "is in the submodule src" in obstacle(job, tree)
+    git(repository, "config", "user.name", "")
+    assert "does not know who you are" in obstacle(job, tree)
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    assert "another user owns it" in obstacle(job, tree)
+    with pytest.raises(BadInput, match="another user owns it"):
+        commit_diff(tree, "HEAD")
+
+
+def test_a_shallow_clone_is_named_as_the_reason_that_a_commit_has_no_diff(source, tmp_path):
+    commit_all(source.parent)
+    source.write_bytes(NEW)
+    commit_all(source.parent)
+    git(tmp_path, "clone", "-q", "--depth=1", f"file://{source.parent}", "shallow")
+    with pytest.raises(BadInput, match="shallow clone"):
+        commit_diff(tmp_path / "shallow", "HEAD")
+
+
+@pytest.mark.parametrize(
+    ("log", "subject"),
+    [
+        (["Add a parser", "Tidy up"], "Check at in walk"),
+        (["added a parser.", "tidied up."], "check at in walk."),
+        (["feat: add a parser", "fix: tidy up"], "fix: check at in walk"),
+        (["feat(core): add a parser", "fix(docs): tidy up"], "fix(core): check at in walk"),
+        (["walker: Add a parser", "docs: Tidy up"], "walker: Check at in walk"),
+    ],
+)
+def test_the_message_is_in_the_style_of_the_log(state, source, log, subject):
+    repository = source.parents[2]
+    commit_all(repository)
+    git(repository, "commit", "-q", "--amend", "-s", "-m", log[0])
+    git(repository, "commit", "-q", "--allow-empty", "-s", "-m", log[1])
+    message = commit_message(state, "Check at in walk", "src/a.c", "", Commit("0123456789abcdef", "Add", "", ""))
+    assert message == (
+        f"{subject}\n\nThe cause is plain.\n\nThe input `abcd` ended in heap-buffer-overflow in plain.\n\n"
+        'Fixes: 0123456789ab ("Add")\nSigned-off-by: Test <test@example.invalid>\n'
+    )
 
 
 def test_no_program_named_by_the_repository_is_run(state, source, tmp_path):
@@ -85,7 +143,7 @@ def test_no_program_named_by_the_repository_is_run(state, source, tmp_path):
     for key in ("core.fsmonitor", "filter.trap.clean", "diff.trap.textconv", "diff.external", "gpg.program"):
         git(repository, "config", key, str(repository / ".git/hooks/trap"))
     git(repository, "config", "commit.gpgSign", "true")
-    assert commit_diff(source.parents[1], commit_to_branch(state, "fix")) == state.accepted.diff
+    assert commit_diff(source.parents[1], commit(state, "fix")) == state.accepted.diff
     assert not canary.exists()
     git(repository, "status")
     assert canary.exists()  # so the traps were live

@@ -143,28 +143,37 @@ async def test_someone_elses_patch_is_judged_and_shown_with_values_before_and_af
         await user.sees("before patch after patch")
 
 
-async def test_the_live_look_expands_evaluates_steps_and_finds_the_writer(repaired):
+async def test_the_debugger_expands_rewinds_evaluates_steps_and_runs_the_patched_program(repaired):
     async with using(repaired) as user:
         await user.press("1")
         await user.find("read_field")
         await user.press("d")
         await user.sees("▸ in")
+        live = user.app.screen
         await user.find("▸ in ")
         await user.press("enter")
         await user.sees(" pos ")
         await user.find(" pos ")
         await user.press("w")
-        await user.sees("Who last wrote")
-        assert "query_parse" in user.text
-        await user.press("escape", "e")
+        await user.sees("in->pos was written at")
+        await user.press("z", "e")
         await user.fill("40 + 2")
         await user.press("enter")
         await user.sees("40 + 2 42 42")
-        live = user.app.screen
         await user.press("s")
-        await user.until(lambda: live.stops[0].place.function == "read_word")
-        line = live.stops[0].place.line
-        await user.press("space")
-        await user.until(lambda: live.stops[0].place.line != line)
+        await user.until(lambda: live.sight.stops[0].place.function == "read_word")
+        await user.press("]")
+        await user.sees("» read_field")
+        await user.press(":")
+        await user.fill("print 6 * 7")
+        await user.press("enter")
+        await user.sees("$1 = 42")
+        await user.press("escape", "c")
+        await user.sees("failed with SIGABRT")
+        await user.press("v", "2")
+        await user.sees("patched: ")
+        await user.sees("Variables")
+        await user.press("c")
+        await user.sees("ended with status")
         await user.press("escape")
-        await user.sees("1 Call chain")
+        await user.until(lambda: user.app.screen is user.app.repair)

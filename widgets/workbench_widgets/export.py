@@ -19,9 +19,9 @@ async def apply(app: BaseApp, controller: Controller) -> bool:
     """Says whether it was done."""
     from workbench.handover.apply import apply_to_tree, obstacle
 
+    if controller.moment.busy:
+        await controller.call(lambda _state, _lab: None)  # the verdict in hand comes first
     state = controller.moment.state
-    if controller.moment.busy and not state.accepted:
-        raise BadInput("The verdict is not in yet.")
     if not (patch := state.accepted):
         raise BadInput("No patch has passed the gates, so there is nothing to apply.")
     lines = [line for hunk in hunks(patch.diff) for line in hunk]

@@ -30,6 +30,7 @@ class Debugger:
         self._state = state
         self._code = lab.sources.code(diff)
         self._watched: list[str] = []
+        self._followed: str | None = None  # the value that was last rewound; in a call, its argument comes first
         self._unfolded: set[str] = set()
         self._runs = LiveLook(_target(state, lab, diff, data), data, twin)
         place = opening.place
@@ -64,6 +65,7 @@ class Debugger:
                 first, *others = runs.prompt(line)
                 return first + "".join(f"In the twin:\n{other}" for other in others if other != first)
             case order.OnValue("rewind", expression):
+                self._followed = next((row.crashing for row in runs.evaluate(expression)), None)
                 return runs.rewind(expression)
             case order.OnValue("fold", expression):
                 self._unfolded ^= {expression}
@@ -80,11 +82,13 @@ class Debugger:
     def _groups(self) -> Iterator[tuple[str, Iterable[Row]]]:
         runs = self._runs
         yield "Yours", runs.evaluate(*self._watched)
-        if place := runs.stops[0].place_at(runs.depth):
+        place = runs.stops[0].place_at(runs.depth)
+        if place and place.file in self._code.files:  # not one that the build has made
             on_line = _values_on(self._code, place)
             yield "Copied from", runs.evaluate(*runs.copy_sources(on_line))
             if runs.trail:  # the engineer is following a value, and the next one is on this line
-                yield "This line", _readable(runs.evaluate(*on_line))
+                rows = _readable(runs.evaluate(*on_line))
+                yield "This line", sorted(rows, key=lambda row: bool(runs.depth) and row.crashing != self._followed)
             else:
                 condition, variables = _values_of_cause(self._state, self._code, place)
                 holds = [replace(row, name="it holds") for row in runs.evaluate(condition)] if condition else []

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 
 from workbench.diffs import written_lines
 from workbench.diffs.make import changes_of, split_lines
@@ -9,9 +10,9 @@ from workbench.experiment.sources import Sources
 from workbench.facts.failure import Place
 from workbench.propose.causes import mended_by
 
-QUOTED_CHARACTERS = 44
+QUOTED_CHARACTERS = 48
 _CATCHES = re.compile(r"(?:except\b\s*\(?|catch\s*\(\s*(?:final )?)([A-Z][\w.]*)?")
-_CHECKS = re.compile(r"(?:\}\s*)?(?:else\s+|el)?(?:if|while)\b\s*(?:\((.+)\)\s*\{?|([^(].*?)\s*[:{])")
+_CHECKS = re.compile(r"(?:\}\s*)?(?:else\s+|el)?(?:if|while)\b\s*(.*)")
 
 
 def summary_of(sources: Sources, diff: bytes, chain: Sequence[Place]) -> str:
@@ -35,7 +36,7 @@ def _deed(old: bytes, new: bytes, line: int, known: str) -> str:
         return f"Catch {caught[1] or 'every error'}"
     here = [one for one in lines[nearest.new_start : nearest.new_end] if one in written]
     for check in filter(None, map(_CHECKS.fullmatch, here)):
-        if len(condition := check[1] or check[2]) <= QUOTED_CHARACTERS:
+        if 0 < len(condition := _condition(check[1])) <= QUOTED_CHARACTERS:
             return f"Check {condition}"
     if not known.startswith("changes"):
         return _imperative(known)
@@ -43,6 +44,15 @@ def _deed(old: bytes, new: bytes, line: int, known: str) -> str:
         return f"Write {_quoted(here[0])}"
     removed = b" ".join(split_lines(old)[nearest.old_start : nearest.old_end]).decode(errors="replace")
     return f"Remove {_quoted(removed)}" if nearest.new_start == nearest.new_end else "Rearrange the code"
+
+
+def _condition(rest: str) -> str:
+    """From what follows `if`. Nothing, if it goes on in the next line."""
+    if rest.endswith((":", "{")) and not rest.startswith("("):
+        return rest[:-1].strip()
+    depths = accumulate((letter == "(") - (letter == ")") for letter in rest)
+    end = next((at for at, depth in enumerate(depths) if not depth), 0)
+    return rest[:-1] if rest.endswith(":") and end < len(rest) - 2 else rest[1:end].strip()
 
 
 def _imperative(deed: str) -> str:

@@ -86,6 +86,8 @@ class AttemptsScreen(ToolScreen[Chosen]):
         lines = [line for hunk in hunks(patch.diff) for line in hunk]
         added, removed = (sum(line.sign == sign for line in lines) for sign in "+-")
         status = Span(f"✖ {patch.rejection.name}", "crashing") if patch.rejection else STATUS[patch.status]
+        if patch.status == "proposed" and patch.gates:
+            status = Span(f"· {len(patch.gates)} gates so far", "dim")
         spans = [Span("◆ " if patch is self._marked else "  ", "cause"), Span(patch.summary)]
         return Row(spans, [Span(f"{patch.proposer}  +{added} -{removed}  ", "dim"), status])
 

@@ -52,7 +52,7 @@ class TrialScreen(ToolScreen[None]):
     def __init__(self, steering: Steering, data: bytes, diff: bytes = b"") -> None:
         super().__init__(steering)
         self.data = data
-        self._patches: list[Patch | None] = [None, *steering.patches]
+        self._patches: list[Patch | None] = [None, *filter(_builds, steering.patches)]
         wanted = (at for at, one in enumerate(self._patches) if one and diff in (one.diff, b""))
         self._selected = next(wanted, 0)
         self._results: dict[Try, Result | None] = {}  # None while it runs
@@ -98,7 +98,7 @@ class TrialScreen(ToolScreen[None]):
 
     def action_trial_pick(self) -> None:
         tried = {one.data: "tried" for one in self._results}
-        known = {**_known_inputs(self.steering.moment.state, self.steering.patches)}
+        known = _known_inputs(self.steering.moment.state, self.steering.patches)
         choices = [Choice(data, excerpt(data), label) for data, label in (tried | known).items()]
         self.app.push_screen(Menu("Pick an input", choices), lambda data: None if data is None else self._take(data))
 
@@ -184,6 +184,10 @@ class TrialScreen(ToolScreen[None]):
         if original and result:
             about.append(Span(" · the same", "dim") if are_alike(original, result) else Span(" · ≠ differs", "cause"))
         return [title, about]
+
+
+def _builds(patch: Patch) -> bool:
+    return not (patch.rejection and patch.rejection.name == "build")
 
 
 def _known_inputs(state: State, patches: list[Patch]) -> dict[bytes, str]:

@@ -131,7 +131,9 @@ def _native(wanted: Wanted) -> Iterator[Placed]:
 
 def _script(wanted: Wanted) -> Iterator[Placed]:
     path, cases = _beside(wanted)
-    lines = (shlex.join(["check", name, str(expected.status), expected.prints]) for name, _, expected in cases)
+    lines = (
+        shlex.join(["check", name, str(expected.status), expected.prints.rstrip("\n")]) for name, _, expected in cases
+    )
     files = {path: wanted.filled("script", shlex.quote, cases="\n".join(lines))}
     yield Placed(files | {f"{wanted.folder}/{case.name}": case.data for case in cases}, f"sh {path}")
 

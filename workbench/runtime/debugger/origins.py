@@ -46,4 +46,4 @@ def described(expression: str, write: Write) -> str:
 def _library_call(write: Write) -> str:
     """The outermost named function that is not the tree's."""
     outside = [frame.function for frame in takewhile(lambda frame: not frame.in_tree, write.frames) if frame.function]
-    return _DECORATION.sub("", outside[-1]) if outside else "a library"
+    return _DECORATION.sub("", outside[-1]) if outside else "a library call"

@@ -21,7 +21,7 @@ live: dict[str, Any] = {"root": "", "counter": None, "breaks": []}
 def configure(root: str, arguments: str, env: dict[str, str]) -> None:
     live["root"] = os.path.realpath(root) + "/"
     settings = [f"args {arguments}", *(f"environment {name}={value}" for name, value in env.items())]
-    for setting in (*settings, "breakpoint pending on", "unwindonsignal on", "print frame-arguments none"):
+    for setting in (*settings, "breakpoint pending on", "unwindonsignal on"):
         gdb.execute(f"set {setting}", to_string=True)
 
 

@@ -35,6 +35,7 @@ class Tracer(pdb.Pdb):
         self.reset()
         self.root = os.path.realpath(root) + "/"
         self.script = os.path.realpath(script)
+        self.unseen = self.script, os.path.realpath(__file__)
         self.seconds = seconds
         self.orders = os.fdopen(ORDERS)
         self.answers = os.fdopen(ANSWERS, "w", encoding="utf-8", errors="replace")
@@ -58,7 +59,7 @@ class Tracer(pdb.Pdb):
         name = frame.f_code.co_filename
         if name not in self.files:
             path = os.path.realpath(name)
-            is_own = path.startswith(self.root) and path != self.script and "-packages/" not in path
+            is_own = path.startswith(self.root) and path not in self.unseen and "-packages/" not in path
             self.files[name] = path[len(self.root) :] if is_own and Path(path).is_file() else ""
         return self.files[name]
 

@@ -162,6 +162,13 @@ def test_each_file_is_held_against_its_own_contents(state, source):
         apply_to_tree(both)
 
 
+def test_an_apply_that_was_killed_between_two_files_is_finished_by_the_next(state, source):
+    both = with_diff(state, make_diff({"src/a.c": (OLD, NEW), "src/b.c": (None, b"new();\n")}))
+    source.write_bytes(NEW)
+    assert apply_to_tree(both) == ["src/b.c"]
+    assert contents(source.parent) == {"a.c": NEW, "b.c": b"new();\n"}
+
+
 def test_a_diff_that_does_not_say_what_it_was_made_from_is_refused(state):
     with pytest.raises(BadInput, match="has changed since"):
         apply_to_tree(with_diff(state, handed_patch(state)))

@@ -1,13 +1,15 @@
 """The only code that changes the user's tree or repository. Both ways need an accepted patch."""
 
 import os
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from workbench.diffs import patched_files
 from workbench.diffs.git import git, head_of
-from workbench.diffs.make import make_diff
+from workbench.diffs.make import blob_id, make_diff
+from workbench.diffs.parse import parse
 from workbench.errors import BadInput
 from workbench.facts.job import Job
 from workbench.facts.state import State
@@ -22,7 +24,7 @@ Changes = dict[str, tuple[bytes | None, bytes | None]]
 def apply_to_tree(state: State) -> list[str]:
     """Patch the user's files, and name them."""
     root = Path(state.job.src)
-    changes = changes_in(root, state)
+    changes = changes_in(root, state, is_resumed=True)
     try:
         rewrite({root / path: new for path, (_, new) in changes.items()})
     except OSError as error:
@@ -101,12 +103,13 @@ def commit_to_branch(root: Path, name: str, changes: Changes, message: str) -> s
     return commit
 
 
-def changes_in(root: Path, state: State) -> Changes:
+def changes_in(root: Path, state: State, *, is_resumed: bool = False) -> Changes:
     """Refuses a file that is no longer the one that the gates judged the patch on."""
     if not state.accepted:
         raise BadInput("No patch has been accepted.", "Run the session on until one passes the gates.")
     changes: Changes = {}
-    for path, new in patched_files(root, state.accepted.diff).items():
+    diff = _unapplied(root, state.accepted.diff) if is_resumed else state.accepted.diff
+    for path, new in patched_files(root, diff).items():
         old = (root / path).read_bytes() if (root / path).exists() else None
         if _identity(path, old, new) not in b"\n" + state.accepted.diff:
             raise BadInput(
@@ -115,6 +118,20 @@ def changes_in(root: Path, state: State) -> Changes:
             )
         changes[path] = (old, new)
     return changes
+
+
+def _unapplied(root: Path, diff: bytes) -> bytes:
+    """Without the files that an apply which was killed has already written. If that is all of them, the whole diff."""
+    parts = re.split(rb"(?m)^(?=diff --git )", diff)[1:]
+    return b"".join(part for part in parts if not _is_written(root, part)) or diff
+
+
+def _is_written(root: Path, part: bytes) -> bool:
+    """Whether the part's `index OLD..NEW` line names the contents that its file now has."""
+    [file] = parse(part)
+    path = (file.new or file.old or "").partition("/")[2]
+    contents = read_inside(root, path) if is_inside(root, path) else None
+    return b".." + blob_id(contents) in part.partition(b"\n--- ")[0]
 
 
 def _identity(path: str, old: bytes | None, new: bytes | None) -> bytes:

@@ -30,7 +30,7 @@ def handed_patch(state: State) -> bytes | None:
 
 def portable(diff: bytes, root: Path) -> bytes:
     """`diff` is as `make_diff` writes it, for the tree at `root`."""
-    prefix = _folder_in_repository(root)
+    prefix = folder_in_repository(root)
     plain = _FILE.sub(lambda file: _plain_header(file, prefix), diff)
     # Only git's own header deletes an empty file. Those come last, or `patch` would join them to the next file.
     headers = [file[0] for file in _FILE.finditer(diff) if file["event"] == b"deleted" and not file["names"]]
@@ -61,7 +61,7 @@ def _names(old: bytes, new: bytes) -> bytes:
     return b"--- %s\n+++ %s\n" % (old, new)
 
 
-def _folder_in_repository(root: Path) -> bytes:
+def folder_in_repository(root: Path) -> bytes:
     """Such as `lib/`. Empty at the root of a repository, and outside any."""
     top = next((folder for folder in (root, *root.parents) if os.path.lexists(folder / ".git")), root)
     return b"".join(os.fsencode(part) + b"/" for part in root.relative_to(top).parts)

@@ -16,7 +16,7 @@ from workbench.errors import BadInput
 from workbench.facts.failure import Place
 from workbench.facts.state import State
 from workbench.handover.cwe import cwe
-from workbench.handover.portable import _folder_in_repository
+from workbench.handover.portable import folder_in_repository
 from workbench.handover.result import verdict
 from workbench.runtime.files import read_inside
 from workbench.visible import visible
@@ -86,7 +86,7 @@ def message(text: str) -> Json:
 
 def _artifact(file: str, root: Path | None) -> Json:
     """Code scanning reads a path from the root of the repository, of which the tree may be one folder."""
-    folder = _folder_in_repository(root) if root else b""
+    folder = folder_in_repository(root) if root else b""
     return {"uri": quote(folder + os.fsencode(file)), "uriBaseId": "%SRCROOT%"}
 
 

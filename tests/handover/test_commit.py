@@ -22,7 +22,8 @@ C = '#include "row.h"\nint second(const char *row) { return row[1]; }\n'
 C_DRIVER = '#include <stdlib.h>\n#include "row.h"\nint main(void) { return second(calloc(1, 1)); }\n'
 JS = "exports.second = (row) => row.split(',')[1].trim();\n"
 JS_DRIVER = "console.log(require('./rows').second(require('fs').readFileSync(0, 'utf8')));\n"
-GO = 'package main\n\nimport (\n\t"io"\n\t"os"\n)\n\nfunc main() {\n\trow, _ := io.ReadAll(os.Stdin)\n\tprintln(row[3])\n}\n'
+GO = 'package main\n\nimport (\n\t"io"\n\t"os"\n)\n\n'
+GO += "func main() {\n\trow, _ := io.ReadAll(os.Stdin)\n\tprintln(row[3])\n}\n"
 JAVA = (
     "public class Rows {\n    public static void main(String[] words) throws Exception {\n"
     "        System.out.println(System.in.readAllBytes()[3]);\n    }\n}\n"

@@ -29,6 +29,8 @@ _TOOLS = (CODE, TRIAL, ATTEMPTS, LIVE)
 # Keys that are active at one time.
 _TOGETHER = tuple(keys + MOVING + ANYWHERE for keys in (REPAIR + PANES, LESSON + PANES, *_TOOLS, CLASS))
 _DEFAULTS = {key.name: key.default for group in GROUPS.values() for key in group}
+# These lose a default key to the user's own choice. For any other action that is an error.
+_GIVING_WAY = {"open_code", "try_input", "attempts", "since", *(key.name for keys in _TOOLS for key in keys)}
 _SHORT = {"escape": "esc", "pagedown": "pgdn", "pageup": "pgup", "down": "↓", "up": "↑", "left": "←", "right": "→"}
 
 
@@ -41,20 +43,31 @@ class Keymap:
     def __init__(self, changed: dict[str, str] | None = None) -> None:
         self.changed = changed or {}
         self._keys = {name: keys.split(",") for name, keys in (_DEFAULTS | self.changed).items()}
+        self._give_way()
 
     def __getitem__(self, name: str) -> str:
         """The key to name in a hint."""
-        return self.labels(name)[0]
+        return (self.labels(name) or self.labels("command_palette"))[0]
 
     def labels(self, name: str) -> list[str]:
         return [_SHORT.get(key, key) for key in self._keys[name]]
+
+    def _give_way(self) -> None:
+        """So that a keys.toml which was written without some actions in mind still loads."""
+        own = set(self.changed)
+        for keys in _TOGETHER:
+            taken = {_spelled(key) for entry in keys if entry.name in own for key in self._keys[entry.name]}
+            for name in (entry.name for entry in keys if entry.name in _GIVING_WAY - own):
+                if (kept := [key for key in self._keys[name] if _spelled(key) not in taken]) != self._keys[name]:
+                    self._keys[name] = kept
+                    self.changed[name] = ",".join(kept)
 
     def clash(self) -> str:
         for keys in _TOGETHER:
             owners: dict[str, str] = {}
             for name, key in ((entry.name, key) for entry in keys for key in self._keys[entry.name]):
-                if owners.setdefault(key_to_character(key) or key, name) != name:
-                    return f"{key} would be both {owners[key_to_character(key) or key]} and {name}"
+                if owners.setdefault(_spelled(key), name) != name:
+                    return f"{key} would be both {owners[_spelled(key)]} and {name}"
         return ""
 
 
@@ -76,6 +89,10 @@ def load_keymap() -> Keymap:
     if clash := keymap.clash():
         raise BadInput(f"{path}: {clash}.", advice)
     return keymap
+
+
+def _spelled(key: str) -> str:
+    return key_to_character(key) or key
 
 
 def _is_key(key: str) -> bool:

@@ -28,7 +28,7 @@ from workbench_widgets.text import Span
 
 
 class CommitDialog(Dialog[bool]):
-    CSS_PATH = STYLESHEETS
+    CSS_PATH = STYLESHEETS  # type: ignore[assignment]
     AUTO_FOCUS = "#message"
     BINDINGS: ClassVar[list[BindingType]] = bindings(EDITING + FORMS)
 

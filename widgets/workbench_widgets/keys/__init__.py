@@ -30,7 +30,8 @@ _TOOLS = (CODE, TRIAL, ATTEMPTS, LIVE)
 _TOGETHER = tuple(keys + MOVING + ANYWHERE for keys in (REPAIR + PANES, LESSON + PANES, *_TOOLS, CLASS))
 _DEFAULTS = {key.name: key.default for group in GROUPS.values() for key in group}
 # These lose a default key to the user's own choice. For any other action that is an error.
-_GIVING_WAY = {"open_code", "try_input", "attempts", "since", *(key.name for keys in _TOOLS for key in keys)}
+_GIVING_WAY = {"open_code", "try_input", "attempts", "since", "show_story", "notes", "handed", "visit", "hand_out"}
+_GIVING_WAY |= {key.name for keys in _TOOLS for key in keys}
 _SHORT = {"escape": "esc", "pagedown": "pgdn", "pageup": "pgup", "down": "↓", "up": "↑", "left": "←", "right": "→"}
 
 

@@ -6,7 +6,8 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 
 from workbench.facts.trial import Result
-from workbench_widgets.panes.inputs import DIVIDER, is_text
+from workbench.handover.excerpts import is_text
+from workbench_widgets.panes.inputs import DIVIDER
 from workbench_widgets.rows import Row
 from workbench_widgets.text import Line, Span, decoded, width_of, wrap
 

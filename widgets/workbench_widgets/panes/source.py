@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, overload
 
 from textual.message import Message
 
-from workbench.facts.contrast import Site
+from workbench.facts.contrast import Site, mentions
 from workbench.facts.failure import Place
 from workbench.facts.state import State
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.chain import MARKS
 from workbench_widgets.panes.pane import Pane, aside
-from workbench_widgets.panes.readings import mentions, readings
+from workbench_widgets.panes.readings import readings
 from workbench_widgets.rows import Row
 from workbench_widgets.text import Line, Span, cut, width_of
 from workbench_widgets.view_state import ViewState, cause_of

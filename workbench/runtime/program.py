@@ -109,6 +109,7 @@ class Program(ABC):
                 return runner, reply
             if limit := self._retire(core):
                 return runner, Reply(status=signal.SIGKILL, limit=limit)
+            self._bench.clock.check()
         return runner, Reply(status=signal.SIGKILL, limit="it killed its runner")
 
     def _timed(self, runner: Runner, request: RunRequest) -> Reply | None:

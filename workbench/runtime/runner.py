@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import select
 import shlex
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from workbench.facts.failure import Frame
 from workbench.runtime.builder import OUR_CORES, Builder
 from workbench.runtime.files import remove
-from workbench.runtime.sandbox.base import Process
+from workbench.runtime.sandbox.base import POLL_SECONDS, Process
 from workbench.runtime.wire import Reply, read_reply
 from workbench.runtime.workspace import TREE
 
@@ -52,14 +53,19 @@ class Runner(Copy):
         self._process: Process = self._bench.sandbox.start(argv, self.mounts, self.root, environment)
         assert isinstance(self._process.stdout, io.FileIO)
         self._reader = io.BufferedReader(self._process.stdout, 1 << 16)
+        self._replies = select.poll()
+        self._replies.register(self._process.stdout, select.POLLIN)
 
     def run(self, packed: bytes) -> Reply | None:
-        """None if the runner has died."""
+        """None if the runner has died, or the work is cancelled."""
         assert self._process.stdin
         try:
             unsent = memoryview(packed)
             while unsent:
                 unsent = unsent[self._process.stdin.write(unsent) :]
+            while not self._replies.poll(POLL_SECONDS * 1000):
+                if self._bench.clock.cancelled.is_set():
+                    return None
             return read_reply(self._reader.read)
         except (BrokenPipeError, EOFError):
             return None

@@ -72,7 +72,7 @@ class ManagedProber(Prober):
         return sorted(name for name in names if can_read(function, statement, name))
 
     def debug_target(self) -> DebugTarget:
-        raise BadInput("The live look runs gdb, which is for C and C++.", "Add a probe to see a value.")
+        raise BadInput("The debugger is for C, C++ and Python.", "Add a probe to see a value.")
 
     def with_candidate(self, changes: Changes) -> Program:
         return self.target.builds.program(changes, _same_line)

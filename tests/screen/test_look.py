@@ -124,7 +124,7 @@ async def test_an_own_theme_is_chosen_in_the_palette_and_remembered(staged, work
 
 
 async def test_keys_are_remapped_in_actions_and_in_hints(staged, workbench_home):
-    (workbench_home / "keys.toml").write_text('zoom = "O, f5"\ndown = "J"\n')
+    (workbench_home / "keys.toml").write_text('zoom = "O, f5"\ndown = "K"\n')
     async with using(staged) as user:
         await user.press("5", "?")
         await user.sees("Help")
@@ -133,7 +133,7 @@ async def test_keys_are_remapped_in_actions_and_in_hints(staged, workbench_home)
         await user.press("escape", "+", "j")
         assert "1 Call chain" in user.text
         assert "accepted" in user.cursor
-        await user.press("f5", "J")
+        await user.press("f5", "K")
         assert "1 Call chain" not in user.text
         assert "accepted" not in user.cursor
 

@@ -7,10 +7,17 @@ from pathlib import Path
 import pytest
 
 from tests.screen.driving import User, using
+from workbench_sessions.workshop.classroom import Classroom, Learner
+from workbench_sessions.workshop.expected import Comparison
+from workbench_sessions.workshop.lesson import find_lesson
+from workbench_sessions.workshop.marking import Mark
+from workbench_sessions.workshop.progress import Progress, Work
 from workbench_themes import BUNDLED, load_palette, remember_theme
 from workbench_widgets.app import WorkbenchApp
 from workbench_widgets.dialogs.entry import Entry
 from workbench_widgets.keys import GROUPS, Keymap
+from workbench_widgets.lesson_pages import rule_page, story_page, witness_page
+from workbench_widgets.screens.board import BoardScreen
 
 MANUAL = Path(__file__).parents[2] / "docs/keys.md"
 
@@ -46,6 +53,19 @@ def drawn(user):
     return "\n".join([*map(str.rstrip, user.lines), *rows, *legend])
 
 
+def workshop_views():
+    lesson, room = find_lesson("1"), Classroom("monday")
+    works = [Work("value", 2, 0, True, ["room"], "length"), Work("condition", 3, 1, False, ["length <= room"])]
+    room.register.learners["a"] = Learner("ada", Progress(current=lesson.name, lessons={lesson.name: works}))
+    shown = Comparison(b"Margaret\n", "stack-buffer-overflow", "prints [ Margare ]")
+    return {
+        "lesson": story_page(lesson, ()),
+        "witness": witness_page(Mark(False, "The result is wrong.", hint="Does it fit?", shown=shown)),
+        "rule": rule_page(lesson, lesson.solution.replace(b"length >= room", b"length + 1 > room")),
+        "board": BoardScreen(room),
+    }
+
+
 @pytest.mark.parametrize("size", SIZES)
 @pytest.mark.parametrize("theme", ["dark", "light", "no-colour"])
 async def test_snapshots_of_each_view(staged, monkeypatch, request, theme, size):
@@ -56,6 +76,11 @@ async def test_snapshots_of_each_view(staged, monkeypatch, request, theme, size)
         remember_theme(theme)
     monkeypatch.setattr(Entry, "cursor_blink", False)
     views = []
+
+    async def take(user, name):
+        await user.pilot.pause()
+        views.append(f"=== {name}\n{drawn(user)}\n")
+
     async with using(staged, size=SIZES[size]) as user:
         await user.press("2")
         await user.until(lambda: user.app.repair.source.listing)
@@ -64,8 +89,12 @@ async def test_snapshots_of_each_view(staged, monkeypatch, request, theme, size)
             if name == "form":
                 await user.sees("If it is false")
             await user.rest()
-            await user.pilot.pause()
-            views.append(f"=== {name}\n{drawn(user)}\n")
+            await take(user, name)
+        await user.press("escape")
+        for name, screen in workshop_views().items():
+            await user.app.push_screen(screen)
+            await take(user, name)
+            await user.app.pop_screen()
     snapshot = SNAPSHOTS / f"{theme}-{size}.txt"
     if request.config.getoption("--snapshot-update"):
         snapshot.write_text("".join(views), encoding="utf-8")

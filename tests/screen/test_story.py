@@ -1,11 +1,14 @@
 """The story, and what the screen says around it, at 80x24."""
 
+from contextlib import closing
+
 import pytest
 from msgspec.structs import replace
 
 from tests.screen.driving import using
 from tests.screen.staged import CAUSE, finished_state, session_of
 from workbench.facts.contrast import Hit, Variant
+from workbench.facts.corrections import EditPatch
 from workbench.facts.repair import Confidence, Tally
 from workbench.facts.stage import Stage
 from workbench.handover.excerpts import around_difference, telling_parts
@@ -81,6 +84,14 @@ async def test_real_values_are_characters_and_offsets_and_the_pair_that_parts_th
         await user.press("3", "+")
         for line in ("c '%' '%'", "in->text +0 of 18 bytes +0 of 19 bytes", "fails if in->pos >= in->size - 2"):
             assert line in user.words, user.text
+
+
+def test_a_typo_in_a_patch_leaves_the_cause_as_it_was(repaired):
+    with closing(repaired):
+        cause = repaired.state.named_cause
+        repaired.correct(EditPatch(diff=repaired.state.accepted.diff.replace(b"+                goto", b"+ got o")))
+    assert repaired.state.patches[0].rejection.name == "build"
+    assert repaired.state.named_cause.place == cause.place
 
 
 async def test_values_from_another_hit_are_not_called_a_difference(state):

@@ -1,20 +1,18 @@
 """Ask the engineer for each kind of correction, and hand it to the controller."""
 
 import json
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, cast, get_args
 
 from msgspec.structs import replace
 
-from workbench.errors import BadInput, Cancelled, WorkbenchError
+from workbench.errors import BadInput, WorkbenchError
 from workbench.facts import corrections as said
 from workbench.facts.failure import Place
 from workbench.facts.job import Job
 from workbench.facts.learned import Learned
 from workbench.facts.model import Call
-from workbench.facts.repair import Patch, RepairSpec, Scope
+from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.state import State
 from workbench.mutate.escapes import escaped, unescaped
 from workbench.project.inputs import INPUT_BYTES, read_file
@@ -28,12 +26,9 @@ from workbench_widgets.dialogs.model import ModelDialog
 from workbench_widgets.editor import edit
 from workbench_widgets.panes.diff import first_change
 from workbench_widgets.panes.inputs import excerpt
-
-if TYPE_CHECKING:
-    from workbench.experiment.lab import Lab
+from workbench_widgets.spec_form import REASON, KnownNames, SpecForm, given
 
 TYPED_BYTES = 4096  # a longer input is given as a file
-REASON = Field("Why", advice="Optional. It goes into the skill that this correction becomes.")
 COMMAND_ADVICE = {
     "Build": "A shell line, run in a copy of the tree. It must use $CC, $CFLAGS and $LDFLAGS.",
     "Run": "A shell line. @@ is the input file; without it, the input is standard input.",
@@ -44,7 +39,6 @@ EXPECTATIONS = {
     "valid": "it is a valid input, so the program exits with 0",
     "exit 1": "it is refused, with this status",
 }
-SCOPES = {"statement": "skip this statement or turn", "loop": "leave the loop", "function": "leave the function"}
 
 
 def command_fields(job: Job, values: Sequence[str]) -> list[Field]:
@@ -137,9 +131,9 @@ class CorrectionDialogs:
             said.NameVariable,
             f"Name a critical variable in {place.function}",
             "An index, length, size, pointer or flag that decides the failure. The search follows it.",
-            [Field("Variable", complete=names(known := _Names())), REASON],
-            lambda text, why: said.NameVariable(function=place.function, expression=_given(text), reason=why),
-            (place, known),
+            [Field("Variable", complete=names(known := KnownNames(self.controller, place))), REASON],
+            lambda text, why: said.NameVariable(function=place.function, expression=given(text), reason=why),
+            known,
         )
 
     async def probe(self, place: Place) -> None:
@@ -147,45 +141,13 @@ class CorrectionDialogs:
             said.AddProbe,
             f"Add a probe at {place}",
             "Its value is read just before the line, in every variant.",
-            [Field("Expression", complete=names(known := _Names())), REASON],
-            lambda text, why: said.AddProbe(place=place, expression=_given(text), reason=why),
-            (place, known),
+            [Field("Expression", complete=names(known := KnownNames(self.controller, place))), REASON],
+            lambda text, why: said.AddProbe(place=place, expression=given(text), reason=why),
+            known,
         )
 
     async def spec(self, spec: RepairSpec) -> None:
-        def make(condition: str, where: str, scope: str, why: str) -> said.Correction:
-            if scope.strip() not in get_args(Scope):
-                raise BadInput(f"The scope is one of {', '.join(get_args(Scope))}.")
-            place, chosen = _place(where, spec.place), cast("Scope", scope.strip())
-            return said.EditSpec(place=place, condition=_given(condition), scope=chosen, reason=why)
-
-        condition, known = spec.condition if spec.checkable else "", _Names()
-        scopes = dict(SCOPES)
-        places = [spec.place, *(one.place for one in self.state.specs), *self.state.exploration.chain]
-        fields = [
-            Field("Require", condition, "A condition that is true in every safe run.", names(known)),
-            Field(
-                "Before",
-                str(spec.place),
-                "FILE:LINE, or only the line.",
-                choices={str(one): one.function for one in places},
-            ),
-            Field("Scope", spec.scope, "What to give up when it is broken.", choices=scopes),
-            REASON,
-        ]
-        about = "The condition is checked against every variant, then the patch is made and judged again."
-
-        def foresee(values: list[str]) -> str:
-            meanings = scopes if values[1] == str(spec.place) else SCOPES
-            patch = f"If it is false, the patch will {meanings[values[2]]}. " if values[2] in meanings else ""
-            return patch + consequence(self.state, said.EditSpec)
-
-        form = Form(
-            "Edit the RepairSpec", about, fields, lambda values: self.controller.correct(make(*values)), foresee
-        )
-        self.app.run_worker(self._learn_names(spec.place, known, form))
-        self.app.run_worker(self._learn_scopes(spec.place, scopes, form))
-        await self.app.push_screen_wait(form)
+        await SpecForm(self.controller, spec).ask(self.app)
 
     async def other_spec(self) -> None:
         choices = [
@@ -223,40 +185,38 @@ class CorrectionDialogs:
             "Reject the patch",
             "The next patch is judged in its place.",
             [Field("Why", advice="It goes into the report, and into the skill that this correction becomes.")],
-            lambda why: said.RejectPatch(index=index, reason=_given(why)),
+            lambda why: said.RejectPatch(index=index, reason=given(why)),
         )
 
     async def words(self) -> None:
         about = "It proposes again with this in mind, and any patch on show is set aside. The gates still decide."
         await self._form(
-            said.Tell, "Tell the model", about, [Field("Words")], lambda words: said.Tell(words=_given(words))
+            said.Tell, "Tell the model", about, [Field("Words")], lambda words: said.Tell(words=given(words))
         )
 
     async def answer(self, call: Call) -> None:
         def make(words: str) -> said.Correction:
-            return said.Tell(words=_given(words))
+            return said.Tell(words=given(words))
 
         await self._form(said.Tell, "Answer the model", call.question, [Field("Answer")], make)
 
     async def call(self, call: Call) -> None:
         """Text is edited as it is, and any other argument as JSON."""
-        given = {name: value for name, value in call.given.items() if name != "why"}
+        stated = {name: value for name, value in call.given.items() if name != "why"}
 
         def make(*texts: str) -> said.Correction:
-            pairs = zip(given.items(), texts, strict=False)
+            pairs = zip(stated.items(), texts, strict=False)
             edited = {name: text if isinstance(old, str) else _from_json(name, text) for (name, old), text in pairs}
             return said.EditCall(tool=call.tool, arguments=json.dumps(edited), reason=texts[-1])
 
-        fields = [Field(name, old if isinstance(old, str) else json.dumps(old)) for name, old in given.items()]
+        fields = [Field(name, old if isinstance(old, str) else json.dumps(old)) for name, old in stated.items()]
         about = f"It runs at the next step. The model's reason: {call.why or 'none'}"
         await self._form(said.EditCall, f"Edit the call of {call.tool}", about, [*fields, REASON], make)
 
     async def question(self) -> None:
         before, fields = len(self.state.exchanges), [Field("Question", "Why does this fail?")]
         about = "It may run and probe the program, and cites what it saw. The patch stays as it is."
-        await self._form(
-            said.Question, "Ask the model", about, fields, lambda words: said.Question(words=_given(words))
-        )
+        await self._form(said.Question, "Ask the model", about, fields, lambda words: said.Question(words=given(words)))
         if len(self.state.exchanges) > before:
             await self.app.push_screen_wait(ModelDialog(self.state.exchanges))
 
@@ -336,57 +296,13 @@ class CorrectionDialogs:
         about: str,
         fields: Sequence[Field],
         make: Callable[..., said.Correction],
-        scope: "tuple[Place, _Names] | None" = None,
+        known: KnownNames | None = None,
     ) -> None:
         foreseen = consequence(self.state, kind)
         form = Form(heading, about, fields, lambda values: self.controller.correct(make(*values)), lambda _: foreseen)
-        if scope:
-            self.app.run_worker(self._learn_names(*scope, form))
+        if known:
+            self.app.run_worker(known.learn(form))
         await self.app.push_screen_wait(form)
-
-    async def _learn_names(self, place: Place, known: "_Names", form: Form) -> None:
-        """The form opens at once with the probed names; those that need the build follow."""
-        sites = [site for site in self.state.contrast.sites if site.place.function == place.function]
-        known.add([expression for site in sites for expression in site.expressions])
-        try:
-            known.add(await self.controller.local.names_in_scope(place))
-        except (WorkbenchError, Cancelled):
-            return  # completion is a convenience; the correction itself will name what is wrong
-        if form.is_current:
-            form.advise()
-
-    async def _learn_scopes(self, place: Place, scopes: dict[str, str], form: Form) -> None:
-        """The code with which a patch would give up, since to leave a function may be to end the program."""
-
-        def ways_out(state: State, lab: "Lab") -> dict[Scope, str]:
-            from workbench.stages.foresight import checks_by_scope  # in the worker, so that no key waits for it
-
-            return checks_by_scope(state, lab, place)
-
-        try:
-            found = await self.controller.local.call(ways_out)
-        except (WorkbenchError, Cancelled):
-            return  # a guest, or a tree that does not build, still has the plain meanings
-        scopes.update({scope: f"{SCOPES[scope]}, likely by `{code}`" for scope, code in found.items()})
-        if form.is_current:
-            form.advise()
-
-
-class _Names:
-    def __init__(self) -> None:
-        self._names: list[str] = []
-
-    def __call__(self) -> list[str]:
-        return self._names
-
-    def add(self, more: Sequence[str]) -> None:
-        self._names = sorted({*self._names, *more}, key=lambda name: (not name[:1].isalpha(), len(name), name))
-
-
-def _given(text: str) -> str:
-    if not text.strip():
-        raise BadInput("The first field is empty.")
-    return text.strip()
 
 
 def _from_json(name: str, text: str) -> object:
@@ -394,11 +310,3 @@ def _from_json(name: str, text: str) -> object:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{name} is not JSON: {error}.") from error
-
-
-def _place(text: str, near: Place) -> Place:
-    file, _, line = text.strip().rpartition(":")
-    if not re.fullmatch(r"[1-9][0-9]{0,8}", line):
-        raise BadInput(f"{text} is not a place.", f"Write it like {near}.")
-    place = Place(file or near.file, int(line))
-    return near if (place.file, place.line) == (near.file, near.line) else place

@@ -26,12 +26,14 @@ async def test_a_finished_session_opens_on_the_whole_story_and_each_line_leads_t
     async with using(staged) as user:
         for line in (
             "Input `a=1;` comes in at main.c:12, through read_table. Its twin `a=1;b` passes.",
-            "Value `in->pos` is `4` at table.c:19 in read_table, after `in->pos++`.",
+            "Value `in->pos` is `4` and `in->len - in->pos` is `0` (twin: `1`) at table.c:19",
+            "after `in->pos++`.",
             "Cause Nothing ensures `in->pos < in->len` before table.c:19",
             "Failure `if (in->buf[in->pos] == '=')` at table.c:6 ends in heap-buffer-overflow",
             "✓ accepted, medium confidence",
             "+ if (in->pos >= in->len)",
             "What else changes?",
+            "Unchecked Gates that could not run: tests.",
             "Next Read the patch, then apply it.",
         ):
             assert line in user.words

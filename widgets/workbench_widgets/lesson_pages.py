@@ -74,4 +74,5 @@ def _prose(markdown: str, width: int) -> Iterator[Row]:
             continue
         for item in re.split(r"\n(?=[-*] )", block):
             pieces = " ".join(item.split()).split("`")
-            yield from paragraph([Span(piece, "string" * (n % 2)) for n, piece in enumerate(pieces)], width)
+            line = [Span(f"`{piece}`", "string") if n % 2 else Span(piece) for n, piece in enumerate(pieces)]
+            yield from paragraph(line, width, 2 if item.startswith(("- ", "* ")) else 0)

@@ -74,7 +74,8 @@ def key_values(site: Site, condition: str) -> list[int]:
     named = [at for at in _plain(site) if mentions(condition, site.expressions[at])]
     differing = [at for at in _plain(site) if site.differs(crashing, passing, at)]
     named = [at for at in named if at in differing or not site.is_pointer(at)] or named
-    return sorted(named or differing, key=lambda at: (at not in differing, not site.parts_the_runs(at)))
+    found = sorted(named or differing, key=lambda at: (at not in differing, not site.parts_the_runs(at)))
+    return found + [at for at in differing if at not in found and site.parts_the_runs(at) and found[0] not in differing]
 
 
 def _plain(site: Site) -> list[int]:

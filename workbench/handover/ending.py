@@ -1,9 +1,10 @@
 """How the story ends: the patch or those that fell, what is still unchecked, and the one next thing to do."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from workbench.facts.cause import next_step
-from workbench.facts.repair import Patch
+from workbench.facts.repair import Confidence, Patch
 from workbench.facts.state import State
 from workbench.facts.verdict import NOT_ASKED
 from workbench.handover.beats import missing_check
@@ -46,18 +47,26 @@ def unchecked(state: State) -> list[str]:
     """In sentences."""
     patch = patch_told(state)
     if patch and patch.confidence and not patch.rejection:
-        lacking = [_lower(one.rpartition(": ")[0] or one) for one in patch.confidence.missing]
-        found = [f"No evidence yet: {'; '.join(lacking)}."] if lacking else []
-        found += [*patch.tally.doubts, *map(_sentence, patch.tally.unchecked)] if patch.tally else ()
-        if idle := [gate.name for gate in patch.gates if gate.verdict == "not run" and gate.name != "tests"]:
-            found.append(f"Gates that could not run: {', '.join(idle)}.")
-        return found or ["Only inputs unlike those that were run."]
+        return list(_left_open(patch, patch.confidence)) or ["Only inputs unlike those that were run."]
     if not state.finished:
         return []
     found = [] if state.named_cause else ["No experiment has confirmed a cause."]
     if not state.candidates:
         return [*found, "No fix is known, nor what one would change or leave open."]
     return [*found, "Whether a candidate gives the right result."]
+
+
+def _left_open(patch: Patch, confidence: Confidence) -> Iterator[str]:
+    """What is missing is named without the advice on how to supply it, which the Patch pane has."""
+    if lacking := [_lower(one.rpartition(": ")[0] or one) for one in confidence.missing]:
+        yield f"No evidence yet: {'; '.join(lacking)}."
+    if tally := patch.tally:
+        yield from (*tally.doubts, *map(_sentence, tally.unchecked))
+    idle = [gate.name for gate in patch.gates if gate.verdict == "not run"]
+    if lacking and "tests" in idle:  # that is among them
+        idle.remove("tests")
+    if idle:
+        yield f"Gates that could not run: {', '.join(idle)}."
 
 
 def next_thing(state: State) -> Next:

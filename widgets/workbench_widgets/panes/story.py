@@ -89,8 +89,8 @@ class StoryPane(Pane):
         for rank, (patch, why) in enumerate(best):
             mark = VERDICTS["rejected"] if patch.status == "rejected" else Span("? ", "bold warning")
             line = [Span("  "), mark, Span(f"{patch.summary or 'A patch'}. ", "bold"), *_spans(why)]
-            yield _Part(paragraph(line, width, 4, place=first_change(patch.diff), subject=Lead("patch")), 1, 2 + rank)
-            yield _Part(_changes(patch, None), 0, 3 + rank)
+            yield _Part(paragraph(line, width, 4, place=first_change(patch.diff), subject=Lead("patch")), 1, 1 + rank)
+            yield _Part(_changes(patch, None), 0, 4 + rank)
 
     def _patch(self, patch: Patch, width: int) -> Iterator[_Part]:
         status, cause = STATUS[patch.status], cause_of(self.view_state.state)

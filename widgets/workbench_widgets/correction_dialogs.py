@@ -24,7 +24,6 @@ from workbench_widgets.dialogs.form import Field, Form, names, paths, typed_path
 from workbench_widgets.dialogs.menu import Choice, Menu
 from workbench_widgets.dialogs.model import ModelDialog
 from workbench_widgets.editor import edit
-from workbench_widgets.panes.diff import first_change
 from workbench_widgets.panes.inputs import excerpt
 from workbench_widgets.spec_form import REASON, KnownNames, SpecForm, given
 
@@ -223,38 +222,24 @@ class CorrectionDialogs:
     async def diff(self, patch: Patch) -> None:
         await self._in_editor(patch.diff, "fix.patch", 0, lambda diff: said.EditPatch(diff=diff))
 
-    async def patched_source(self, patch: Patch) -> None:
-        if self.controller.not_here:  # a guest has no tree to apply it to
-            return await self.diff(patch)
-        files = await self.controller.local.edited_files(patch)
-        place = first_change(patch.diff)
-        if not place or place.file not in files:
-            return await self.diff(patch)
-        return await self._source(place, files)
-
     async def own_patch(self, place: Place) -> None:
-        await self._source(place, {})
+        """For a guest, who has no work tree: one file, in their own editor."""
+        from workbench.diffs import make_diff
+
+        if self.state.base:
+            raise BadInput("In a further round, only the host can start a patch.")
+        old = await self.controller.source(place.file)
+
+        def make(text: bytes) -> said.Correction:
+            return said.EditPatch(diff=make_diff({place.file: (old, text)}))
+
+        await self._in_editor(old, place.file, place.line, make)
 
     async def skill(self, skill: Learned) -> None:
         def make(text: bytes) -> said.Correction:
             return said.ReviewSkill(name=skill.name, action="edit", text=text_of(text, "replace"))
 
         await self._in_editor(skill.text.encode(), "skill.md", 0, make)
-
-    async def _source(self, place: Place, patched: dict[str, bytes]) -> None:
-        from workbench.diffs import make_diff
-
-        files = {place.file, *patched}
-        if self.state.base:  # a patch is against the user's tree, in a further round too
-            old = await self.controller.local.call(lambda _, lab: {file: lab.sources.file(file) for file in files})
-        else:
-            old = {file: await self.controller.source(file) for file in files}
-
-        def make(text: bytes) -> said.Correction:
-            new = patched | {place.file: text}
-            return said.EditPatch(diff=make_diff({file: (old[file], new[file]) for file in sorted(files)}))
-
-        await self._in_editor(patched.get(place.file, old[place.file]), place.file, place.line, make)
 
     async def _in_editor(self, data: bytes, name: str, line: int, make: Callable[[bytes], said.Correction]) -> None:
         """An edit that is refused goes back to the editor as it was left, if the engineer wants."""

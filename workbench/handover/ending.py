@@ -97,7 +97,7 @@ def _what_would_help(state: State) -> Next:
         if patch.confidence and patch.confidence.missing:
             return Next(patch.confidence.missing[0], "correct")
     if spec := missing_check(state):
-        return Next(f"Write a patch that ensures `{spec.condition}` before {spec.place}.", "edit")
+        return Next(f"Write a patch that ensures `{spec.condition}` before {spec.place}.", "open_code")
     return Next(next_step(state.specs, state.exploration, state.contrast), "correct")
 
 

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from workbench.facts.contrast import UNREADABLE, Site, Spread, mentions
 from workbench_widgets.view_state import ViewState, spec_in_force
 
-__all__ = ["Reading", "mentions", "readings"]
-
 
 @dataclass(frozen=True)
 class Reading:

@@ -23,8 +23,10 @@ from tests.toolchains.trees import lay
 from workbench.diffs import make_diff
 from workbench.facts.corrections import AddInput
 from workbench.facts.job import Job
+from workbench.facts.model import Call
 from workbench.facts.state import State
 from workbench.handover.apply import apply_to_tree
+from workbench.stages.since import since
 from workbench_sessions.journal import Pin
 from workbench_sessions.session import Session
 
@@ -54,6 +56,7 @@ MENDED = PROGRAM.replace(COPY, CHECK + COPY)
 CRASH = "far-too-long"
 BUILD = "$CC $CFLAGS -o names names.c $LDFLAGS"
 MAX_RUNS = 10_000
+LOOKS = 12  # requests of the scripted model before its patch
 
 
 class Work(ABC):
@@ -104,20 +107,21 @@ class Steering(Work):
         return chance.randint(0, 2), 0.3 * chance.random() ** 3
 
     def check(self, said: list[Any]) -> None:
+        state = self.reopened(said)
+        self.seen[state.stage] += 1
+        if state.finished:
+            self.check_repaired(state)
+            self._begin()
+
+    def reopened(self, said: list[Any]) -> State:
         with closing(Session.open(self.path)) as session:
             for count, when in said:
                 assert session.entries[count - 1].time == when, "an acknowledged entry is lost"
-        self.seen[self.doing(session.state)] += 1
-        if session.state.finished:
-            self.check_repaired(session.state)
-            self._begin()
+        return session.state
 
     def check_end(self) -> None:
         with closing(Session.open(self.path)) as session:
             self.check_repaired(session.finish())
-
-    def doing(self, state: State) -> str:
-        return state.stage
 
     def check_repaired(self, state: State) -> None:
         assert state.accepted, state.note
@@ -152,8 +156,11 @@ class Agent(Steering):
         stack.callback(server.shutdown)
         chosen = {"WORKBENCH_MODEL": "parrot", "OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": KEY}
         stack.enter_context(mock.patch.dict(os.environ, chosen))
-        self.job = replace(self.job, use_model=True)
-        self._begin()
+        with closing(Session.create(replace(self.job, use_model=True))) as session:
+            while not _calls_in(session.state):
+                session.step()
+        self.path = session.path
+        self._prepared = self.path.read_bytes()
 
     def task(self, chance: random.Random) -> Task:
         return partial(_step_on, self.path)
@@ -161,19 +168,29 @@ class Agent(Steering):
     def moment(self, chance: random.Random) -> tuple[int, float]:
         return chance.randint(0, 1), 0.1 * chance.random() ** 3
 
-    def doing(self, state: State) -> str:
-        if not state.exchanges or state.patches:
-            return "before or after the loop"
-        return "in a call" if state.exchanges[-1].next_call else "in a request"
+    def check(self, said: list[Any]) -> None:
+        """The gates are slow, and are killed in Steering. So once the patch is submitted, the loop begins again."""
+        state = self.reopened(said)
+        if any(one.tool == "submit" and one.result for one in _calls_in(state)):
+            _check_calls(state)
+            self.seen["at its end"] += 1
+            self.path.write_bytes(self._prepared)
+        else:
+            self.seen["before or in a call" if state.exchanges[-1].next_call else "before or in a request"] += 1
 
     def check_repaired(self, state: State) -> None:
         assert state.accepted and state.accepted.proposer == "model", state.note
-        made = [one for exchange in state.exchanges if exchange.conversation == "repair" for one in exchange.calls]
-        assert len(made) == 4 * LOOKS + 1, "a call was lost, or made twice"
-        assert not any(one.is_wasted or one.result is None for one in made)
+        _check_calls(state)
 
 
-LOOKS = 12  # requests before the patch
+def _calls_in(state: State) -> list[Call]:
+    return [one for exchange in state.exchanges if exchange.conversation == "repair" for one in exchange.calls]
+
+
+def _check_calls(state: State) -> None:
+    made = _calls_in(state)
+    assert len(made) == 4 * LOOKS + 1, "a call was lost, or made twice"
+    assert not any(one.is_wasted or one.result is None for one in made)
 
 
 def _reply(request: dict[str, Any]) -> Any:
@@ -274,8 +291,6 @@ class Searching(Work):
 
 
 def _since(path: Path, say: Say) -> None:
-    from workbench.stages.since import since
-
     with closing(Session.open(path)) as session:
         session.on_progress = say
         found = since(session.state, session.lab, UNREACHED_BUDGET).first_bad

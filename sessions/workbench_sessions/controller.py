@@ -166,9 +166,9 @@ class Controller(Steering):
             tree.watch(lambda error: self.remark(f"✖ {error}"))
         return self._edited
 
-    def prepare(self) -> None:
-        """Gather the evidence that a patch is judged by."""
-        self._ask(lambda: self._run_to(Stage.SPECIFY.position), self._name)
+    def run_until(self, stage: Stage) -> None:
+        """It does not wait."""
+        self._ask(lambda: self._run_to(stage.position), self._name)
 
     def attempt(self, diff: bytes) -> None:
         """Cancel the work in hand, and judge a saved edit. Safe from any thread."""
@@ -185,16 +185,6 @@ class Controller(Steering):
 
         self._stop()
         self._ask(judge, self._name)
-
-    async def edited_files(self, patch: Patch) -> dict[str, bytes]:
-        """Each as patched. Nothing, if the patch adds or deletes a file."""
-
-        def edited(_: State, lab: "Lab") -> dict[str, bytes]:
-            changes = lab.sources.changes(patch.diff)
-            found = {file: new for file, new in changes.items() if new and lab.sources.original(file)}
-            return found if len(found) == len(changes) else {}
-
-        return await self.call(edited)
 
     async def names_in_scope(self, place: Place) -> list[str]:
         def names(state: State, lab: "Lab") -> list[str]:

@@ -1,5 +1,4 @@
 import dataclasses
-import re
 from contextlib import closing
 
 import pytest
@@ -138,13 +137,13 @@ def test_rewinding_follows_a_value_through_an_argument_to_the_input(look):
 
 
 READER = """\
-#include <string.h>
+#include <stdlib.h>
 #include <unistd.h>
-static char raw[16], copy[16];
+static char *raw, *copy;
 static int length_of(char *text) {
-    if (!text[5])
+    if (!text[9])
         return 0;
-    return text[5] - '0';
+    return text[9] - '0';
 }
 static void scribble(void) { volatile int junk[64]; for (int i = 0; i < 64; i++) junk[i] = 7; }
 static int use(void) {
@@ -152,7 +151,8 @@ static int use(void) {
     return length + unset;
 }
 int main(int argc, char **argv) {
-    memcpy(copy, raw, read(0, raw, sizeof raw));
+    read(0, raw = malloc(16), 16);
+    copy = realloc(raw, 32);
     scribble();
     return use();
 }
@@ -161,14 +161,14 @@ int main(int argc, char **argv) {
 
 def test_rewinding_sees_a_return_a_copy_the_kernel_and_a_variable_that_was_never_set(build_target):
     target = build_target({"main.c": READER}, "gcc $FLAGS main.c -o program", stdin=True)
-    with closing(LiveLook(target, b"abcde9")) as look:
+    with closing(LiveLook(target, b"abcdefghi9")) as look:
         look.go_to(Place("main.c", 12))
         assert look.rewind("unset").startswith("unset was never set")
         assert look.rewind("length") == "length was written at main.c:11, in use."
         assert look.rewind("length_of") == "length_of last returned at main.c:7."
-        assert re.fullmatch(r"text\[5\] was written by .* at main.c:15.", look.rewind("text[5]"))
+        assert look.rewind("text[9]") == "text[9] was written by realloc at main.c:16."
         [source] = look.copy_sources(["copy", "raw"])
-        assert look.rewind(source) == "((char *) raw)[5] came in from outside the program, through read at main.c:15."
+        assert look.rewind(source) == "((char *) raw)[9] came in from outside the program, through read at main.c:15."
 
 
 def test_a_hang_is_interrupted(target, monkeypatch):

@@ -21,6 +21,12 @@ async def made(user, kind):
     return correction
 
 
+async def agree(user):
+    """To discarding the accepted patch."""
+    await user.sees("enter choose")
+    await user.press("enter")
+
+
 async def test_an_edited_condition_is_checked_redone_and_kept_as_a_skill(repaired):
     async with using(repaired) as user:
         before = user.state
@@ -57,6 +63,7 @@ async def test_corrections_to_explore(repaired):
             await user.press("1")
             await user.find("read_field")
             await user.press(*keys)
+            await agree(user)
             assert await made(user, said.SteerNode) == said.SteerNode(function="read_field", action=action)
         await user.press("1")
         await user.find("read_word")
@@ -67,6 +74,7 @@ async def test_corrections_to_explore(repaired):
         await user.press("2")
         await user.find("in->pos += 2")
         await user.press("p")
+        await agree(user)
         assert (await made(user, said.NameTrigger)).place.function == "read_word"
 
 
@@ -104,6 +112,7 @@ async def test_corrections_to_reproduce_and_contrast(repaired, editor, tmp_path)
 async def test_corrections_to_specify_patch_and_verify(repaired, editor):
     async with using(repaired) as user:
         await user.press("4", "G", "p")
+        await agree(user)
         assert (await made(user, said.ChooseSpec)).index == len(user.state.specs) - 1
 
         await user.press("5", "g", "x", *"wide", "enter")

@@ -112,13 +112,15 @@ async def test_the_patch_is_committed_to_a_new_branch(repaired, monkeypatch):
     async with using(repaired) as user:
         await user.press("A")
         await user.choose("new branch")
+        await user.sees("Nothing is pushed")
+        await user.press("shift+tab")
         await user.fill("not a name")
-        await user.press("enter")
+        await user.press("ctrl+s")
         await user.sees("not a valid name")
         await user.fill("fix")
-        await user.press("enter")
-        await user.sees("Committed to the branch fix")
-    assert git("diff --name-only HEAD fix").strip() == repaired.state.accepted.spec.place.file
+        await user.press("ctrl+s")
+        await user.sees("to the branch fix")
+    assert git("diff --name-only HEAD fix").split()[0] == repaired.state.accepted.spec.place.file
     assert not git("status --porcelain")
 
 

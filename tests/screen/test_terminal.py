@@ -17,8 +17,7 @@ def test_the_demo_goes_from_its_crash_to_a_corrected_patch(tmux):
     tmux.press("Escape", then="[4 RepairSpec]")
     tmux.press("5", "y", then="Copied")
     assert "+++ b/" in tmux("show-buffer")
-    tmux.press("e", then="✎")
-    tmux.press(then="/* by hand */")
+    tmux.press("e", then="/* by hand */")
     tmux.press("z", then="Undid your correction")
     tmux("resize-window", "-x", "160", "-y", "48")
     tmux.press(then="ctrl+p palette")
@@ -29,7 +28,8 @@ def test_no_color_draws_no_colour_and_still_shows_the_cursor(tmux, staged):
     staged.close()
     tmux.start(f"NO_COLOR=1 {WORKBENCH} resume")
     for keys, then in (
-        ((), "new_row(row)"),
+        ((), "A apply"),
+        (("5",), "y copy"),
         (("c",), "enter choose"),
         (("Escape",), "y copy"),
         (("C-p",), "Take one step"),

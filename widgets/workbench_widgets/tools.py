@@ -10,6 +10,7 @@ from workbench.facts.debugging import Close, Open, Sight
 from workbench.facts.failure import Place
 from workbench.facts.repair import Patch
 from workbench.facts.stage import Stage
+from workbench.facts.state import State
 from workbench_sessions.edited_tree import EditedTree
 from workbench_sessions.inquiries import ask
 from workbench_sessions.steering import Steering
@@ -33,17 +34,17 @@ class Tools:
         self._app, self._steering = app, steering
 
     async def debug(self, place: Place | None, hit: int | None = None, diff: bytes = b"") -> None:
-        state = self._steering.moment.state
+        state = await self._reproduced()
         if not can_debug(state):
             raise BadInput("The debugger is for C, C++ and Python.", "Add a probe to see a value.")
-        if not (place and state.reproduction):
-            raise BadInput("The debugger needs a reproduced failure and a line of your tree.", "Run Reproduce first.")
+        if not place:
+            raise BadInput("The debugger needs a line of your tree to stop at.")
         async with self._sandbox():
             await self._app.push_screen_wait(LiveScreen(self._steering, Open(place=place, hit=hit, diff=diff or None)))
 
     async def try_input(self, data: bytes | None = None, diff: bytes = b"") -> None:
-        if not (found := self._steering.moment.state.reproduction):
-            raise BadInput("Nothing has been built yet.", "Run Reproduce first.")
+        found = (await self._reproduced()).reproduction
+        assert found
         async with self._sandbox():
             await self._app.push_screen_wait(TrialScreen(self._steering, found.input if data is None else data, diff))
 
@@ -92,12 +93,23 @@ class Tools:
         from workbench.handover.history import told
         from workbench.stages.since import since
 
+        with contextlib.suppress(BadInput):  # the tree may be one that is already cured
+            await self._reproduced()
         found = await self._steering.local.call(lambda state, lab: since(state, lab, state.job.budget))
 
         def rows(width: int) -> list[Row]:
             return [row for line in told(found) for row in paragraph([Span(line)], width, 2)]
 
         await self._app.push_screen_wait(Page("Since when", rows))
+
+    async def _reproduced(self) -> State:
+        if not self._steering.moment.state.reproduction:
+            controller = self._steering.local
+            controller.run_until(Stage.EXPLORE)
+            await controller.call(lambda _state, _lab: None)
+        if not (state := self._steering.moment.state).reproduction:
+            raise BadInput("The failure has not been reproduced, so there is no program to run.")
+        return state
 
     async def _from_code(self, action: str, tree: EditedTree, place: Place) -> bool:
         """Says whether the work on the code is over."""

@@ -179,13 +179,16 @@ class _Search:
             described = self._history.described(commit)
             self._lab.log.progress(f"Building {described}")
             self.builds += 1
+            other = ""
             try:
-                self._standings[commit] = self._standing(commit, self._run_at(commit))
+                run = self._run_at(commit)
+                self._standings[commit] = self._standing(commit, run)
+                other = f", with {run.described}" if self._standings[commit] == "fails otherwise" else ""
             except (NotReproduced, BadInput):
                 self._standings[commit] = "does not build"
             finally:
                 remove(self._checkout.folder)
-            self._lab.log.progress(f"{self._standings[commit].capitalize()}: {described}")
+            self._lab.log.progress(f"{self._standings[commit].capitalize()}: {described}{other}")
         return self._standings[commit]
 
     def _run_at(self, commit: str) -> Run:

@@ -45,11 +45,16 @@ class RepairScreen(SteeredScreen):
         shared = isinstance(self.controller, Controller) and self.controller.host is not None
         state = self.view_state.state
         usual = [pair for pair in super()._next_keys() if pair[0] != "live_look"]
-        own = []
-        if state.reproduction and isinstance(self.controller, Controller):
-            own = [("open_code", "own fix"), ("try_input", "try"), *[("live_look", "debug")] * can_debug(state)]
-        first = next((at for at, (name, _) in enumerate(usual) if name in ("correct", "next_pane")), len(usual))
-        return [*[("share", "share")] * shared, *usual[:first], *own, *usual[first:]]
+        if not (state.failure and state.job.run and isinstance(self.controller, Controller)) or state.problem:
+            return [*[("share", "share")] * shared, *usual]
+        at = next((at for at, (name, _) in enumerate(usual) if name in ("correct", "next_pane")), len(usual))
+        own = [
+            ("open_code", "own fix"),
+            ("try_input", "try"),
+            *usual[at : at + 1],
+            *[("live_look", "debug")] * can_debug(state),
+        ]
+        return [*[("share", "share")] * shared, *usual[:at], *own, *usual[at + 1 :], ("since", "since when")]
 
     def _compare_patched(self, controller: Controller) -> None:
         """Someone else's patch is shown with the values before and after it, without being asked."""

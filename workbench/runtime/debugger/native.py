@@ -97,15 +97,16 @@ class GdbRun(Run):
                 f"`{expression}` is at another address in each run, so it cannot be watched.",
                 "In a container, allow the personality system call, with which gdb fixes addresses.",
             )
-        for number in range(len(landings), 0, -1):
+        is_just_after = len(route) == 1 and isinstance(route[0], ToWrite) and route[0].address == stored["address"]
+        for number in range(len(landings) - is_just_after, 0, -1):
             write = self._stop_at_write(stored, number, landings[number - 1])
             if write.is_stale or not write.pc:
                 self._return_to(route, depth)
                 return described(expression, write)
             self._land(write, stored["address"])
-            if self.route != route:  # else the engineer has just come to this one
+            if self.route != route:  # else one library call has written it twice
                 return described(expression, write)
-        if landings:
+        if len(landings) > is_just_after:
             self._return_to(route, depth)
         return f"No earlier write to {expression} was seen. If it lies in a block, rewind the pointer to that."
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 RED_ZONE = 128  # a function that calls none keeps its variables below the stack pointer
 INTEGERS = {8: "long long", 4: "int", 2: "short", 1: "char"}  # what one hardware watchpoint can hold, if aligned
+RESULTS = ("(char *) $rax", "(char *) $x0")  # what realloc or strdup has just returned, on x86-64 and on ARM
 LONGEST_COPY = 1 << 24
 in_tree_at: dict[int, bool] = {}
 
@@ -189,7 +190,8 @@ def copy_sources(expressions: list[str]) -> list[str]:
         return []
     address, size = live["copied"]
     pointers = {one: value for one in expressions if (value := pointer_value(one))}
-    offsets = [address - value for value in pointers.values() if 0 <= address - value < LONGEST_COPY]
+    targets = [*pointers.values(), *filter(None, map(pointer_value, RESULTS))]
+    offsets = [address - value for value in targets if 0 <= address - value < LONGEST_COPY]
     if not offsets:
         return []
     offset = min(offsets)

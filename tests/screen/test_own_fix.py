@@ -2,8 +2,15 @@
 
 from pathlib import Path
 
+import pytest
+
 from tests.screen.driving import using
+from tests.screen.together.test_pairing import hosting
 from tests.support import commit_all, contents, git
+from workbench.errors import BadInput
+from workbench.facts.debugging import Go, Open, Prompt, Sight
+from workbench_sessions.inquiries import ReadPatched, ask
+from workbench_widgets.guest import GuestSteering
 
 
 async def test_reading_goes_to_a_definition_its_callers_any_text_or_file_and_back(repaired):
@@ -94,3 +101,20 @@ async def test_a_tried_input_shows_both_results_and_the_right_one_can_be_pinned_
         assert user.words.count("blue") == 3, "in the title, and in the output of each"
         await user.press("d")
         await user.sees("your input")
+
+
+async def test_a_guest_has_the_debugger_only_while_driving_and_only_in_the_sandbox(repaired, tmp_path):
+    (canary := tmp_path / "canary").write_text("the host's own")
+    opening = Open(place=repaired.state.exploration.trigger)
+    async with hosting(repaired) as (controller, join):
+        guest, seat = await join("gil")
+        steering = GuestSteering(guest)
+        with pytest.raises(BadInput, match="has the controls"):
+            await ask(steering, opening, Sight)
+        controller.host.hand_to(seat)
+        assert (await ask(steering, opening, Sight)).stops[0].place == opening.place
+        assert "No such file" in (await ask(steering, Prompt(f"shell cat {canary}"), Sight)).said
+        with pytest.raises(BadInput, match="No run is under the debugger"):
+            await ask(controller, Go("over"), Sight)  # the host's is another
+        with pytest.raises(BadInput, match="not among the sources"):
+            await ask(steering, ReadPatched("Makefile", b""), bytes)

@@ -128,20 +128,23 @@ class CodeScreen(ToolScreen[Onward]):
         self.app.push_screen(Form("Search the tree", "Every text file, for exactly this text.", [Field("Text")], take))
 
     def action_code_file(self) -> None:
-        async def flow() -> None:
-            files = await self._browse(Browser.files)
+        """The form opens at once, so that no key that is typed ahead is taken for a command."""
+        files: list[str] = []
 
-            def complete(text: str) -> tuple[str, list[str]]:
-                starting = [file for file in files if file.startswith(text)]
-                return (text, starting) if starting else ("", [file for file in files if text in file])
+        async def list_files() -> None:
+            files[:] = await self._browse(Browser.files)
 
-            async def take(values: list[str]) -> None:
-                self.call_later(self._open_named, _relative(values[0]), files)
+        def complete(text: str) -> tuple[str, list[str]]:
+            starting = [file for file in files if file.startswith(text)]
+            return (text, starting) if starting else ("", [file for file in files if text in file])
 
-            about = "A path from the root, or any part of one. A path that is not there begins a new file."
-            self.app.push_screen(Form("Open a file", about, [Field("File", complete=complete)], take))
+        async def take(values: list[str]) -> None:
+            await list_files()
+            self.call_later(self._open_named, _relative(values[0]), files)
 
-        self.attempt(flow)
+        about = "A path from the root, or any part of one. A path that is not there begins a new file."
+        self.app.push_screen(Form("Open a file", about, [Field("File", complete=complete)], take))
+        self.attempt(list_files)
 
     def action_code_back(self) -> None:
         if self._earlier:
@@ -186,11 +189,12 @@ class CodeScreen(ToolScreen[Onward]):
             put(root, file, data)
             self._tree.look()
 
-        async def flow() -> None:
+        try:
             dialog = TextEditor(file, editable(self._data()), self.place.line, save, self._news)
-            self.app.push_screen(dialog, lambda line: self._show(Place(file, line or 1)))
-
-        self.attempt(flow)
+        except BadInput as error:
+            app_of(self).complain(error)
+            return
+        self.app.push_screen(dialog, lambda line: self._show(Place(file, line or 1)))
 
     def action_code_editor(self) -> None:
         self._outside(lambda: editor.edit_in(self.app, self._tree.root, self.place))

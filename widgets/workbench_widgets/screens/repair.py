@@ -48,12 +48,8 @@ class RepairScreen(SteeredScreen):
         if not (state.failure and state.job.run and isinstance(self.controller, Controller)) or state.problem:
             return [*[("share", "share")] * shared, *usual]
         at = next((at for at, (name, _) in enumerate(usual) if name in ("correct", "next_pane")), len(usual))
-        own = [
-            ("open_code", "own fix"),
-            ("try_input", "try"),
-            *usual[at : at + 1],
-            *[("live_look", "debug")] * can_debug(state),
-        ]
+        own = [("open_code", "own fix"), ("try_input", "try"), *usual[at : at + 1]]
+        own += [("live_look", "debug")] * can_debug(state)
         return [*[("share", "share")] * shared, *usual[:at], *own, *usual[at + 1 :], ("since", "since when")]
 
     def _compare_patched(self, controller: Controller) -> None:

@@ -1,7 +1,7 @@
 """A source file with Pygments colours, lexed only as far as it is read."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from pygments.lexers import find_lexer_class_for_filename
@@ -92,11 +92,11 @@ def lexer_for(file: str) -> Any:
     return (find_lexer_class_for_filename(file) or TextLexer)()
 
 
-def coloured(lexer: Any, line: str) -> Iterator[tuple[int, int, str]]:
+@lru_cache(maxsize=1024)  # an editor draws every line again at each key
+def coloured(lexer: Any, line: str) -> list[tuple[int, int, str]]:
     """The start, end and colour of each token of a line that is read on its own."""
-    for start, token, value in lexer.get_tokens_unprocessed(line[:LONGEST_LEXED] + "\n"):
-        if colour := _colour(token):
-            yield start, start + len(value), colour
+    tokens = lexer.get_tokens_unprocessed(line[:LONGEST_LEXED] + "\n")
+    return [(start, start + len(value), _colour(token)) for start, token, value in tokens if _colour(token)]
 
 
 @cache

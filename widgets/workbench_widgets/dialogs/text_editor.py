@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import ClassVar
 
 from rich.style import Style
@@ -34,6 +35,11 @@ def editable(data: bytes) -> str:
 
 class Area(TextArea):
     """With the source's colours, and a new line indented like the last."""
+
+    # As in an Entry: or text that is typed just after an editing key would overtake it.
+    BINDINGS: ClassVar[list[BindingType]] = [
+        replace(binding, priority=True) for binding in Binding.make_bindings(TextArea.BINDINGS)
+    ]
 
     def __init__(self, text: str, file: str = "", *, id: str | None = None) -> None:
         self._lexer = lexer_for(file)

@@ -23,7 +23,9 @@ def test_a_save_cancels_the_verdict_in_hand_and_each_patch_gets_its_own(tmp_path
     given = ["--src", tree, "--input", tmp_path / "crash", "--run", "python3 main.py", "--build", BUILD]
     line = [sys.executable, "-c", "from workbench.cli.main import main; exit(main())", "watch", *given]
     with log.open("w") as output:
-        watch = subprocess.Popen([*line, "--max-runs", "3000"], stdout=output, stderr=output, cwd=tmp_path)
+        watch = subprocess.Popen(
+            [*line, "--max-runs", "3000", "--out", "out"], stdout=output, stderr=output, cwd=tmp_path
+        )
 
     def then(text, *wanted):
         seen = len(log.read_text())
@@ -41,3 +43,4 @@ def test_a_save_cancels_the_verdict_in_hand_and_each_patch_gets_its_own(tmp_path
         watch.send_signal(signal.SIGINT)
         status = watch.wait(PATIENCE)
     assert (status, log.read_text().count("Judging your edit")) == (0, 4)
+    assert "+    if len(cells) < 2:" in (tmp_path / "out/fix.patch").read_text()

@@ -9,8 +9,11 @@ from tests.screen.together.test_pairing import hosting
 from tests.support import commit_all, contents, git
 from workbench.errors import BadInput
 from workbench.facts.debugging import Go, Open, Prompt, Sight
+from workbench.facts.trial import Result
 from workbench_sessions.inquiries import ReadPatched, ask
 from workbench_widgets.guest import GuestSteering
+from workbench_widgets.panes.outputs import output_rows
+from workbench_widgets.text import plain
 
 
 async def test_reading_goes_to_a_definition_its_callers_any_text_or_file_and_back(repaired):
@@ -118,3 +121,13 @@ async def test_a_guest_has_the_debugger_only_while_driving_and_only_in_the_sandb
             await ask(controller, Go("over"), Sight)  # the host's is another
         with pytest.raises(BadInput, match="not among the sources"):
             await ask(steering, ReadPatched("Makefile", b""), bytes)
+
+
+def test_where_the_original_crashes_two_patches_are_marked_against_each_other():
+    crash = Result(ending="index-out-of-bounds", has_failed=True)
+    right = Result(ending="exit 0", stdout=b"title\nsee [a](\nend\n")
+    swallowing = Result(ending="exit 0", stdout=b"title\nsee \nend\n")
+    rows = list(output_rows([crash, right, swallowing], 1, 78))
+    cells = [[cell.strip() for cell in plain(row.spans).split("│")][1:] for row in rows[2:]]
+    assert cells == [["title", "title"], ["- see [a](", "+ see"], ["end", "end"]]
+    assert "".join(span.text for span in rows[3].spans if "underline" in span.style) == "[a]("

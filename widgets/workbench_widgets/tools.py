@@ -116,7 +116,9 @@ class Tools:
         if action == "apply":
             return await export.apply(self._app, self._steering.local)
         if action == "try_input":
-            await self.try_input(diff=tree.diff)
+            gates = (one.rejection for one in self._steering.patches if one.diff == tree.diff)
+            witness = next((gate.witness for gate in gates if gate), None)
+            await self.try_input(witness.input if witness else None, tree.diff)
             return False
         sources = self._steering.local.session.lab.sources
         line = line_after(sources.file(place.file, tree.diff), sources.file(place.file), place.line)

@@ -70,6 +70,7 @@ def _fill(parser: ArgumentParser, command: str) -> None:
         case "watch":
             parser.set_defaults(handler="watch:watch", patch=None)
             _job(parser)
+            parser.add_argument("--out", type=Path, metavar="DIR", help="where the last verdict goes, at the end")
             parser.add_argument(
                 "--session", nargs="?", const="", metavar="NAME", help="go on with the last session, or a named one"
             )

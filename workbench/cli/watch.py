@@ -1,5 +1,6 @@
 """`watch`: judge the engineer's own tree each time that they save a file in it."""
 
+import asyncio
 import contextlib
 import os
 import queue
@@ -14,6 +15,8 @@ from workbench.facts.stage import Stage
 from workbench.facts.state import State
 from workbench.facts.verdict import answers
 from workbench.handover.apply import obstacle
+from workbench.handover.files import write_handover
+from workbench.handover.folder import check_folder
 from workbench.mutate.escapes import escaped
 from workbench.reports.compilers import build_errors
 from workbench_sessions.controller import Controller
@@ -30,6 +33,8 @@ def watch(arguments: Namespace) -> int:
         session = Session.open(find_session(arguments.session))
     with contextlib.closing(Controller(session)) as controller:
         root = Path(session.state.job.src)
+        if arguments.out:
+            check_folder(arguments.out, session.state.job)
         if words := obstacle(session.state.job, session.snapshot.root):
             say(f"A commit would be refused: {words}")
         say(f"Watching {root}. Save a file to have it judged; Ctrl-C ends.")
@@ -38,6 +43,11 @@ def watch(arguments: Namespace) -> int:
         tree = controller.watch(root)
         with contextlib.suppress(KeyboardInterrupt):
             printer.follow()
+        if arguments.out:
+            tree.close()
+            controller.drive("stop")
+            written = asyncio.run(controller.call(lambda state, lab: write_handover(state, lab, arguments.out)))
+            say(f"\nIn {arguments.out}: {', '.join(path.name for path in written)}")
         say(f"\nTo see it in the app, and to commit: {typed('workbench', 'resume', session.name)}")
         say(f"To go on watching: {typed('workbench', 'watch', '--session', session.name)}")
         state = session.state

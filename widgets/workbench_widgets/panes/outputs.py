@@ -29,8 +29,12 @@ def beside(cells: Sequence[Sequence[Line]], width: int) -> Iterator[Row]:
         yield Row(spans[1:])
 
 
-def output_rows(results: Sequence[Result | None], against: int, width: int) -> Iterator[Row]:
-    """The first is marked where it differs from the one at `against`. None is still running."""
+def output_rows(results: Sequence[Result | None], selected: int, width: int) -> Iterator[Row]:
+    """The original comes first, and None is still running. If the original fails, it has no output to go by, so
+    the patches are held against the selected one."""
+    original = results[0]
+    base = selected if original and original.has_failed and len(results) > 2 else 0
+    other = selected if selected != base else len(results) - 1 - (selected == len(results) - 1 > 0)
     yield from beside([_ending(one) for one in results], width)
     for title, outputs in (
         ("standard output", [one.stdout if one else None for one in results]),
@@ -38,7 +42,7 @@ def output_rows(results: Sequence[Result | None], against: int, width: int) -> I
     ):
         if any(outputs) or title == "standard output":
             yield Row([Span(f"── {title} ".ljust(width, "─"), "dim")])
-            yield from _aligned(outputs, against, width)
+            yield from _aligned(outputs, base, other, width)
     if any(one and one.is_cut for one in results):
         yield Row([Span("Only the first 64 KiB of standard output are kept.", "warning")])
 
@@ -56,11 +60,12 @@ def _lines(output: bytes) -> list[str]:
     return [output[at : at + HEX_BYTES].hex(" ") for at in range(0, len(output), HEX_BYTES)]
 
 
-def _aligned(outputs: Sequence[bytes | None], against: int, width: int) -> Iterator[Row]:
-    """Lines that match stay level with each other."""
-    first = _lines(outputs[0] or b"")
+def _aligned(outputs: Sequence[bytes | None], base: int, other: int, width: int) -> Iterator[Row]:
+    """Each is marked against the one at `base`, and that against `other`. Lines that match stay level."""
+    first = _lines(outputs[base] or b"")
     pairs = [_blocks(first, first if one is None else _lines(one)) for one in outputs]
-    columns = [pairs[against][0], *(theirs for _, theirs in pairs[1:])]
+    columns = [theirs for _, theirs in pairs]
+    columns[base] = pairs[other][0]
     for column, output in enumerate(outputs):
         if not output:
             columns[column] = [[[Span("(nothing)" if output == b"" else "", "dim")]], *([] for _ in first)]
@@ -84,7 +89,9 @@ def _blocks(old: list[str], new: list[str]) -> tuple[list[list[Line]], list[list
 def _marked(line: str, other: str | None, sign: str, colour: str) -> Line:
     if line == other:
         return [Span(f"  {line}")]
-    head = len(os.path.commonprefix([line, other or ""]))  # noqa: RUF071  of text, not paths
-    tail = len(line) - len(os.path.commonprefix([line[head:][::-1], (other or "")[head:][::-1]]))  # noqa: RUF071
+    if other is None:
+        return [Span(f"{sign} {line}", colour)]
+    head = len(os.path.commonprefix([line, other]))  # noqa: RUF071  of text, not paths
+    tail = len(line) - len(os.path.commonprefix([line[head:][::-1], other[head:][::-1]]))  # noqa: RUF071
     changed = Span(line[head:tail], f"bold underline {colour} on {colour}_line")
     return [Span(f"{sign} {line[:head]}", colour), changed, Span(line[tail:], colour)]

@@ -1,5 +1,6 @@
 """A patch's verdict as rows: the four answers, and then what each rests on."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import NamedTuple
@@ -65,6 +66,8 @@ def outcome_rows(patch: Patch, width: int) -> Iterator[Row]:
         for place, words in errors[1:]:
             yield Row([Span(f"  {place}: ", "accent"), Span(words, "crashing")], place=place)
     elif gate := patch.rejection:
+        if named := re.search(r"\(([^\s():]+):(\d+)\)", gate.witness.happened if gate.witness else ""):
+            yield Row([Span(f"  Go to {named[1]}:{named[2]}", "accent")], place=Place(named[1], int(named[2])))
         yield from gate_rows(gate, width, 0, subject=_behind(patch, (gate.name,)))
     else:
         yield from (row for row in summary_rows(patch, width, 0) if row.spans)

@@ -81,14 +81,14 @@ class CodeScreen(ToolScreen[Onward]):
     def hints(self) -> list[tuple[str, str]]:
         patch = self._patch
         judged = [("code_commit", "commit")] if patch and patch.status == "accepted" else []
-        judged += [("code_try", "try")] if patch else []
+        judged += [("code_try", "try"), ("next_part", "verdict")] if patch and self.focused is self.source else []
         if self.focused is self._verdict:
-            return [("open", "open"), *judged, ("next_part", "pane")]
+            return [("open", "open"), *judged, ("code_try", "try"), ("next_part", "code")]
         debug = [("code_debug", "debug")] if can_debug(self.steering.moment.state) else []
         finding = [("code_file", "file"), ("code_search", "grep"), ("open", "definition"), ("code_callers", "callers")]
         back = [("code_back", "go back")] if self._earlier else []
         rest = [("code_editor", "$EDITOR"), ("code_shell", "shell"), *debug, ("code_attempts", "attempts")]
-        return [*judged, ("code_edit", "edit"), *back, *finding, *rest]
+        return [("code_edit", "edit"), *judged, *back, *finding, *rest]
 
     @property
     def place(self) -> Place:

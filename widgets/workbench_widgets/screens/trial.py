@@ -45,7 +45,8 @@ class TrialScreen(ToolScreen[None]):
         "One input, run in the sandbox on the original program and on each patch. Type another, pick a known one, or "
         "just paste. Pinning says that the selected column's result is the right one: every patch is then held to "
         "its exit status and output, and it goes into the regression test."
-        "\n- only the original prints this   + only the patch does   » the selected column",
+        " Where the original fails, the patches are compared with the selected one."
+        "\n- only the one compared with prints this   + only this patch does   » the selected column",
         ("Try an input", "Moving"),
     )
 
@@ -142,7 +143,8 @@ class TrialScreen(ToolScreen[None]):
     @property
     def _in_sight(self) -> list[int]:
         """The original, and as many patches as fit around the selected one."""
-        room = max(self.app.size.width // COLUMN - 1, 1)
+        original = self._results.get(self._try(0))
+        room = max(self.app.size.width // COLUMN - 1, 2 if original and original.has_failed else 1)
         first = max(self._selected - room + 1, 1)
         return [0, *range(first, min(first + room, len(self._patches)))]
 
@@ -160,7 +162,7 @@ class TrialScreen(ToolScreen[None]):
         except BaseException:
             del self._results[wanted]
             raise
-        self.sheet.invalidate()
+        self._show()
 
     def _rows(self, width: int) -> Iterator[Row]:
         columns = self._in_sight
@@ -168,7 +170,7 @@ class TrialScreen(ToolScreen[None]):
         room = width // len(columns) - 5
         titles = [self._title(column, results[0], results[at], room) for at, column in enumerate(columns)]
         yield from beside(titles, width)
-        yield from output_rows(results, columns.index(self._selected) or len(columns) - 1, width)
+        yield from output_rows(results, columns.index(self._selected), width)
 
     def _title(self, column: int, original: Result | None, result: Result | None, room: int) -> list[Line]:
         patch = self._patches[column]

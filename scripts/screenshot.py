@@ -11,7 +11,7 @@ from workbench.demos import list_demos
 from workbench_sessions.session import Session
 from workbench_widgets.app import WorkbenchApp
 
-SIZE = (132, 38)
+SIZE = (150, 38)
 TARGET = Path(__file__).parents[1] / "docs/screenshot.svg"
 
 

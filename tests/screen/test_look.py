@@ -82,10 +82,10 @@ async def test_snapshots_of_each_view(staged, monkeypatch, request, theme, size)
         views.append(f"=== {name}\n{drawn(user)}\n")
 
     async with using(staged, size=SIZES[size]) as user:
-        await user.press("2")
         await user.until(lambda: user.app.repair.source.listing)
         for name, keys in VIEWS.items():
             await user.press(*keys)
+            await user.pilot.pause()
             if name == "form":
                 await user.sees("If it is false")
             await user.rest()
@@ -109,8 +109,8 @@ def test_snapshot(snap_compare, staged, theme, keys):
     async def look(pilot):
         user = User(pilot.app, pilot)
         await user.sees("read_table")
-        await user.press(*keys)
         await user.until(lambda: user.app.repair.source.listing)
+        await user.press(*keys)
         await user.rest()
 
     remember_theme(theme)

@@ -1,10 +1,16 @@
-"""C values as people read them."""
+"""Values as people read them."""
 
+from types import SimpleNamespace
+
+import numpy as np
 import pytest
 
 from workbench.code.index import Code
+from workbench.experiment.explanation import relation_at
 from workbench.languages.c.spelling import located, speller
+from workbench.languages.sites import Probe
 from workbench.runtime.debugger.scope import Type
+from workbench.runtime.wire import Hits
 
 SOURCE = b"""
 #define IS_OPEN 0x1
@@ -48,3 +54,12 @@ def test_a_value_has_a_name_only_where_the_code_gives_it_one(tmp_path, expressio
 def test_an_address_may_lie_before_its_object_or_in_one_that_is_gone():
     assert located(16 << 32 | 0xFFFFFFFE) == "-2 of 16 bytes"
     assert located(1 << 62 | 16 << 32 | 4) == "+4 of 16 freed"
+
+
+@pytest.mark.parametrize(("strays", "relation"), [(0, "at >= size"), (1, "at >= size"), (9, "None")])
+def test_a_pair_is_plotted_only_if_it_parts_nearly_all_the_runs(strays, relation):
+    site = SimpleNamespace(probes=[Probe(name, "number", INT, 1) for name in ("size", "noise", "at")])
+    rows = [(size, size % 3, size) for size in range(2, 40)] + [(9, 0, 1)] * strays
+    failing = [Hits(1, 1, np.array([row])) for row in rows]
+    passing = [Hits(1, 1, np.array([(size, size % 3, size - 1)])) for size in range(2, 40)]
+    assert str(relation_at(site, range(3), failing, passing)) == relation

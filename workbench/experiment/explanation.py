@@ -12,6 +12,7 @@ from workbench.languages.sites import ProbeSite
 from workbench.runtime.wire import Hits
 
 WIDEST_MARGIN = 8  # a boundary further than this from equality is more often an accident than a bound
+CAUGHT_SHARE = 0.95  # of the failing runs; the others may have failed at an earlier hit
 LARGEST = 1 << 40  # so that no difference overflows, and nothing unreadable takes part
 KEPT_POINTS = 40  # on each side, those nearest the boundary
 SHOWN_CHARACTERS = 100
@@ -28,8 +29,10 @@ def relation_at(
     usable = [column for column in numbers if _needs_another(bad[:, column], good[:, column])]
     if len(usable) < 2:
         return None
-    margins = _differences(bad[:, usable]).min(axis=0)
-    parts = (margins > _differences(good[:, usable]).max(axis=0)) & (abs(margins) <= WIDEST_MARGIN)
+    differences = _differences(bad[:, usable])
+    is_beyond = differences > _differences(good[:, usable]).max(axis=0)
+    margins = np.where(is_beyond, differences, LARGEST).min(axis=0)
+    parts = (is_beyond.mean(axis=0) >= CAUGHT_SHARE) & (abs(margins) <= WIDEST_MARGIN)
     if not parts.any():
         return None
     first, second = min(np.argwhere(parts).tolist(), key=lambda pair: (abs(margins[*pair]), sum(pair)))

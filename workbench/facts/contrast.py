@@ -92,7 +92,7 @@ class Spread(Struct, frozen=True):
 
 
 class Relation(Struct, frozen=True):
-    """At the last hit of every crashing run, and of no passing one, `index` is at least `bound` plus `margin`."""
+    """At the last hit of nearly all crashing runs, and of no passing one, `index` is at least `bound` + `margin`."""
 
     index: str
     bound: str

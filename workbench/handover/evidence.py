@@ -97,7 +97,7 @@ def _values(site: Site, condition: str) -> Iterator[Block]:
 def _plots(site: Site, shown: list[int]) -> Iterator[Block]:
     """Only of what parts the runs."""
     if relation := site.relation:
-        yield Paragraph(("At their last hit, just the failing runs have ", Code(relation), "."))
+        yield Paragraph(("At their last hit, only failing runs have ", Code(relation), "."))
         yield Figure(relation_plot(relation), (Code(relation.index), " (up) against ", Code(relation.bound), "."))
     parting = [at for at in shown if site.parts_the_runs(at) and not site.is_condition(at)]
     for at in parting[:PLOTS]:

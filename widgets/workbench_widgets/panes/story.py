@@ -9,7 +9,7 @@ from workbench.facts.repair import Patch
 from workbench.facts.verdict import answers
 from workbench.handover import blocks
 from workbench.handover.beats import beats
-from workbench.handover.ending import fallen, next_thing, patch_told, unchecked
+from workbench.handover.ending import fallen, next_thing, unchecked
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.diff import DiffLine, diff_rows, first_change, hunks
 from workbench_widgets.panes.pane import VERDICTS, Pane, aside
@@ -20,8 +20,7 @@ from workbench_widgets.view_state import cause_of
 
 LABEL = 10
 DIFF_LINES = 12
-ROOMY = 78  # columns from which the text keeps clear of the labels
-TALL = 30  # rows from which the diff has its context
+TALL = 30  # rows from which the diff has its context, and the text keeps clear of the labels
 _LABELS = {"Cause": "bold cause", "Failure": "bold crashing", "Unchecked": "bold warning", "Next": "bold accent"}
 _TURNS = {"Input": 3, "Value": 3, "Cause": 1, "Failure": 1}
 _SIGNS = {"+": "added", "-": "removed"}
@@ -67,15 +66,16 @@ class StoryPane(Pane):
         if not (told := beats(state)):
             return aside("The story begins when the failure is read or reproduced.", width)
         parts = [
-            _Part(_told(one.label, one.words, width, one.evidence, one.place), 2, _TURNS[one.label]) for one in told
+            _Part(self._told(one.label, one.words, width, one.evidence, one.place), 2, _TURNS[one.label])
+            for one in told
         ]
         patch = patch_told(state)
         parts += [_gap(), *(self._patch(patch, width) if patch else self._without_patch(width)), _gap()]
         if doubts := unchecked(state):
-            parts.append(_Part(_told("Unchecked", " ".join(doubts), width, "patch"), 2, 2))
+            parts.append(_Part(self._told("Unchecked", " ".join(doubts), width, "patch"), 2, 2))
         step = next_thing(state)
         keys = [Span(f"  [{app_of(self).keys[step.action]}]", "bold accent")]
-        parts.append(_Part(_labelled("Next", [*_spans(step.words), *keys], width, "patch"), 3))
+        parts.append(_Part(self._labelled("Next", [*_spans(step.words), *keys], width, "patch"), 3))
         return _fitted(parts, self.size.height)
 
     def _without_patch(self, width: int) -> Iterator[_Part]:
@@ -83,9 +83,11 @@ class StoryPane(Pane):
         best = fallen(state)
         if not best:
             words = "None. Nothing gave a reason for an edit, so none was tried." if state.finished else "None yet."
-            yield _Part(_told("Patch", words, width, "patch"), 2)
+            yield _Part(self._told("Patch", words, width, "patch"), 2)
             return
-        yield _Part(_told("Patch", f"None is accepted. The best of {len(state.patches)} tried:", width, "patch"), 1)
+        yield _Part(
+            self._told("Patch", f"None is accepted. The best of {len(state.patches)} tried:", width, "patch"), 1
+        )
         for rank, (patch, why) in enumerate(best):
             mark = VERDICTS["rejected"] if patch.status == "rejected" else Span("? ", "bold warning")
             line = [Span("  "), mark, Span(f"{patch.summary or 'A patch'}. ", "bold"), *_spans(why)]
@@ -96,7 +98,7 @@ class StoryPane(Pane):
         status, cause = STATUS[patch.status], cause_of(self.view_state.state)
         level = f", {patch.confidence.level} confidence" if patch.confidence and patch.status != "rejected" else ""
         head = [status, Span(level, status.style), Span(f"  {patch.summary}")]
-        yield _Part(_labelled("Patch", head, width, "patch", first_change(patch.diff)), 1, 4)
+        yield _Part(self._labelled("Patch", head, width, "patch", first_change(patch.diff)), 1, 4)
         if self.size.height >= TALL:
             yield _Part(list(diff_rows(patch.diff, width, split=False, context=2, subject=Lead("patch"))), 2, 5)
             yield _gap()
@@ -106,6 +108,14 @@ class StoryPane(Pane):
             line = [VERDICTS[answer.verdict], Span(answer.question, "bold"), Span(f" {answer.says}")]
             matters = answer.verdict in ("rejected", "warning")
             yield _Part(paragraph(line, width, 2, subject=Lead("patch")), 1, 2 if matters else 4)
+
+    def _told(self, label: str, words: blocks.Line, width: int, pane: str, place: Place | None = None) -> list[Row]:
+        return self._labelled(label, _spans(words), width, pane, place)
+
+    def _labelled(self, label: str, line: Line, width: int, pane: str, place: Place | None = None) -> list[Row]:
+        head = Span(label.ljust(LABEL), _LABELS.get(label, "bold"))
+        hang = LABEL if self.size.height >= TALL else 2
+        return paragraph([head, *line], width, hang, key=label, place=place, subject=Lead(pane))
 
 
 def _changes(patch: Patch, cause: Place | None) -> list[Row]:
@@ -146,15 +156,6 @@ def _fitted(parts: list[_Part], height: int) -> list[Row]:
         if 0 < count < len(part.rows):
             rows[-1] = replace(rows[-1], spans=[*rows[-1].spans, Span("…", "dim")])
     return rows
-
-
-def _told(label: str, words: blocks.Line, width: int, pane: str, place: Place | None = None) -> list[Row]:
-    return _labelled(label, _spans(words), width, pane, place)
-
-
-def _labelled(label: str, line: Line, width: int, pane: str, place: Place | None = None) -> list[Row]:
-    head = Span(label.ljust(LABEL), _LABELS.get(label, "bold"))
-    return paragraph([head, *line], width, 2 if width < ROOMY else LABEL, key=label, place=place, subject=Lead(pane))
 
 
 def _spans(words: blocks.Line) -> list[Span]:

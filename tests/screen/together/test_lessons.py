@@ -70,10 +70,11 @@ def test_the_list_is_json_and_covers_five_languages(tmp_path):
     assert {one["language"] for one in listed} == {"C", "Python", "JavaScript", "Go", "Java"}
 
 
-def test_the_check_names_a_wrong_answer_that_is_right(copy):
-    rewrite(copy / "lesson.toml", 'wrong = ["room"]', 'wrong = ["length + 1"]')
+def test_the_check_names_a_wrong_answer_that_is_right(tmp_path):
+    copy = shutil.copytree(find_lesson("3").folder, tmp_path / "mine")
+    rewrite(copy / "lesson.toml", 'wrong = ["copy_of", "main"]', 'wrong = ["announce()"]')
     *_, last = check(Lesson.read(copy))
-    assert not last.holds and "`length + 1` passes" in last.words
+    assert not last.holds and "`announce()` passes" in last.words
 
 
 def test_a_finished_session_becomes_a_lesson_that_passes_once_it_is_written(repaired, tmp_path):

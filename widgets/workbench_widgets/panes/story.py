@@ -9,7 +9,7 @@ from workbench.facts.repair import Patch
 from workbench.facts.verdict import answers
 from workbench.handover import blocks
 from workbench.handover.beats import beats
-from workbench.handover.ending import fallen, next_thing, unchecked
+from workbench.handover.ending import fallen, next_thing, patch_told, unchecked
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.diff import DiffLine, diff_rows, first_change, hunks
 from workbench_widgets.panes.pane import VERDICTS, Pane, aside

@@ -177,7 +177,7 @@ class Controller(Steering):
             if not diff:
                 self._remark = "The files are as they were, so there is nothing to judge."
                 return
-            self._run_to(Stage.SPECIFY.position)
+            self._run_to(Stage.PATCH.position)  # for the evidence, and the cause that a commit names
             self._correct(EditPatch(diff=diff, is_saved=True))
             self._remark = ""
             self.publish()

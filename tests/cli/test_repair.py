@@ -56,7 +56,11 @@ def test_the_result_puts_the_fix_in_the_caller(repaired):
 
 def test_the_tree_is_unchanged_and_the_branch_has_the_patch(repaired):
     assert git(repaired.desk / "query", "status", "--short", "--ignored") == b""
-    assert git(repaired.desk / "query", "diff", "--name-only", "HEAD", "fix") == b"query.c\n"
+    assert git(repaired.desk / "query", "diff", "--name-only", "HEAD", "fix").split() == [
+        b"query.c",
+        b"tests/hex-byte-heap-buffer-overflow-input.txt",
+        b"tests/hex-byte-heap-buffer-overflow.sh",
+    ]
 
 
 def test_the_patch_is_right_at_the_boundary(repaired, tmp_path):

@@ -39,7 +39,7 @@ def watch(arguments: Namespace) -> int:
             say(f"A commit would be refused: {words}")
         say(f"Watching {root}. Save a file to have it judged; Ctrl-C ends.")
         printer = _Printer(controller)
-        controller.run_until(Stage.SPECIFY)  # the evidence that a patch is judged by
+        controller.run_until(Stage.PATCH)  # the evidence that a patch is judged by
         tree = controller.watch(root)
         with contextlib.suppress(KeyboardInterrupt):
             printer.follow()

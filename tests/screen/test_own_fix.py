@@ -53,7 +53,7 @@ async def test_from_a_typo_to_a_commit_with_a_new_file_and_a_test(repaired):
         await user.press("C")
         await user.sees("Against the original")
         await user.press("e")
-        await user.sees("✓ accepted")
+        await user.sees("e edit A commit")
         code = user.app.screen
         await user.press("e")
         await user.sees("Editing query.c")

@@ -22,7 +22,7 @@ from workbench.experiment.cases.command import CommandLine
 from workbench.languages.managed.notes import samples
 from workbench.model.dialogue import calls_in
 from workbench.project import issue
-from workbench.project.inputs import INPUT_BYTES
+from workbench.project.named_files import INPUT_BYTES
 from workbench.project.quoted import commands_in
 from workbench.reports import read_report
 from workbench.reports.missing import advice

@@ -2,8 +2,8 @@
 
     python bench/screen.py [REPORT --src DIR --input FILE --build CMD --run CMD]
 
-With no arguments it uses the first demo. It fails if the first paint takes more than 1.5 times that of an empty
-Textual app, or if fewer than 95% of keys are answered within 50 ms while the search runs.
+With no arguments it uses the first demo. It fails if the first paint, which has the report's frames, takes more than
+1.5 times that of an empty Textual app, or if fewer than 95% of keys are answered within 50 ms while the search runs.
 """
 
 import fcntl
@@ -27,6 +27,8 @@ from msgspec.structs import replace
 
 from workbench.demos import list_demos
 from workbench.facts.stage import Stage
+from workbench.reports import read_report
+from workbench.reports.paths import is_system
 from workbench_sessions.journal import Entry, Journal, changes_between
 from workbench_sessions.session import Session
 from workbench_sessions.shelf import find_session
@@ -111,10 +113,9 @@ def first_paint(argv: list[str], text: str) -> float:
         return time.perf_counter() - started
 
 
-def paint_ratio(name: str, argv: list[str]) -> bool:
+def paint_ratio(name: str, argv: list[str], text: str = "Call chain") -> bool:
     pairs = [
-        (first_paint([sys.executable, "-c", EMPTY_APP], "painted"), first_paint(argv, "Call chain"))
-        for _ in range(PAINTS)
+        (first_paint([sys.executable, "-c", EMPTY_APP], "painted"), first_paint(argv, text)) for _ in range(PAINTS)
     ]
     empty, ours = (statistics.median(times) for times in zip(*pairs, strict=True))
     print(f"first paint, {name}: {ours / empty:.2f} times an empty app ({ours * 1e3:.0f} ms, {empty * 1e3:.0f} ms)")
@@ -184,7 +185,14 @@ def deepened(path: Path) -> Path:
 
 def main(arguments: list[str]) -> int:
     if arguments:
-        results = [paint_ratio("the job", [*WORKBENCH, *arguments])]
+        failure = read_report(Path(arguments[0]).read_text())
+        assert failure
+        frame = [one.function for one in failure.frames if one.line and not is_system(one)][1]
+        bare = [arguments[0], "--src", arguments[arguments.index("--src") + 1]]
+        results = [
+            paint_ratio("the frames of a bare report", [*WORKBENCH, *bare], frame),
+            paint_ratio("the frames of the job", [*WORKBENCH, *arguments], frame),
+        ]
         session = Session.open(find_session())
     else:
         results = [paint_ratio("the demo", [*WORKBENCH, "demo"])]

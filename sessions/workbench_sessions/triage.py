@@ -14,7 +14,7 @@ from workbench.experiment.lab import Lab
 from workbench.facts.failure import Failure
 from workbench.facts.job import Job
 from workbench.facts.state import State
-from workbench.project.inputs import INPUT_BYTES, read_file
+from workbench.project.named_files import INPUT_BYTES, read_file
 from workbench.runtime.program import Program
 from workbench.runtime.snapshot import Snapshot
 from workbench.runtime.wire import RunRequest

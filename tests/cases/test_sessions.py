@@ -159,3 +159,9 @@ int main(void) { assert(getchar() == 'y'); return share(0); }
     report = "Program received signal SIGFPE, Arithmetic exception.\n#0  0x00005200 in share (parts=0) at p.c:3\n"
     state = finished(job_for(tmp_path, source, b"n", report=report))
     assert state.problem.cause.startswith("The input gives assertion-failure in main (p.c:4), not the reported")
+
+
+def test_a_report_in_the_programs_own_words_is_not_taken_for_another_sanitizers_fault(tmp_path):
+    source = b'#include <stdio.h>\nint main(void) { int unset; puts("FAILED: wrote outside"); return unset ? 1 : 2; }\n'
+    state = finished(job_for(tmp_path, source, b"x", report="FAILED: wrote outside\n"))
+    assert (state.reproduction, "--fails-when" in state.problem.next_step) == (None, True)

@@ -15,7 +15,7 @@ from workbench.facts.model import Call
 from workbench.facts.repair import Patch, RepairSpec
 from workbench.facts.state import State
 from workbench.mutate.escapes import escaped, unescaped
-from workbench.project.inputs import INPUT_BYTES, read_file
+from workbench.project.named_files import INPUT_BYTES, read_file
 from workbench.text import text_of
 from workbench_sessions.steering import Steering
 from workbench_widgets.base import BaseApp

@@ -8,22 +8,8 @@ from workbench.cli.output import say
 from workbench.cli.terminal import before_app, need_terminal
 from workbench.errors import BadInput
 from workbench.facts.job import Job
-from workbench.home import user_name
 from workbench_sessions.session import Session
 from workbench_sessions.shelf import find_session, is_export
-
-
-def open_report(arguments: Namespace) -> int:
-    if all(value is None for name, value in vars(arguments).items() if name != "handler") and sys.stdin.isatty():
-        return _show()
-    from workbench.cli.jobs import jobs_from
-
-    if arguments.report is None and arguments.patch != "-" and not sys.stdin.isatty():
-        arguments.report = "-"
-    stated, proposed = jobs_from(arguments)
-    need_terminal("Use `workbench repair` or `workbench verify` with --out DIR.")
-    # A guess is shown in a form before anything runs.
-    return _show(Session.create(stated)) if stated == proposed else _show(proposal=proposed)
 
 
 def resume(arguments: Namespace) -> int:
@@ -52,23 +38,6 @@ def share(arguments: Namespace) -> int:
     from workbench_widgets.app import Share, run_app
 
     return run_app(session, share=Share(not arguments.read_only, arguments.address or 0, arguments.who))
-
-
-def join(arguments: Namespace) -> int:
-    import asyncio
-    import getpass
-
-    from workbench_sessions.pairing.guest import Guest
-    from workbench_sessions.pairing.link import Invitation
-
-    invitation = Invitation.parse(arguments.invitation or getpass.getpass("Invitation: "))
-    guest = Guest(invitation, arguments.who or user_name())
-    asyncio.run(guest.catch_up())
-    before_app()
-    from workbench_widgets.app import run_app
-    from workbench_widgets.guest import GuestSteering
-
-    return run_app(GuestSteering(guest))
 
 
 def demo(arguments: Namespace) -> int:
@@ -111,11 +80,11 @@ def _show_or_run(session: Session, arguments: Namespace) -> int:
     return run_to_end(session, arguments.out, arguments.branch)
 
 
-def _show(session: Session | None = None, *, proposal: Job | None = None) -> int:
+def _show(session: Session) -> int:
     before_app()
     from workbench_widgets.app import run_app
 
-    return run_app(session, proposal=proposal)
+    return run_app(session)
 
 
 def _replay(path: Path) -> int:

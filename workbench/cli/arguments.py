@@ -151,7 +151,7 @@ def _app() -> ArgumentParser:
         formatter_class=RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.set_defaults(handler="app:open_report")
+    parser.set_defaults(handler="opening:open_report")
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     _job(parser)
     _patch(parser, required=False)

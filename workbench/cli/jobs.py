@@ -3,7 +3,9 @@
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ from workbench.cli.output import say
 from workbench.errors import BadInput
 from workbench.facts.job import Job
 from workbench.project import configured_job, propose_job
-from workbench.project.inputs import INPUT_BYTES, read_file
+from workbench.project.named_files import INPUT_BYTES, read_file
 from workbench.reports import read_report
 from workbench.reports.paste import REPORT_BYTES, decode_report
 from workbench.reports.traces import unsupported_language
@@ -43,6 +45,12 @@ KNOWN_REPORTS = "It reads the sanitizers, libFuzzer, Valgrind and gdb, and stack
 
 def jobs_from(arguments: Namespace) -> tuple[Job, Job]:
     """The job as it was given and configured, and the same with a guess for what that leaves out."""
+    stated, guess = job_and_guess(arguments)
+    return stated, guess()
+
+
+def job_and_guess(arguments: Namespace) -> tuple[Job, Callable[[], Job]]:
+    """The same, with the guessing left for later if the report is one that it knows."""
     if arguments.report == arguments.patch == "-":
         raise BadInput("The report and the patch cannot both come from the pipe.", "Save one of them to a file.")
     report = report_text(arguments) if arguments.report else ""
@@ -54,11 +62,11 @@ def jobs_from(arguments: Namespace) -> tuple[Job, Job]:
     if is_unread and unsupported_language(report):
         raise no_report(arguments.report, report)
     stated = configured_job(report, near, **given)
-    proposed = propose_job(report, near, **given | {"src": stated.src})
-    if is_unread and not (given.keys() & {"run", "input"} or proposed.foreign_lines):
+    proposed = cache(lambda: propose_job(report, near, **given | {"src": stated.src}))
+    if is_unread and not (given.keys() & {"run", "input"} or proposed().foreign_lines):
         raise no_report(arguments.report, report, "Or give --input and --run, and the failure is found by running.")
     patch = None if arguments.patch is None else patch_from(arguments.patch, Path(stated.src))
-    return replace(stated, patch=patch), replace(proposed, patch=patch)
+    return replace(stated, patch=patch), lambda: replace(proposed(), patch=patch)
 
 
 def report_text(arguments: Namespace) -> str:

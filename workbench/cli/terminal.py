@@ -6,6 +6,7 @@ import os
 import sys
 
 from workbench.errors import BadInput
+from workbench.runtime import priority
 
 NICENESS = 5  # keys come first; any more, and other work on a busy machine starves the builds and runs
 
@@ -21,9 +22,7 @@ def need_terminal(advice: str = "See `workbench --help` for the commands that ne
 def before_app() -> None:
     need_terminal()
     gc.disable()  # collecting while Textual loads delays the first paint; the app turns it on again after that
-    from workbench.runtime.sandbox import Sandbox
-
-    Sandbox.niceness = NICENESS
+    priority.niceness = NICENESS
 
 
 def confirmed(question: str, *, already: bool) -> bool:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from workbench.bugs import Bug, bug_of
 from workbench.code.dialects import dialect_of
+from workbench.errors import NotReproduced
 from workbench.experiment.baseline import NONSENSE
 from workbench.experiment.cases.script import Script
 from workbench.experiment.input_search import found_input
@@ -29,6 +30,10 @@ SKIPPED_CALLS = 12
 TIME_SHARE = 0.04  # of what is left, for each of those
 
 
+class OwnComplaint(NotReproduced):
+    """The program reports the failure in words of its own. Another sanitizer could only find another one."""
+
+
 def reproduced(lab: Lab, job: Job, toolchain: Toolchain, reported: Failure | None) -> tuple[Job, Reproduction]:
     """With the job as it turned out: its command may be another guess, or may itself be the input."""
     lab.adopt(job)
@@ -42,12 +47,20 @@ def reproduced(lab: Lab, job: Job, toolchain: Toolchain, reported: Failure | Non
     elif job.form == "script" and job.run in job.foreign_lines and not failure_in(run, reported, lab):
         job, run = _past_earlier_errors(lab, program, run, reported)
     failure = failure_in(run, reported, lab)
+    if failure is None and reported is None and _prints_the_report(run, job):
+        cause = "The run prints what the report says, but does not crash."
+        raise OwnComplaint(cause, "Say which output marks a failure, with --fails-when PATTERN.")
     if failure is None:
         raise why_not(run, reported, lab)
     bug = bug_of(failure, lab.sources.code())
     failure = bug.located(lambda timeouts: _stopped_after(program, run.data, timeouts))
     rate = _rate(bug, program, run.data)
     return job, Reproduction(toolchain=toolchain, failure=failure, input=run.data, rate=rate)
+
+
+def _prints_the_report(run: Run, job: Job) -> bool:
+    report = job.report.strip().encode()
+    return bool(report) and report in run.reply.stderr + run.reply.stdout
 
 
 def _whole(data: bytes) -> RunRequest:

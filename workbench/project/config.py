@@ -9,7 +9,7 @@ import webencodings
 
 from workbench.errors import BadInput
 from workbench.facts.job import Job
-from workbench.project.inputs import read_file
+from workbench.project.named_files import read_file
 from workbench.rewrite import rewrite
 from workbench.text import text_of
 

@@ -9,14 +9,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from workbench.code.dialects import dialect_of
-from workbench.errors import BadInput
 from workbench.project.clues import Case, Clues
 from workbench.project.issue import attachments
+from workbench.project.named_files import INPUT_BYTES, read_file
 from workbench.reports.paste import plain
 from workbench.runtime.survey import is_ignored
 from workbench.text import text_of
-
-INPUT_BYTES = 16 << 20  # every variant is a copy of it
 
 _NAMED = re.compile(r"(?:Test unit written to|Running:) (.{1,4096})")  # libFuzzer
 _INLINE = re.compile(r"\bBase64: ([A-Za-z0-9+/=]+)")
@@ -24,18 +22,6 @@ _PREPARING = ("pip", "pip3", "git", "make", "cmake", "ls", "cd", "cp", "mv", "rm
 _USUAL_NAME = re.compile(
     r"(?i)(crash|poc|repro(ducer?)?|testcase|leak|timeout|oom|clusterfuzz-testcase|id:\d+)(\b|[_\d])"
 )
-
-
-def read_file(path: Path, what: str, limit: int) -> bytes:
-    """A file that the engineer named. One past the limit is refused before it is read to the end."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(limit + 1)
-    except OSError as error:
-        raise BadInput(f"The {what} {path} cannot be read: {error.strerror}.", "Check the path.") from error
-    if len(data) > limit:
-        raise BadInput(f"The {what} {path} is larger than {limit >> 20} MiB.", "Cut it down first.")
-    return data
 
 
 def find_input(clues: Clues, near: Path) -> Case:

@@ -10,16 +10,12 @@ from workbench.errors import BadInput
 from workbench.facts.failure import Failure, Frame
 from workbench.home import holds_home
 from workbench.project.config import NAME
-from workbench.project.native.systems import SYSTEMS
 from workbench.reports.paths import is_system, path_parts
 
 FILES = 8  # the innermost few files tell trees apart
 CHILDREN = 200  # folders looked at beside the report; more than that is no place where a checkout was just made
 DEPTH = 16  # folders of a reported path that are tried
-_PROJECT_FILES = (
-    *(NAME, ".git", "pyproject.toml", "setup.py", "package.json", "go.mod", "pom.xml", "build.gradle"),
-    *(system.file for system in SYSTEMS),
-)
+_PROJECT_FILES = (NAME, ".git", "pyproject.toml", "setup.py", "package.json", "go.mod", "pom.xml", "build.gradle")
 
 
 def find_tree(failure: Failure | None, near: Path) -> Path:
@@ -56,7 +52,9 @@ def _children(folder: Path) -> list[Path]:
 
 
 def _is_project(folder: Path) -> bool:
-    return any(os.path.lexists(folder / name) for name in _PROJECT_FILES)
+    from workbench.project.native.systems import SYSTEMS  # slow to load, and the app has yet to open
+
+    return any(os.path.lexists(folder / name) for name in (*_PROJECT_FILES, *(system.file for system in SYSTEMS)))
 
 
 def _fit(folder: Path, files: list[str]) -> tuple[int, bool, bool, int]:

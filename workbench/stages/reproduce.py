@@ -9,7 +9,7 @@ from workbench.bugs.agreement import agree
 from workbench.errors import BadInput, NotReproduced
 from workbench.experiment import cases
 from workbench.experiment.lab import Lab
-from workbench.experiment.reproduction import reproduced
+from workbench.experiment.reproduction import OwnComplaint, reproduced
 from workbench.facts.failure import Failure
 from workbench.facts.job import Job
 from workbench.facts.reproduction import Reproduction
@@ -68,6 +68,8 @@ def _with_any_toolchain(state: State, lab: Lab) -> tuple[Job, Reproduction]:
     for toolchain in lab.language.toolchains(state.job, state.reported or Failure(kind=""), lab.sandbox):
         try:
             return reproduced(lab, state.job, toolchain, state.reported)
+        except OwnComplaint:
+            raise
         except NotReproduced as error:
             errors.append(error)
             if isinstance(error, BuildFailed) and (len(errors) > 1 or _NOT_THE_COMPILER.search(error.detail)):

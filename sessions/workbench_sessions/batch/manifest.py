@@ -18,7 +18,7 @@ from workbench.errors import BadInput
 from workbench.facts.job import Job
 from workbench.project import propose_job
 from workbench.project.config import Config, Line
-from workbench.project.inputs import INPUT_BYTES, read_file
+from workbench.project.named_files import INPUT_BYTES, read_file
 from workbench.reports.paste import REPORT_BYTES, decode_report
 from workbench.text import text_of
 from workbench_sessions.batch.benchmarks import BENCHMARKS, Benchmark

@@ -14,7 +14,7 @@ from workbench.facts.failure import Place
 from workbench.facts.job import Job
 from workbench.home import home
 from workbench.project.config import Line, Seconds
-from workbench.project.inputs import read_file
+from workbench.project.named_files import read_file
 from workbench.text import text_of
 
 FORMAT_VERSION = 1

@@ -10,6 +10,7 @@ from workbench.facts.stage import Stage
 from workbench_widgets.base import app_of
 from workbench_widgets.panes.pane import Pane, aside, gate_rows
 from workbench_widgets.panes.stacks import stretches
+from workbench_widgets.panes.unmatched import reported_frames
 from workbench_widgets.rows import Row, arrow, paragraph
 from workbench_widgets.text import Line, Span
 from workbench_widgets.view_state import cause_of
@@ -66,6 +67,8 @@ class ChainPane(Pane):
 
     def build(self, width: int) -> Sequence[Row]:
         if not (self.view_state.state.failure or self.view_state.state.job.fix):
+            if frames := reported_frames(self.view_state.state.job.report):
+                return list(map(Row, frames))
             return aside("No failure yet. Its stacks appear here once it is read or reproduced.", width)
         return list(_Tree(self, width).rows())
 

@@ -9,7 +9,7 @@ from workbench.errors import BadInput
 from workbench.facts.job import Job
 from workbench.project import configured_job, propose_job, save_config
 from workbench.project.config import read_config
-from workbench.project.inputs import read_file
+from workbench.project.named_files import read_file
 from workbench.reports import read_report
 from workbench.reports.paste import REPORT_BYTES, decode_report
 from workbench_widgets.base import BaseApp

@@ -14,7 +14,7 @@ from workbench.facts.repair import Patch
 from workbench.facts.state import State
 from workbench.facts.trial import Result, Try
 from workbench.mutate.escapes import escaped, unescaped
-from workbench.project.inputs import INPUT_BYTES, read_file
+from workbench.project.named_files import INPUT_BYTES, read_file
 from workbench_sessions.inquiries import ask
 from workbench_sessions.steering import Steering
 from workbench_widgets.bars import Bar, brief

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, ClassVar, Protocol
+from typing import IO, Protocol
 
 from workbench.errors import Cancelled
 from workbench.runtime.sandbox.limits import OUTPUT_BYTES, WATCH_SECONDS
@@ -52,7 +52,6 @@ class Process(Protocol):
 
 
 class Sandbox(ABC):
-    niceness: ClassVar[int] = 0  # of every command; the app raises it, so that keys are answered before runs
     own_system = False  # whether its toolchains are an image's, not this machine's
 
     def __init__(self) -> None:

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from workbench.runtime import priority
 from workbench.runtime.sandbox import installed, limits
 from workbench.runtime.sandbox.base import Mount, Process, Sandbox
 
@@ -37,7 +38,7 @@ class Local(Sandbox):
 
     def _prepare_starter(self) -> None:
         """Commands inherit both settings. Older sanitizers crash at random where a kernel spreads addresses widely."""
-        os.nice(self.niceness)
+        os.nice(priority.niceness)
         ctypes.CDLL(None).personality(ADDR_NO_RANDOMIZE)
 
     def _wrap(self, argv: Sequence[str], mounts: Sequence[Mount], cwd: str, env: Mapping[str, str]) -> list[str]:
@@ -56,9 +57,9 @@ class Local(Sandbox):
                 start_new_session=True,
             )
         ).result()
-        if self.niceness:
+        if priority.niceness:
             with contextlib.suppress(OSError):  # most kernels share the cores by session first, and this is a new one
-                Path(f"/proc/{process.pid}/autogroup").write_text(str(self.niceness))
+                Path(f"/proc/{process.pid}/autogroup").write_text(str(priority.niceness))
         self._disks[process] = limits.DiskWatch([mount.source for mount in mounts if mount.writable])
         return process
 

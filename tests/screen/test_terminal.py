@@ -3,6 +3,8 @@
 import re
 
 from tests.screen.terminal import WORKBENCH
+from tests.screen.test_getting_in import REPORT
+from workbench.demos import list_demos
 
 
 def test_the_demo_goes_from_its_crash_to_a_corrected_patch(tmux):
@@ -42,3 +44,11 @@ def test_no_color_draws_no_colour_and_still_shows_the_cursor(tmux, staged):
         }
         assert 7 in codes, "reverse video"
         assert not codes & {*range(30, 39), *range(40, 49), *range(90, 108)}
+
+
+def test_a_bare_report_leads_to_its_guesses_and_from_there_home(tmux, tmp_path):
+    (tmp_path / "report.txt").write_text(REPORT)
+    tmux.start(f"{WORKBENCH} {tmp_path}/report.txt --src {list_demos()[0].job().src}")
+    assert "in hex_byte" in tmux.press(then="Set up")
+    tmux.press("Escape", then="from a crash report to a fix")
+    tmux.press("q", then="status 0")

@@ -189,3 +189,20 @@ def test_a_patch_that_only_takes_out_a_call_is_low(session):
 
     without_free = edited("p.c", SHARES, b"    if (parts != 'z')\n        free(note);\n", b"")
     assert [level(without_free), level(RIGHT), level(RIGHT, tests_through=1)] == ["low", "medium", "high"]
+
+
+OLD_STYLE = b"""#include <stdio.h>
+char*share(parts)const int parts;{ static char said[20];
+  sprintf(said,"%d",5000/parts);
+  return said;
+}
+int main(void) { puts(share(getchar() - 'z')); }
+"""
+
+
+def test_runs_through_a_patch_are_counted_in_a_function_that_cannot_be_parsed(tmp_path):
+    with opened(job_for(tmp_path, OLD_STYLE, b"z", max_runs=4000)) as session:
+        run_to(session, Stage.PATCH)
+        assert not session.lab.sources.code().function(session.state.exploration.trigger)
+        patch = judged(session, edited("p.c", OLD_STYLE, b"5000/parts", b"parts?5000/parts:0"))
+    assert patch.tally.reaching > 3

@@ -70,6 +70,9 @@ class Target:
         known = list(filter(None, functions))
         return cls(program, lambda place: any(_holds(function, place) for function in known))
 
+    def also(self, wanted: Callable[[Place], bool]) -> "Target":
+        return Target(self._program, lambda place: self._wanted(place) or wanted(place))
+
     def learn(self, run: Run) -> None:
         """Look up the edges that no earlier run had."""
         if new := set(run.reply.edges.tolist()) - self._known:

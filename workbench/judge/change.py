@@ -52,6 +52,18 @@ class Change:
             for statement in _on_lines(function, self.lines[function.source.file][1])
         ]
 
+    def is_near_unparsed(self, place: Place, lines: int) -> bool:
+        """Whether a changed line within so many of it is in no function that the grammar could read."""
+        return any(abs(line - place.line) <= lines for line in self._unparsed.get(place.file, ()))
+
+    @cached_property
+    def _unparsed(self) -> dict[str, list[int]]:
+        return {
+            file: [line for line in added if not self.after.function(Place(file, line))]
+            for file, (_, added) in self.lines.items()
+            if self.files[file][1]
+        }
+
     @cached_property
     def only_adds_room(self) -> bool:
         return self.before.dialect.name == "c" and only_adds_room(self.files[file] for file in self.lines)

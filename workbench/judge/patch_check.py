@@ -20,6 +20,7 @@ from workbench.runtime.program import Program
 from workbench.runtime.run import Run
 
 CHUNK = 32
+BLOCK_LINES, FUNCTION_LINES = 1, 8  # around a changed line that cannot be parsed: its block, its function
 FINDINGS = 8  # of each kind
 TIME_SHARE = 0.15  # of what is left, for one gate's known inputs
 
@@ -59,7 +60,7 @@ class PatchCheck:
         functions = [*self.change.functions, *(one.function for one in self.copies)]
         if place := self.bug.place:
             functions += self.change.after.source(place.file).functions_named(short_name(place.function))
-        return Target.of(self.program, functions)
+        return Target.of(self.program, functions).also(lambda one: self.change.is_near_unparsed(one, FUNCTION_LINES))
 
     @cached_property
     def copies(self) -> list[Copy]:
@@ -77,7 +78,10 @@ class PatchCheck:
 
     @cached_property
     def _patched_lines(self) -> Target:
-        return target_at(self.program, self.change.statements) if self.change.statements else self.target
+        if not self.change.statements:
+            return self.target
+        parsed = target_at(self.program, self.change.statements)
+        return parsed.also(lambda place: self.change.is_near_unparsed(place, BLOCK_LINES))
 
     def runs(self, inputs: Sequence[bytes]) -> list[Run]:
         """Of the patched program, with leaks looked for."""

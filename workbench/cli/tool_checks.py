@@ -158,7 +158,7 @@ _CHECKS = (
     Check("make", "the demos, and most builds", "make", True),
     Check("git", "what a tree ignores, commits as patches, and branches", "git", True, _outside),
     Check("leaks", "leaks, in a failure and in a patch", "", False, _leak_fault, program="gcc"),
-    Check("live look", "stepping through a run", "", False, _tracing_fault, program="gdb"),
+    Check("debugger", "stepping through a run", "", False, _tracing_fault, program="gdb"),
     Check("g++", "C++ with sanitizers", "g++", False, _sanitizer_fault),
     Check("clang", "failures that only clang shows", "clang libclang-rt-dev", False, _sanitizer_fault),
     Check("llvm-symbolizer", "source lines in clang's reports", "llvm"),

@@ -1,1 +1,1 @@
-"""The full screens: home, set-up, a session and the live look."""
+"""The full screens: home, set-up, a session and the debugger."""

@@ -165,3 +165,10 @@ def test_a_report_in_the_programs_own_words_is_not_taken_for_another_sanitizers_
     source = b'#include <stdio.h>\nint main(void) { int unset; puts("FAILED: wrote outside"); return unset ? 1 : 2; }\n'
     state = finished(job_for(tmp_path, source, b"x", report="FAILED: wrote outside\n"))
     assert (state.reproduction, "--fails-when" in state.problem.next_step) == (None, True)
+
+
+def test_a_path_may_lead_to_the_input(tmp_path):
+    body = b'FILE *file = fopen(words[1], "r"); return file ? 9 / (getc(file) - 48) : 1;'
+    source = b"#include <stdio.h>\nint main(int count, char **words) { %s }" % body
+    job = replace(job_for(tmp_path, source, b"0"), run="mkdir -p out && cd out && ../p ../@@")
+    assert finished(job, Stage.EXPLORE).reproduction.failure.kind == "division-by-zero"

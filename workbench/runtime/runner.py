@@ -48,7 +48,7 @@ class Runner(Copy):
             "WB_CORE": str(OUR_CORES[core]),
             "WB_FOLDER": f"{self.private_folder}/.workbench",
         }
-        argv = [f"{builder.tools}/runner", with_input(self._bench.job.run, path)]
+        argv = [f"{builder.tools}/runner", with_input(self._line(), path)]
         environment = variables(self) | own | self._tidying()
         self._process: Process = self._bench.sandbox.start(argv, self.mounts, self.root, environment)
         assert isinstance(self._process.stdout, io.FileIO)
@@ -75,6 +75,10 @@ class Runner(Copy):
         limit = self._bench.sandbox.stop(self._process)
         self.remove()
         return limit
+
+    def _line(self) -> str:
+        """In `../@@`, the line has itself said the way to the tree's root."""
+        return self._bench.job.run.replace("/@@", f"/{shlex.quote(self._bench.input_name)}")
 
     def _input_path(self) -> str:
         """A relative name keeps the output the same in every copy, but does not survive a change of folder."""

@@ -102,6 +102,18 @@ def test_the_engineers_no_to_a_changed_result_binds_every_patch_and_the_regressi
         assert session.undo()
 
 
+def test_the_regression_test_has_the_witness_that_an_earlier_attempt_missed(tmp_path):
+    both = b"int main(void) { int n = getchar() - 'a'; printf(\"%d\", 60 / n / (n - 1)); }"
+    source = b"#include <stdio.h>\n" + both.replace(b"; ", b";\n") + b"\n"
+    with opened(job_for(tmp_path, source, b"a", max_runs=4000)) as session:
+        run_to(session, Stage.PATCH)
+        for guard in (b"if (n == 0) return 1;\n", b"if (n == 0 || n == 1) return 1;\n"):
+            session.correct(EditPatch(diff=edited("p.c", source, b"printf(", guard + b"printf(")))
+            state = run_to(session, Stage.LEARN)
+        inputs = [data for name, data in regression_test(state, session.lab).files.items() if "input" in name]
+    assert {data[:1] for data in inputs} == {b"a", b"b"}
+
+
 def as_from(session, patch):
     step = Step(replace(session.state, patches=(patch,)), "", Event.PROPOSED)
     while (state := taken(step)).patches[0].status == "proposed":

@@ -45,6 +45,22 @@ async def test_reading_goes_to_a_definition_its_callers_any_text_or_file_and_bac
         assert code.place == start
 
 
+async def test_a_file_opens_at_a_line_and_the_editor_indents_in_whole_steps(repaired):
+    async with using(repaired) as user:
+        await user.press("o")
+        await user.sees("Nothing is changed yet")
+        code = user.app.screen
+        await user.press("f")
+        await user.fill("ain.c:3")
+        await user.press("enter")
+        await user.until(lambda: (code.file, code.place.line) == ("main.c", 3))
+        await user.press("e")
+        area = user.app.screen.area
+        area.text = ""
+        await user.press("{", "enter", "enter", "x", "enter", "backspace", "}")
+        assert area.text == "{\n\n    x\n}"
+
+
 async def test_from_a_typo_to_a_commit_with_a_new_file_and_a_test(repaired):
     tree = Path(repaired.state.job.src)
     commit_all(tree)

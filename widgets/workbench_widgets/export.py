@@ -28,6 +28,8 @@ async def apply(app: BaseApp, controller: Controller) -> bool:
     files = ", ".join(dict.fromkeys(line.place.file for line in lines))
     added, removed = (sum(line.sign == sign for line in lines) for sign in "+-")
     level = f" Confidence is {patch.confidence.level}." if patch.confidence else ""
+    if patch.confidence and patch.confidence.missing:
+        level += f" It lacks: {' '.join(patch.confidence.missing)}"
     about = f"{patch.summary}\nIt adds {counted(added, 'line')} and removes {removed} in {files}.{level}"
     about += f"\nYour tree is {state.job.src}"
     changed = list(controller.session.lab.sources.changes(patch.diff))

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from workbench.experiment.subject import Subject
 
 FAILED = 1
+WITNESSES = 3
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def regression_test(state: State, lab: "Lab") -> RegressionTest:
 
 
 def cases_of(state: State, subject: "Subject") -> list[TestCase]:
-    """The failing input, with the result that is expected or else that the patch gives; then the engineer's."""
+    """The failing input, with the result that is expected or else that the patch gives; then the others."""
     from workbench.experiment.expectation import result_with
 
     assert state.reproduction and state.accepted
@@ -55,6 +56,19 @@ def cases_of(state: State, subject: "Subject") -> list[TestCase]:
     if expected.status is None:
         seen = result_with(subject, data, state.accepted.diff)
         expected = Expectation(seen.status, expected.prints or seen.prints)
+    for witness in _cured_witnesses(state, subject):
+        if witness not in stated and witness not in (data, reported):
+            stated[witness] = result_with(subject, witness, state.accepted.diff)
     suffix = input_suffix(state)
     others = (TestCase(f"{TEST_INPUT}-{at}{suffix}", *case) for at, case in enumerate(stated.items(), 2))
     return [TestCase(TEST_INPUT + suffix, data, expected), *others]
+
+
+def _cured_witnesses(state: State, subject: "Subject") -> list[bytes]:
+    """Failing inputs that an earlier attempt had missed. Each stands for a part of the patch."""
+    from workbench.experiment.run import run
+
+    assert state.accepted
+    missed = [one.data for one in state.contrast.variants if one.origin == "counterexample" and one.outcome != "passes"]
+    runs = run(subject, missed[-WITNESSES:], state.accepted.diff) if state.job.form == "bytes" else []
+    return [one.data for one in runs if not one.faults]

@@ -58,10 +58,21 @@ class Area(TextArea):
         if event.key == "enter":
             event.prevent_default()
             event.stop()
-            row, column = self.selection.start
+            row, column = min(self.selection)
             before = self.document[row][:column]
             indent = before[: len(before) - len(before.lstrip())]
-            self.replace(f"\n{indent}", *self.selection, maintain_selection_offset=False)
+            if self.show_line_numbers and before.rstrip().endswith((":", "{")):
+                indent += "\t" if self.indent_type == "tabs" else " " * self.indent_width
+            start = row, len(before.rstrip())  # no line is left with blanks at its end
+            self.replace(f"\n{indent}", start, max(self.selection), maintain_selection_offset=False)
+
+    def action_delete_left(self) -> None:
+        """In a line's indentation it takes back a whole step, as tab gives one."""
+        row, column = self.cursor_location
+        if self.selection.is_empty and column and not self.document[row][:column].strip(" "):
+            self.delete((row, (column - 1) // self.indent_width * self.indent_width), (row, column))
+        else:
+            super().action_delete_left()
 
 
 class TextEditor(Dialog[int]):

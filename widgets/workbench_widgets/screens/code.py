@@ -1,6 +1,7 @@
 """The work tree: read any file, find one's way, and edit. The verdict on the last save is below."""
 
 import asyncio
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import ClassVar, NamedTuple, TypeVar
 
@@ -140,9 +141,9 @@ class CodeScreen(ToolScreen[Onward]):
 
         async def take(values: list[str]) -> None:
             await list_files()
-            self.call_later(self._open_named, _relative(values[0]), files)
+            self.call_later(self._open_named, _typed_place(values[0]), files)
 
-        about = "A path from the root, or any part of one. A path that is not there begins a new file."
+        about = "A path from the root or any part of one, perhaps with :LINE. One that is not there begins a new file."
         self.app.push_screen(Form("Open a file", about, [Field("File", complete=complete)], take))
         self.attempt(list_files)
 
@@ -150,13 +151,18 @@ class CodeScreen(ToolScreen[Onward]):
         if self._earlier:
             self._show(self._earlier.pop())
 
-    def _open_named(self, name: str, files: Sequence[str]) -> None:
+    def _open_named(self, typed: Place, files: Sequence[str]) -> None:
+        """A part that only one file has opens it, unless it looks like the whole name of a new one."""
+        name = typed.file
         alike = [file for file in files if name in file]
         if is_inside(self._tree.root, name) or not alike:
-            self._go(Place(name, 1))
-            return
-        choices = [*(Choice(file, file) for file in alike), Choice(name, name, "a new file")]
-        self.app.push_screen(Menu("Open a file", choices), lambda file: self._go(Place(file, 1)) if file else None)
+            self._go(typed)
+        elif not alike[1:] and (typed.line > 1 or "." not in name):
+            self._go(Place(alike[0], typed.line))
+        else:
+            choices = [*(Choice(file, file) for file in alike), Choice(name, name, "a new file")]
+            menu = Menu("Open a file", choices)
+            self.app.push_screen(menu, lambda file: self._go(Place(file, typed.line)) if file else None)
 
     async def _to_definition(self) -> None:
         found = await self._browse(lambda browser: browser.definitions(self.place))
@@ -281,7 +287,11 @@ class CodeScreen(ToolScreen[Onward]):
 
     def _verdict_rows(self, width: int) -> Iterator[Row]:
         patch = self._patch
-        yield Row(self._news(), place=next((place for place, _ in errors_of(patch)), None) if patch else None)
+        first_error = next((place for place, _ in errors_of(patch)), None) if patch else None
+        yield from paragraph(self._news(), width, 2, place=first_error)
+        if patch and patch.confidence and patch.confidence.missing:
+            missing = " ".join(patch.confidence.missing)
+            yield from paragraph([Span(f"  For more confidence: {missing}", "dim")], width, 2)
         if patch and patch.status != "proposed":
             yield from outcome_rows(patch, width)
         if self._tree.left_out:
@@ -305,6 +315,11 @@ class CodeScreen(ToolScreen[Onward]):
             return Row(spans, right, copy=listing.lines[index])
 
         return LazyRows(len(listing.lines), row)
+
+
+def _typed_place(typed: str) -> Place:
+    found = re.fullmatch(r"(.+?):(\d{1,9})(?::\d+)?", typed.strip())
+    return Place(_relative(found[1]), max(int(found[2]), 1)) if found else Place(_relative(typed), 1)
 
 
 def _relative(typed: str) -> str:

@@ -99,7 +99,7 @@ def test_a_session_that_kept_no_tree_goes_on_only_if_the_tree_still_fits(job, tm
             with pytest.raises(BadInput, match="has changed since this session began"):
                 old.step()
         else:
-            assert old.step().contrast.variants
+            assert old.step().first_values
 
 
 def test_a_tree_that_cannot_be_copied_leaves_no_session(job, workbench_home, monkeypatch):

@@ -5,7 +5,6 @@ from textual.screen import Screen
 
 from workbench_widgets.panes.unmatched import reported_frames
 from workbench_widgets.rows import Row, RowView
-from workbench_widgets.text import Span
 
 
 class ReportScreen(Screen[None]):
@@ -23,5 +22,4 @@ class _Frames(RowView):
         self._report = report
 
     def build(self, width: int) -> list[Row]:
-        lines = [*reported_frames(self._report), [], [Span(" Looking for the input and the commands…", "dim")]]
-        return list(map(Row, lines))
+        return list(map(Row, reported_frames(self._report)))

@@ -158,6 +158,26 @@ def test_a_script_says_what_the_failing_call_should_give(tmp_path):
     assert not any(b"raise" in text for _, text in offered)
 
 
+def test_a_function_further_in_keeps_its_own_kind_of_result(tmp_path):
+    tool = """\
+        def lengths(words):
+            first = words[0]
+            return [len(word) - len(first) for word in words]
+
+        def ruler(words):
+            return "".join("-" * count for count in lengths(words))
+        """
+    script = """\
+        import tool
+        assert tool.ruler(["a", "bc"]) == "-"
+        assert tool.ruler([]) == ""
+        """
+    _, offered = proposals(script_job(tmp_path, tool, script))
+    inside = [text for _, text in offered if b"lengths(words):\n    if" in text]
+    assert b"    if len(words) == 0:\n        return []\n    first" in inside[0]
+    assert not any(b'return ""\n    first' in text for text in inside)
+
+
 def test_a_wrong_result_that_no_check_mends_has_an_unknown_cause_and_a_next_step(tmp_path):
     tool = """\
         def double(count):

@@ -20,6 +20,7 @@ from workbench.code.syntax import COMPARISONS, children, first_child, kind, oper
 from workbench.code.values import Value
 
 Watched = tuple[int, Node, Sequence[str]]  # a site's number, its statement, and the expressions read there
+_LENGTH = re.compile(r"len\([^()]*\)|[\w.]+\.(length|length\(\)|size\(\))")
 _TERNARIES = ("ternary_expression", "conditional_expression")
 _BINARY = ("binary_expression", "boolean_operator", "comparison_operator", "binary_operator")
 
@@ -114,6 +115,8 @@ class Dialect(Grammar):
         node = unbracketed(self.expression(source))
         left, symbol, right = _sides(node)
         joiners = {self.and_: self.or_, self.or_: self.and_}
+        if (left, symbol) == ("0", "<") and _LENGTH.fullmatch(right):
+            return f"{right} {self.opposites[self.unequal]} 0"
         if symbol in self.opposites:
             return f"{left} {self.opposites[symbol]} {right}"
         if symbol in joiners:

@@ -18,6 +18,11 @@ _NOTHING = r"""(None|null|undefined|False|false|0|''|""|\[\]|\{\}|\(\))"""
 _RESULT = re.compile(
     rf"(?m)(?:\bassert\b.*(?:==|\bis) |(?:[eE]qual|\.is)\(.*, |\.to(?:Be|\w*Equal)\(){_NOTHING}(?:\)|,|;|$)"
 )
+_EMPTIES = {
+    **dict.fromkeys(("list", "list_comprehension", "array"), "[]"),
+    **dict.fromkeys(("dictionary", "dictionary_comprehension", "object"), "{}"),
+    **dict.fromkeys(("string", "template_string"), "''"),
+}
 
 
 def forbids_errors(script: str) -> bool:
@@ -30,6 +35,17 @@ def expected_exits(script: str, routine: Routine, literal: str) -> Iterator[Exit
     for error in _ERROR.findall(script):
         if is_general(error) or error.encode() in routine.source.data:
             yield Exit(re.sub(r"\w+(?=\()", error, dialect.raising, count=1).format(literal), Fit.USUAL)
-    if any(map(children, routine.own("return_statement"))):
-        for value in _RESULT.findall(script):
-            yield Exit(f"return {value}{dialect.end}", Fit.USUAL)
+    for value in _empty_results(script, routine):
+        yield Exit(f"return {value}{dialect.end}", Fit.USUAL)
+
+
+def _empty_results(script: str, routine: Routine) -> list[str]:
+    """The script's value is for the function that it calls. One further in returns its own kind of nothing."""
+    expected = _RESULT.findall(script)
+    returned = [value for leaving in routine.own("return_statement") for value in children(leaving)]
+    if not (expected and returned):
+        return []
+    if re.search(rf"\b{re.escape(routine.short_name)}\(", script):
+        return expected
+    empties = {_EMPTIES.get(value.type, "") for value in returned}
+    return list(filter(None, empties)) if len(empties) == 1 else []

@@ -1,5 +1,7 @@
 """The project's own tests are compared one by one, by their JUnit XML."""
 
+import re
+
 import pytest
 from msgspec.structs import replace
 
@@ -64,3 +66,16 @@ def test_a_test_that_no_longer_runs_is_broken_too(session, monkeypatch, script, 
     gate = gate_for(session, b"[2:]")
     subject.forget("tests before")
     assert gate.verdict == "rejected" and gate.witness.happened.startswith(happened)
+
+
+def test_pytest_rewrites_the_asserts_of_the_tests_and_not_those_of_its_plugins(session):
+    files = {
+        "plug.py": b"",
+        "plug-1.dist-info/METADATA": b"Name: plug\nVersion: 1\n",
+        "plug-1.dist-info/RECORD": b"plug.py,,\n",
+        "plug-1.dist-info/entry_points.txt": b"[pytest11]\nplug = plug\n",
+        "test_loaders.py": b"import plug\ndef test_it(): print(type(plug.__loader__), type(__loader__))",
+    }
+    subject = subject_of(session.state, session.lab)
+    finished = subject.builds.run_in_copy(subject.program, "/usr/bin/python3 -m pytest -s test_loaders.py", files)
+    assert re.search("SourceFileLoader.*AssertionRewritingHook", finished.text), finished.text

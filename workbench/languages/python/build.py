@@ -20,6 +20,10 @@ if "WB_FOLDER" in os.environ:
     from workbench_agent.serve import Agent
 
     Agent().start()
+else:
+    from workbench_agent.plugins import leave_plugins_alone
+
+    leave_plugins_alone()
 """
 
 

@@ -19,6 +19,7 @@ from types import FrameType, ModuleType
 from typing import NoReturn
 
 from .notes import Notes
+from .plugins import leave_plugins_alone
 from .rewrite import ROOT, Rewriter
 
 ORDERS, REPLIES, PID_AT, WANT_PROBES = 198, 199, 56, 4  # see runtime/native/shared.h
@@ -42,6 +43,7 @@ class Agent:
 
     def start(self) -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+        leave_plugins_alone()
         if not (self._module or self._script):
             self._begin(cold=True)
             atexit.register(self._notes.write)
@@ -77,6 +79,8 @@ class Agent:
         sys.path[:] = path
         if self._script and not self._is_input:
             self._rewriter.code(self._script)
+        if inspect := sys.modules.get("inspect"):  # a test runner's tracebacks need its table of all modules' files
+            inspect.getmodule(compile("", "", "exec"))
         gc.freeze()
 
     def _begin(self, cold: bool) -> None:

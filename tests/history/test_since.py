@@ -143,3 +143,9 @@ def test_a_long_stretch_that_does_not_build_is_passed_over(project, tmp_path, ba
     found, doubt, builds = bisected(project, tmp_path, commits[bad], commits[slice(*broken)])
     assert (found, bool(doubt)) == (commits[named], bad != named)
     assert builds < len(range(*broken)), "git alone would try each of them"
+
+
+def test_no_session_is_on_the_shelf_for_a_kill_to_leave(project, since, workbench_home):
+    project.commit(**{"rows.py": BAD})
+    assert since(project.root)[0] == 0
+    assert not (workbench_home / "sessions").exists()

@@ -14,9 +14,10 @@ from workbench.diffs.git import head_of
 from workbench.facts.history import Since
 from workbench.facts.stage import Stage
 from workbench.handover.history import told
+from workbench.runtime.scratch import Scratch
 from workbench.stages.since import since as search
 from workbench_sessions.session import Session
-from workbench_sessions.shelf import remove_session
+from workbench_sessions.shelf import SUFFIX
 
 RESULT = "since.json"
 UNSURE = 1
@@ -29,12 +30,12 @@ def since(arguments: Namespace) -> int:
         head_of(Path(job.src))
         if arguments.out:
             owned.check(arguments.out, [RESULT])
-        session = Session.create(msgspec.structs.replace(job, use_model=False, use_skills=False))
-        try:
+        job = msgspec.structs.replace(job, use_model=False, use_skills=False)
+        with (
+            contextlib.closing(Scratch()) as scratch,  # which is swept away even after a kill
+            contextlib.closing(Session.create(job, scratch.folder / f"since{SUFFIX}")) as session,
+        ):
             found = _found(session)
-        finally:
-            session.close()
-            remove_session(session.path)
         say("\n".join(["", *told(found)]))
     as_json = msgspec.json.format(msgspec.json.encode(found))
     if arguments.json:

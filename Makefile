@@ -5,6 +5,8 @@ BIN = $(VENV)/bin
 SERVICES = $(VENV)/services
 LESSONS = sessions/workbench_sessions/workshop/lessons
 TOOLCHAINS = python-3.9 python-3.14 nodejs-18 nodejs-26 go-1.18 go-1.26 openjdk-8 openjdk-25
+# It spares each of the many workbenches that tests and benchmarks start, even where Python writes no bytecode.
+COMPILE = $(BIN)/python -m compileall -q workbench widgets sessions themes -x '/(lessons|demos)/.*/'
 
 RUN_PACKAGES = gcc libc6-dev make gdb bubblewrap binutils git
 TEST_PACKAGES = $(RUN_PACKAGES) g++ clang libclang-rt-dev llvm cmake meson autoconf automake tmux chromium python3 \
@@ -15,9 +17,8 @@ TEST_PACKAGES = $(RUN_PACKAGES) g++ clang libclang-rt-dev llvm cmake meson autoc
 demo: $(VENV)/run.stamp
 	$(BIN)/workbench demo
 
-# Compiling first spares each of the many workbenches that the tests start, even where Python writes no bytecode.
 test: lint
-	$(BIN)/python -m compileall -q workbench widgets sessions themes -x '/(lessons|demos)/.*/'
+	$(COMPILE)
 	$(BIN)/pytest --numprocesses=3 --dist=loadfile --no-loadscope-reorder --durations=15
 
 # Repairs every sample program and checks every lesson. `make test` takes one sample for each class of bug.
@@ -64,6 +65,7 @@ lint: $(VENV)/test.stamp
 bench: $(VENV)/test.stamp
 	@PYTHON=$(PYTHON) sh scripts/system-packages.sh afl++
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[bench]'
+	$(COMPILE)
 	failed=0; for script in bench/*.py; do echo "== $$script"; $(BIN)/python $$script || failed=1; done; exit $$failed
 
 screenshot: $(VENV)/run.stamp

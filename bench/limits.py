@@ -7,6 +7,7 @@ Each is a new process under a cap of 1 GB. It fails if time or memory grows fast
 
 import json
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -15,10 +16,15 @@ import time
 import timeit
 from collections.abc import Callable
 from functools import partial
+from itertools import count
 from pathlib import Path
 
+from workbench.code.dialects import dialect_named, source_of
 from workbench.code.index import SOURCE_BYTES
+from workbench.code.tokens import tokens_of
 from workbench.experiment.cases.command import CommandLine
+from workbench.experiment.cases.script import Script
+from workbench.judge.suite import _junit_results, _plain_results, _tap_results
 from workbench.languages.managed.notes import samples
 from workbench.model.dialogue import calls_in
 from workbench.project import issue
@@ -27,6 +33,7 @@ from workbench.project.quoted import commands_in
 from workbench.reports import read_report
 from workbench.reports.missing import advice
 from workbench.reports.paste import REPORT_BYTES
+from workbench_sessions.batch.manifest import read_manifest
 
 COMMAND = str(Path(sys.executable).with_name("workbench"))
 CAP, REFUSAL_SECONDS, FACTOR = 1 << 30, 2, 10
@@ -37,6 +44,18 @@ BODY = "return r->cells[r->at];"
 EXPLORED, REFUSED = 3, 2  # exit statuses: a report with nothing to run is only explored
 TEXT_BYTES = 100_000
 NOISE = 2  # with no start-up to hide in, a linear reader takes about ten times as long, and a quadratic one a hundred
+CASE = '<testcase classname="rows" name="N"><failure message="no"/></testcase>'
+
+
+def in_file(read: Callable[[Path], object], frame: str, text: str) -> None:
+    """Each N in the text becomes a name of its own."""
+    names = count()
+    with tempfile.NamedTemporaryFile("w", suffix=".toml") as file:
+        file.write(frame.format(re.sub("N", lambda _: f"n{next(names)}", text)))
+        file.flush()
+        read(Path(file.name))
+
+
 # Those that one repair calls on a part of its input, each with a piece of text that is repeated.
 READERS: dict[str, tuple[Callable[[str], object], str]] = {
     "commands in an issue": (commands_in, "Run this:\n\n```\n$ printf 'a' | ./tool -v @@\n```\n"),
@@ -49,6 +68,12 @@ READERS: dict[str, tuple[Callable[[str], object], str]] = {
     "build output": (partial(advice, Path(os.devnull)), "cc -c main.c: warning: not found\n"),
     "notes of an agent": (lambda text: samples(text.encode()), 'V [1, 2, ["number", 3, ""]]\n'),
     "calls in a model's answer": (lambda text: calls_in(f'{{"calls": [{text[:-1]}]}}'), '{"tool":"a","arguments":{}},'),
+    "TAP": (lambda text: list(_tap_results(f"1..9\n{text}")), "not ok 1 - reads a row # time=3ms\n"),
+    "plain test output": (lambda text: list(_plain_results(text)), "test_row (tests.Rows) ... ok 0.01s\n"),
+    "JUnit XML": (partial(in_file, lambda path: list(_junit_results(path)), "<testsuite>{}</testsuite>"), CASE),
+    "manifest": (partial(in_file, lambda path: read_manifest(path, Path(), {}), "{}"), "[[crash]]\nname = 'N'\n"),
+    "script": (lambda text: Script(dialect_named("python")).of(text.encode()), "tool.add([1, 'a'], b=None)\n"),
+    "tokens": (lambda text: tokens_of(source_of("a.c", text.encode())), "int f(int x) { return x->a; } // b\n"),
     "words of a command line": (lambda text: CommandLine().of(text.encode()), "tool --size=12 'a b' "),
 }
 
@@ -79,9 +104,9 @@ def job(root: Path, *, frames: int = 1, chatter: str = "", body: str = BODY, res
     return folder
 
 
-def functions(count: int) -> str:
+def functions(number: int) -> str:
     """Five lines each."""
-    return "".join(f"static int f{at}(int x)\n{{\n    x += {at};\n    return x;\n}}\n" for at in range(count))
+    return "".join(f"static int f{at}(int x)\n{{\n    x += {at};\n    return x;\n}}\n" for at in range(number))
 
 
 def mapped(root: Path, lines: int) -> Path:

@@ -1,12 +1,14 @@
 """Sizes, themes, remapped keys and NO_COLOR."""
 
 import re
+import tomllib
 from itertools import groupby
 from pathlib import Path
 
 import pytest
 
 from tests.screen.driving import User, using
+from workbench.cli.main import main
 from workbench_sessions.workshop.classroom import Classroom, Learner
 from workbench_sessions.workshop.expected import Comparison
 from workbench_sessions.workshop.lesson import find_lesson
@@ -15,12 +17,9 @@ from workbench_sessions.workshop.progress import Progress, Work
 from workbench_themes import BUNDLED, load_palette, remember_theme
 from workbench_widgets.app import WorkbenchApp
 from workbench_widgets.dialogs.entry import Entry
-from workbench_widgets.keys import GROUPS, Keymap
+from workbench_widgets.keys import GROUPS, Keymap, load_keymap
 from workbench_widgets.lesson_pages import rule_page, story_page, witness_page
 from workbench_widgets.screens.board import BoardScreen
-
-MANUAL = Path(__file__).parents[2] / "docs/keys.md"
-
 
 SIZES = {"small": (80, 24), "large": (160, 48)}
 # Each is reached by its keys from the one before.
@@ -187,9 +186,11 @@ async def test_a_bad_setting_is_named_and_the_app_still_opens(workbench_home, fi
         assert "Demos" in user.text
 
 
-def test_the_manual_has_every_key():
-    keymap = Keymap()
-    assert not keymap.clash()
-    for key in (key for group in GROUPS.values() for key in group):
-        labels = " ".join(f"`{label}`" for label in keymap.labels(key.name))
-        assert f"| {labels} | `{key.name}` | {key.meaning} |" in MANUAL.read_text()
+def test_the_list_of_keys_has_every_action_and_can_be_saved_as_it_is(workbench_home, capsys):
+    (workbench_home / "keys.toml").write_text('step = "f10"')
+    assert main(["keys"]) == 0
+    listed = capsys.readouterr().out
+    assert all(key.name in tomllib.loads(listed) for group in GROUPS.values() for key in group)
+    (workbench_home / "keys.toml").write_text(listed)
+    assert load_keymap().labels("step") == ["f10"]
+    assert not Keymap().clash()

@@ -5,7 +5,7 @@ from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace, RawDe
 from collections.abc import Sequence
 from pathlib import Path
 
-from workbench.cli import together
+from workbench.cli import epilogs, together
 
 COMMANDS = {
     "repair": "find the cause and a checked patch, without a screen",
@@ -25,12 +25,23 @@ COMMANDS = {
     "demo": "open a small buggy program",
     "mcp": "serve the stages to a coding agent, over standard input and output",
     "hook": "read a coding agent's tool event; with --gate, hold it to the evidence",
+    "keys": "print every key of the app, in the form of keys.toml",
     "clean": "remove caches and what killed workbenches have left",
     "completion": "print a completion script for a shell",
     "doctor": "say what is missing and how to get it",
     "schema": "print the JSON Schema of result.json or of a RepairSpec",
 }
-_EXIT = "exit status: 0 accepted, 1 no patch or rejected, 2 bad input, 3 does not build or reproduce"
+_EPILOGS = {
+    "repair": epilogs.REPAIR,
+    "verify": epilogs.VERIFY,
+    "watch": epilogs.WATCH,
+    "since": epilogs.SINCE,
+    "triage": epilogs.TRIAGE,
+    "trace": epilogs.TRACE,
+    "batch": epilogs.BATCH,
+    "inspect": epilogs.INSPECT,
+    "hook": epilogs.HOOK,
+}
 
 
 def parse(argv: Sequence[str]) -> Namespace:
@@ -38,7 +49,13 @@ def parse(argv: Sequence[str]) -> Namespace:
     if not argv or argv[0] not in COMMANDS:
         return _app().parse_args(argv)
     command = argv[0]
-    parser = ArgumentParser(prog=f"workbench {command}", description=COMMANDS[command], allow_abbrev=False)
+    parser = ArgumentParser(
+        prog=f"workbench {command}",
+        description=COMMANDS[command],
+        epilog=_EPILOGS.get(command),
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
     if command == "learn" and argv[1:] and argv[1] in together.ABOUT_LESSONS:
         return together.about_lessons(argv[1]).parse_args(argv[2:])
     _fill(parser, command)
@@ -58,15 +75,12 @@ def whole_parser() -> ArgumentParser:
 def _fill(parser: ArgumentParser, command: str) -> None:
     match command:
         case "repair" | "verify":
-            parser.epilog = _EXIT
             parser.set_defaults(handler="repair:repair", patch=None)
             _job(parser)
             if command == "verify":
                 _patch(parser, required=True)
             _handover(parser, required=True)
-            parser.add_argument(
-                "--events", action="store_true", help="print JSON Lines; the rest goes to standard error"
-            )
+            parser.add_argument("--events", action="store_true", help=epilogs.EVENTS)
         case "watch":
             parser.set_defaults(handler="watch:watch", patch=None)
             _job(parser)
@@ -75,7 +89,6 @@ def _fill(parser: ArgumentParser, command: str) -> None:
                 "--session", nargs="?", const="", metavar="NAME", help="go on with the last session, or a named one"
             )
         case "since":
-            parser.epilog = "exit status: 0 found, 1 not for sure, 2 bad input, 3 no commit shows the failure"
             parser.set_defaults(handler="since:since", patch=None)
             _job(parser)
             parser.add_argument("--out", type=Path, metavar="DIR", help="write since.json here")
@@ -129,6 +142,8 @@ def _fill(parser: ArgumentParser, command: str) -> None:
             )
             parser.add_argument("--input", type=Path, metavar="FILE", help="default: the one in the agent's command")
             _options(parser)
+        case "keys":
+            parser.set_defaults(handler="keys:keys")
         case "clean":
             parser.set_defaults(handler="clean:clean")
         case "completion":
@@ -147,7 +162,7 @@ def _app() -> ArgumentParser:
         prog="workbench",
         usage="workbench [REPORT] [options]\n       workbench COMMAND [--help]",
         description=f"Take a crash report to a fix that you understand and can trust.\n\ncommands:\n{commands}",
-        epilog=_EXIT,
+        epilog=epilogs.EXIT,
         formatter_class=RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
@@ -219,30 +234,30 @@ def _options(parser: ArgumentParser) -> None:
     add("--src", type=Path, metavar="DIR", help="the source tree; it is copied, never changed")
     add("--build", metavar="CMD", help="a shell line that uses $CC $CXX $CFLAGS $CXXFLAGS $LDFLAGS")
     add("--run", metavar="CMD", help="a shell line; @@ is the input file, else it is standard input")
-    add("--test", metavar="CMD", help="a shell line that runs the project's tests")
+    add("--test", metavar="CMD", help="a shell line that runs the project's tests; '' runs none")
     add("--fails-when", type=_pattern, metavar="PATTERN", help="a run whose output matches this has failed")
     add("--expect", metavar="RESULT", help="for the input: valid, exit N, or text that it should print")
-    add("--corpus", type=Path, metavar="DIR", help="inputs that are known to be valid")
+    add("--corpus", type=Path, metavar="DIR", help="valid inputs, whose results must stay; 500 of up to 4 MiB")
     add = parser.add_argument_group("the search").add_argument
     add("--cc", metavar="COMPILER", help="default: the report's, else each in turn")
     add("--sanitize", type=_sanitizers, metavar="LIST", help="as for -fsanitize=; default: likewise")
-    add("--timeout", type=_seconds, metavar="SECONDS", help="for one run of the program")
+    add("--timeout", type=_seconds, metavar="SECONDS", help="for one run of the program (default: 5)")
     add("--budget", type=_seconds, metavar="SECONDS", help="for the whole repair (default: 300)")
     add(
         "--max-runs",
         type=_whole,
         metavar="N",
-        help="a budget in runs instead; the same seed then gives the same result",
+        help="a budget in runs instead, at 200 for a second; the same seed then gives the same result",
     )
     add("--seed", type=_whole, metavar="N", help="for the random choices (default: 0)")
-    add("--no-skills", dest="use_skills", action="store_false", default=None, help="do not use what was learned")
+    add("--no-skills", dest="use_skills", action="store_false", default=None, help="use no skill, and leave none")
     add("--sandbox", choices=("bubblewrap", "docker", "none"), help="none: only for code that you trust")
     add("--image", metavar="IMAGE", help="for --sandbox docker: one that holds the project's toolchain")
-    group = parser.add_argument_group("the model, which WORKBENCH_MODEL names")
+    group = parser.add_argument_group("the model, which config.toml or WORKBENCH_MODEL names")
     add = group.add_mutually_exclusive_group().add_argument
     add("--no-model", dest="use_model", action="store_false", default=None, help="use only the built-in rules")
-    add("--model-first", action="store_true", default=None, help="ask it at every stage, not only when the rules fail")
-    group.add_argument("--max-tokens", type=_whole, metavar="N", help="for the session (default: 200000)")
+    add("--model-first", action="store_true", default=None, help="ask it at every stage, before it may submit")
+    group.add_argument("--max-tokens", type=_whole, metavar="N", help="for the session (default: 400000)")
     group.add_argument(
         "--max-cost", type=_amount, metavar="DOLLARS", help="for the session; needs prices in config.toml"
     )
@@ -255,7 +270,7 @@ def _patch(parser: ArgumentParser, *, required: bool) -> None:
 def _handover(parser: ArgumentParser, *, required: bool) -> None:
     purpose = "where the patch and the reports go" if required else "run without a screen, and write the results here"
     parser.add_argument("--out", type=Path, required=required, metavar="DIR", help=purpose)
-    parser.add_argument("--branch", metavar="NAME", help="also commit an accepted patch on this new branch")
+    parser.add_argument("--branch", metavar="NAME", help="commit an accepted patch and its test on this new branch")
 
 
 def _seconds(text: str) -> float:

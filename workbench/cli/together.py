@@ -1,6 +1,6 @@
 """The options of the commands for pairs and workshops."""
 
-from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
 ABOUT_LESSONS = {
@@ -58,7 +58,6 @@ def _learn(parser: ArgumentParser) -> None:
     parser.epilog = "also:\n" + "\n".join(
         f"  workbench learn {name:9}{purpose}" for name, purpose in ABOUT_LESSONS.items()
     )
-    parser.formatter_class = RawDescriptionHelpFormatter
     parser.add_argument("lesson", nargs="?", metavar="LESSON", help="its name, number or folder")
     parser.add_argument("--list", action="store_true", help="list the lessons (the default)")
     parser.add_argument("--json", action="store_true", help="list them as JSON")

@@ -103,7 +103,14 @@ class CandidatePatch(Struct):
 
 
 class Result(Struct, kw_only=True):
-    """What `workbench repair` or `workbench verify` found. Paths are relative to the tree."""
+    """What `workbench repair` or `workbench verify` found. Paths are relative to the tree.
+
+    `trigger` is the statement that fires. `candidates` are the places where the fix may belong, best first: those
+    of the RepairSpecs, then the rest of the chain, and last the far-fetched RepairSpecs. `spec` is the accepted
+    patch's RepairSpec, or else the best. `gates` and `answers` are those of the accepted or the given patch.
+    `confidence` is low if no patch is accepted; `reasons`, `unchecked` and `missing` explain it. `runs_to_patch`
+    counts the program's runs until the accepted patch was first proposed.
+    """
 
     version: int
     status: Status

@@ -15,7 +15,6 @@ from workbench.facts.reproduction import Reproduction
 from workbench.facts.state import Round, State
 from workbench.stages.transitions import Event, Step
 from workbench.stages.values import subject_of
-from workbench.wording import counted
 
 FAULTS = 6  # mended in one patch
 KNOWN_PASSING = 120
@@ -53,7 +52,10 @@ def joined(state: State, addition: Patch) -> Step:
     assert state.failure
     outer = left(state)
     first = outer.patches[0]
-    summary = f"{first.summary.partition('; ')[0]}; mend {counted(first.faults, 'more fault')}"
+    others = f"the {state.failure.kind} at {state.exploration.trigger}"
+    if first.faults > 1:
+        others = f"{first.faults} faults that it led to"
+    summary = f"{first.summary.partition('; ')[0]}; also mend {others}"
     both = replace(first.unjudged, diff=addition.diff, summary=summary, faults=first.faults + 1)
     note = f"Went round again for {state.failure.headline}. Added: {addition.summary}."
     return Step(replace(outer, patches=(both, *outer.patches)), note, Event.PROPOSED)

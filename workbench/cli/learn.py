@@ -4,7 +4,8 @@ import asyncio
 import json
 import sys
 from argparse import Namespace
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
 
 from workbench.cli.output import say, typed
 from workbench.cli.terminal import before_app
@@ -12,7 +13,7 @@ from workbench.errors import BadInput
 from workbench.home import user_name
 from workbench_sessions.pairing.link import Invitation
 from workbench_sessions.session import Session
-from workbench_sessions.shelf import find_session
+from workbench_sessions.shelf import find_session, is_export, recent_sessions
 from workbench_sessions.workshop.attendance import Attendance
 from workbench_sessions.workshop.classroom import Classroom
 from workbench_sessions.workshop.lesson import Lesson, all_lessons, find_lesson
@@ -45,11 +46,21 @@ def learn(arguments: Namespace) -> int:
 def new(arguments: Namespace) -> int:
     from workbench_sessions.workshop.drafting import new_lesson
 
-    with closing(Session.open(find_session(arguments.session))) as session:
+    with closing(Session.open(find_session(arguments.session) if arguments.session else _last_patched())) as session:
         new_lesson(session.state, session.lab, arguments.folder)
     say(f"Made {arguments.folder} from {session.name}. Write its story and rule in lesson.md, and read the")
     say(f"questions and results in lesson.toml. Then run `{typed('workbench', 'learn', 'check', arguments.folder)}`.")
     return 0
+
+
+def _last_patched() -> Path:
+    from workbench_sessions.export import Recording
+
+    for path in recent_sessions():
+        with suppress(BadInput):  # a damaged one need not stand in the way
+            if not is_export(path) and Recording.read(path).timeline.state.accepted:
+                return path
+    raise BadInput("A lesson needs a session with an accepted patch.", "Finish a repair first.")
 
 
 def check(arguments: Namespace) -> int:

@@ -70,7 +70,7 @@ def about_lessons(action: str) -> ArgumentParser:
     parser.set_defaults(handler=f"learn:{action}")
     if action == "new":
         parser.add_argument("folder", type=Path, metavar="DIR", help="a new folder")
-        parser.add_argument("--session", default="", metavar="NAME", help="default: the last")
+        parser.add_argument("--session", default="", metavar="NAME", help="default: the last with an accepted patch")
     elif action == "check":
         parser.add_argument("lesson", nargs="?", metavar="LESSON", help="its name, number or folder; default: all")
     else:

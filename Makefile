@@ -23,6 +23,7 @@ test: lint
 
 # Repairs every sample program and checks every lesson. `make test` takes one sample for each class of bug.
 samples: $(VENV)/test.stamp
+	$(BIN)/pytest -m samples
 	$(BIN)/python -m scripts.samples
 	set -e; for lesson in $$(ls $(LESSONS)); do $(BIN)/workbench learn check $$lesson; done
 

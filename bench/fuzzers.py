@@ -18,6 +18,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import psutil
+
 from workbench.cli.arguments import parse
 from workbench.cli.jobs import jobs_from
 from workbench.demos import list_demos
@@ -56,9 +58,15 @@ def our_rate(subject: Subject, seeds: list[bytes]) -> float:
     search = Search(subject.program, Target.of(subject.program, []), subject.baseline.quick(subject.input), "bench")
     search.seed(seeds)
     subject.clock.start(SECONDS * 2)
-    started = time.perf_counter()
+    started, own = time.perf_counter(), time.process_time()
+    psutil.cpu_times_percent()
     runs = sum(1 for _ in search.run(10**9, subject.clock.deadline(0.5)))
-    return runs / (time.perf_counter() - started)
+    machine, seconds = psutil.cpu_times_percent(), time.perf_counter() - started
+    print(
+        f"the cores' time: {machine.user + machine.nice:.0f}% in programs, {machine.system:.0f}% in the kernel, "
+        f"{machine.idle:.0f}% idle; the workbench's own process has {(time.process_time() - own) / seconds / CORES:.0%}"
+    )
+    return runs / seconds
 
 
 def rival_rate(subject: Subject, seeds: list[bytes], tree: Path) -> tuple[str, float]:

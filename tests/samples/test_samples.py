@@ -6,6 +6,7 @@ from tests.samples.judge import all_samples, built, judge, load
 from workbench.reports import read_report
 
 
+@pytest.mark.samples
 @pytest.mark.parametrize("sample", all_samples(), ids=lambda sample: sample.folder.name)
 def test_a_sample_fails_as_described_until_it_is_fixed(sample):
     with built(sample) as run:
@@ -26,6 +27,7 @@ def test_the_judge_refuses_a_patch_that_turns_valid_input_away(tmp_path):
     assert judge(load("outline-pool"), tmp_path / "no-growth.patch") == "crash.org gives another result at -O0"
 
 
+@pytest.mark.samples
 def test_the_judge_tells_the_right_patch_from_each_wrong_one():
     sample = load("packet-options")
     assert judge(sample, sample.folder / "fix.patch") == ""

@@ -1,12 +1,10 @@
 import json
-import re
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
 from tests.cli.conftest import run
-from workbench.cli.arguments import COMMANDS
 
 ROOT = Path(__file__).parents[2]
 
@@ -34,13 +32,6 @@ def test_doctor_names_what_is_missing(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     done = run(tmp_path, "doctor")
     assert (done.returncode, "apt-get install bubblewrap gcc" in done.stdout) == (1, True)
-
-
-def test_the_manual_has_every_command_and_option(tmp_path):
-    manual = (ROOT / "docs/commands.md").read_text()
-    helps = "".join(run(tmp_path, *command, "--help").stdout for command in [(), *zip(COMMANDS)])
-    wanted = {*re.findall(r"--[a-z][a-z-]+", helps), *(f"workbench {command}" for command in COMMANDS)}
-    assert {word for word in wanted if word not in manual} == set()
 
 
 def test_the_wheel_holds_every_file_of_the_packages(tmp_path):

@@ -1,4 +1,8 @@
-"""The experiment `screen`: from many candidate patches to the few that the variants leave standing."""
+"""The experiment `screen`: from many candidate patches to the few that the variants leave standing.
+
+In C they are compiled into one program and switched on at run time. One that leaves a failing variant or breaks a
+passing one is out. The rest lose rank for each ordinary run whose result they change.
+"""
 
 import math
 import re

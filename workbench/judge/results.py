@@ -1,4 +1,9 @@
-"""Which passing inputs get another result, in what ways, and how many are too many."""
+"""Which passing inputs get another result, in what ways, and how many are too many.
+
+An input is ordinary if the unpatched program ends it with status 0, without the fault, and does not answer it as it
+answers random bytes. The class of bug says which inputs a fix is meant to change, such as the deep ones after a
+runaway recursion, and those are not counted.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence

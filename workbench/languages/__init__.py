@@ -1,4 +1,14 @@
-"""One package for each language, and the choice among them."""
+"""One package for each language, and the choice among them.
+
+Another language with exceptions needs these, and Go has a small example of each:
+
+    code/dialects/                 a Dialect: its grammar, and how it spells things
+    languages/NAME/                a builder, and an agent that records coverage and values
+    reports/traces/                a reader of its stack traces
+    project/managed/               guesses for its commands
+    handover/regression_forms/     the text of its regression test
+    cli/tool_checks.py             a check of its toolchain
+"""
 
 import importlib
 import os

@@ -1,4 +1,9 @@
-"""From suspects to a cause. A condition that parts the runs must lie on the bad value's path, and cure the failure."""
+"""From suspects to a cause. A condition that parts the runs must lie on the bad value's path, and cure the failure.
+
+It is ruled out if none of its values flows to the trigger, if many passing runs break it, or if the failure stays
+when it is enforced. It is confirmed if every failing run breaks it and the reported run passes once it is enforced.
+Anything between is a suspect.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

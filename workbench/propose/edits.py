@@ -1,4 +1,8 @@
-"""The edits that the rules can give a reason for, in the subject's language."""
+"""The edits that the rules can give a reason for, in the subject's language.
+
+An edit that drops work without a word is offered only where the code already does the same: a clamp if the file
+clamps that variable, a bare return if the function has one. A RepairSpec that the engineer states gets every form.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,8 @@
-"""Retrieval: three tiers, then the nearest by similarity, reranked with their quality."""
+"""Retrieval: three tiers, then the nearest by similarity, reranked with their quality.
+
+The tiers are the same project, the same class of bug, and similar text. Patterns are not retrieved by likeness: all
+those for the kind of bug are matched against the code.
+"""
 
 import contextlib
 import hashlib

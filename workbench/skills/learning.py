@@ -1,4 +1,8 @@
-"""From an accepted diff to a pattern: each changed run of tokens, with enough around it to be known again."""
+"""From an accepted diff to a pattern: each changed run of tokens, with enough around it to be known again.
+
+Variables, fields and the changed files' own functions become holes. Keywords, operators, literals, types, constants
+and other calls must be the same. Layout, comments and tests play no part.
+"""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,4 +1,11 @@
-"""A skill's file: TOML front matter for programs, Markdown for people."""
+"""A skill's file: TOML front matter for programs, Markdown for people.
+
+`facts` holds, by store:
+
+    corrections   stage, kind (`fix` for an accepted patch, with its author), rejected, accepted
+    mutations     family, suffix, transformation, twin_distance, outcomes, yields
+    experiences   repaired, runs, trigger, helped, misled; with a patch also shape, spec, runs_to_patch
+"""
 
 import re
 import tomllib

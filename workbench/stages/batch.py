@@ -1,4 +1,8 @@
-"""One batch of variants: search, sort the runs by side, and keep some of each."""
+"""One batch of variants: search, sort the runs by side, and keep some of each.
+
+A variant fails only if it has the same kind of fault at the same line. A third of the failing ones are held out, so
+that Verify has inputs that took no part in making the patch.
+"""
 
 import random
 from collections import Counter, defaultdict

@@ -1,4 +1,9 @@
-"""Explore: best-first from the failure, one function a step."""
+"""Explore: best-first from the failure, one function a step.
+
+From a function it goes to callers, to callees that return or change a critical value, to the allocation and the free,
+and to the writers of a critical field. Only functions that the failing run entered count, which also settles function
+pointers and virtual calls.
+"""
 
 from collections.abc import Sequence
 

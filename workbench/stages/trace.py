@@ -1,4 +1,9 @@
-"""Explore with a fix in place of a failure: best-first from what the fix constrains, one function a step."""
+"""Explore with a fix in place of a failure: best-first from what the fix constrains, one function a step.
+
+What the fix checks, sets, frees, moves or widens gives the critical variables, each with a concern: a bound, a width,
+null, a lifetime, a leak or a depth. Each statement that uses one gets a fit for that concern, less if it is far from
+the fix or already guarded. The best that passes the gates is the trigger.
+"""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,9 @@
-"""Judge an answer by running the program, so that any right answer passes and a wrong one gets its counterexample."""
+"""Judge an answer by running the program, so that any right answer passes and a wrong one gets its counterexample.
+
+An answer need not be the author's. A value must differ between the crash and its twin. A condition must hold in every
+valid input, and part the runs as well as the author's. A patch must give the lesson's results and pass the gates. A
+review's input must still fail under the patch, or get another result than under the author's.
+"""
 
 from typing import NamedTuple
 

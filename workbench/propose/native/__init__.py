@@ -1,6 +1,9 @@
 """Patch shapes for C and C++. Each is a function from an EditContext to candidates, the likeliest form first.
 
 A new shape is a function and a line here. Among candidates of one rank, an earlier line wins.
+
+Give it a program in tests/samples that needs it, which `make samples` repairs and judges by plain compiling and
+running.
 """
 
 from workbench.propose import terms

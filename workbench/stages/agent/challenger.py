@@ -1,4 +1,9 @@
-"""The challenger: a fresh conversation that tries to break a patch. Its inputs join the variants, for the gates."""
+"""The challenger: a fresh conversation that tries to break a patch. Its inputs join the variants, for the gates.
+
+An input that still shows the fault, or newly fails, rejects the patch. One whose result only changes, or that is now
+refused, counts only if the challenger has seen the run and vouches for the input. A script can misuse a package, so
+there the challenger may also take a failing one back.
+"""
 
 import hashlib
 from collections.abc import Iterator

@@ -1,5 +1,6 @@
 """The manual's commands are typed into a real terminal, in the order of its pages, and its examples are read."""
 
+import itertools
 import json
 import re
 import shlex
@@ -23,6 +24,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = [*(ROOT / f"docs/{name}.md" for name in ("fix", "judge", "agents", "teach", "reference")), ROOT / "README.md"]
 EVERY_PAGE = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 STUCK_SECONDS = 900
+SHELL = "PS1='status $? of $number. ' bash --norc --noediting"  # so that ctrl+u drops any key that an app left
 
 
 def blocks(language, pages=PAGES):
@@ -40,16 +42,16 @@ def typed_lines():
 
 def status_of(terminal, number, line):
     """An app is left by its keys once it has drawn itself, and `watch` by Ctrl-C."""
-    terminal("send-keys", "-l", f"number={number}; clear; {line}\n")
+    terminal("send-keys", "C-u", f"number={number}; clear; {line}", "Enter")
+    if "Ctrl-C" in line:
+        terminal.press(then="Ctrl-C ends.")
+        terminal("send-keys", "C-c")
+    ways_out = itertools.cycle(("Escape", "q"))
     deadline = time.monotonic() + STUCK_SECONDS
     while not (ended := re.search(rf"status (\d+) of {number}\.", screen := terminal("capture-pane", "-p"))):
         assert time.monotonic() < deadline, screen
-        if "Ctrl-C ends." in screen:
-            terminal("send-keys", "C-c")
-        elif "Set up" in screen:
-            terminal("send-keys", "Escape")
-        elif terminal("display", "-p", "#{alternate_on}").strip() == "1" and screen.strip():
-            terminal("send-keys", "C-c")
+        if terminal("display", "-p", "#{alternate_on}").strip() == "1":
+            terminal("send-keys", next(ways_out))
         time.sleep(0.2)
     assert "Traceback" not in screen, screen
     return int(ended[1]), screen
@@ -63,7 +65,7 @@ def terminal(tmp_path, monkeypatch):
         monkeypatch.setenv(f"GIT_{role}_NAME", "reader")
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "reader@example.invalid")
     terminal = Tmux(tmp_path / "socket")
-    terminal("new-session", "-d", "-x", "160", "-y", "48", "-c", ROOT, "PS1='status $? of $number. ' bash --norc")
+    terminal("new-session", "-d", "-x", "160", "-y", "48", "-c", ROOT, SHELL)
     terminal.press(then="status 0")
     yield terminal
     terminal.stop()

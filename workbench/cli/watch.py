@@ -37,11 +37,11 @@ def watch(arguments: Namespace) -> int:
             check_folder(arguments.out, session.state.job)
         if words := obstacle(session.state.job, session.snapshot.root):
             say(f"A commit would be refused: {words}")
-        say(f"Watching {root}. Save a file to have it judged; Ctrl-C ends.")
         printer = _Printer(controller)
         controller.run_until(Stage.PATCH)  # the evidence that a patch is judged by
         tree = controller.watch(root)
         with contextlib.suppress(KeyboardInterrupt):
+            say(f"Watching {root}. Save a file to have it judged; Ctrl-C ends.")
             printer.follow()
         if arguments.out:
             tree.close()

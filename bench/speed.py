@@ -131,7 +131,8 @@ def waits(case: Case) -> Waits:
         builds = subject.builds
         rebuild = timed(lambda: builds.built(with_blank_lines(session, job.patch or b"", 1)))
         tests = timed(lambda: run_suite(builds, subject.program, ())) if job.test or job.guessed_test else 0
-        site = session.state.contrast.sites[0]
+        contrast = session.state.contrast
+        site = contrast.site_at(session.state.exploration.trigger) or contrast.sites[0]
         probe = timed(lambda: session.correct(AddProbe(place=site.place, expression=f"({site.expressions[0]})")))
         second = EditPatch(diff=session.lab.sources.diff_of(with_blank_lines(session, job.patch, 2)))
         verdict = timed(lambda: session.correct(second))

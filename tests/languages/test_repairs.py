@@ -3,13 +3,17 @@
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 from textwrap import dedent
+from types import SimpleNamespace
 
 from tests.engine.driving import finished, opened
+from workbench.code.dialects import code_in
 from workbench.facts.job import Job
 from workbench.facts.stage import Stage
 from workbench.handover.cwe import cwe
 from workbench.project.proposal import propose_job
+from workbench.propose.managed.cycle import with_other_ways
 
 PYTHON_DRIVER = "import sys\nimport tool\nprint(tool.work(open(sys.argv[1], errors='replace', newline='').read()))\n"
 
@@ -235,3 +239,16 @@ def test_a_file_of_gos_fuzzer_is_probed_under_go_test(tmp_path):
     data, run = files["testdata/fuzz/FuzzIt/case"].encode(), "cp @@ testdata/fuzz/FuzzIt/case && ./rows.test"
     job = Job(src=str(tree_of(tmp_path, files)), input=data, build="go test -c", run=run)
     assert finished(job, Stage.PATCH).specs[0].condition == "2 < len(row)"
+
+
+def test_a_bundled_copy_of_a_recursion_is_no_part_of_it(tmp_path):
+    value = "function value(text, at) {\n  return text[at] === '[' ? array(text, at + 1) : 0;\n}\n"
+    array = "function array(text, at) {\n  return value(text, at) + 1;\n}\n"
+    files = {
+        "value.mjs": f"import {{ array }} from './array.mjs';\nexport {value}",
+        "array.mjs": f"import {{ value }} from './value.mjs';\nexport {array}",
+        "bundle.cjs": value + array,
+    }
+    code = code_in("javascript", Path(tree_of(tmp_path, files)), lambda file: files[file].encode())
+    cycle = [code.module(file).function_at(3) for file in ("value.mjs", "array.mjs")]
+    assert with_other_ways(SimpleNamespace(tree=code), cycle) == cycle

@@ -28,11 +28,17 @@ def with_other_ways(context: EditContext, cycle: list[Routine]) -> list[Routine]
     onward = dict.fromkeys(cycle)
     for _ in range(DETOUR):
         for caller in list(onward):
-            onward |= dict.fromkeys(_called_by(context, caller))
+            onward |= dict.fromkeys(one for one in _called_by(context, caller) if not _is_in_a_copy(one, cycle))
     members = list(cycle)
     for member in members:  # which grows, until no other function leads back into it
         members += [one for one in onward if one not in members and calls(one, member)]
     return members
+
+
+def _is_in_a_copy(routine: Routine, cycle: list[Routine]) -> bool:
+    """A file such as a bundle has functions of the cycle's names, and its calls go to those."""
+    names = {one.name for one in cycle} - {one.name for one in cycle if one.source.file == routine.source.file}
+    return any(one.name in names for one in routine.source.functions)
 
 
 def outside_callers(context: EditContext, member: Routine, members: list[Routine]) -> list[Routine]:

@@ -172,3 +172,9 @@ def test_a_path_may_lead_to_the_input(tmp_path):
     source = b"#include <stdio.h>\nint main(int count, char **words) { %s }" % body
     job = replace(job_for(tmp_path, source, b"0"), run="mkdir -p out && cd out && ../p ../@@")
     assert finished(job, Stage.EXPLORE).reproduction.failure.kind == "division-by-zero"
+
+
+def test_a_run_that_is_too_slow_for_the_reported_failure_asks_for_more_time(bill):
+    report = 'Traceback (most recent call last):\n  File "/x/bill.py", line 2, in share\nZeroDivisionError: by zero\n'
+    job = replace(bill, report=report, input=b"import bill\nwhile True:\n    bill.tip(1)\n", timeout=0.2)
+    assert "--timeout" in finished(job, Stage.EXPLORE).problem.next_step

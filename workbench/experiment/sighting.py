@@ -36,6 +36,8 @@ def why_not(run: Run, reported: Failure | None, lab: Lab) -> NotReproduced:
         )
     if reported and run.failure and run.failure.kind != WRONG_RESULT:
         change = "Check the input and the tree's version, or leave out the report to repair this one."
+        if run.reply.timed_out:
+            change = "It may only be slow to get there. Give a longer --timeout."
         return NotReproduced(
             f"The input gives {run.failure.headline}, not the reported {reported.headline}.", change, detail
         )

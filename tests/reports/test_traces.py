@@ -115,3 +115,10 @@ def test_a_damaged_trace_never_breaks_the_reader(printed, name, data):
 
 def test_a_panic_with_no_stack_is_not_a_sanitizers_finding():
     assert read_report("panic: runtime error: index out of range\n") is None
+
+
+def test_a_field_of_the_compared_values_is_not_the_errors_name(tmp_path):
+    compared = "require('node:assert').deepStrictEqual({ name: 'Ada', age: 1 }, { name: 'Ada' })"
+    (tmp_path / "a.js").write_text(f"require('node:test')('it', () => {compared});")
+    printed = subprocess.run(["node", "--test", "a.js"], cwd=tmp_path, capture_output=True, text=True).stdout
+    assert read_report(printed).error == "AssertionError"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from urllib.parse import unquote
 
 from workbench.facts.failure import Failure, Frame
@@ -49,7 +50,7 @@ def read(text: str) -> list[Failure]:
 def _errors(text: str) -> list[_Thrown]:
     """Those that have a stack."""
     found = [_Thrown()]
-    for line in _lines(text):
+    for previous, line in pairwise(["", *_lines(text)]):
         if line.startswith("at ") and (frame := _FRAME.match(line)):
             found[-1].frames.append(_frame(frame))
         elif headline := _HEADLINE.match(line):
@@ -57,7 +58,8 @@ def _errors(text: str) -> list[_Thrown]:
             found.append(_Thrown(words["error"], words["message"], is_cause=bool(words["cause"])))
         elif line.startswith(("not ok ", "● ")):
             found.append(_Thrown("AssertionError", line))
-        elif tap := _TAP.match(line):
+        elif (tap := _TAP.match(line)) and (tap["key"] == "error" or previous.startswith("code: ")):
+            # Any other `name` is a field of the values that the test compared.
             setattr(found[-1], _TAP_FIELDS[tap["key"]], tap["value"])
     return [one for one in found if one.frames]
 

@@ -7,13 +7,14 @@ from pathlib import Path
 from textwrap import dedent
 from types import SimpleNamespace
 
-from tests.engine.driving import finished, opened
+from tests.engine.driving import finished, opened, run_to
 from workbench.code.dialects import code_in
 from workbench.facts.job import Job
 from workbench.facts.stage import Stage
 from workbench.handover.cwe import cwe
 from workbench.project.proposal import propose_job
 from workbench.propose.managed.cycle import with_other_ways
+from workbench.stages.values import subject_of
 
 PYTHON_DRIVER = "import sys\nimport tool\nprint(tool.work(open(sys.argv[1], errors='replace', newline='').read()))\n"
 
@@ -252,3 +253,15 @@ def test_a_bundled_copy_of_a_recursion_is_no_part_of_it(tmp_path):
     code = code_in("javascript", Path(tree_of(tmp_path, files)), lambda file: files[file].encode())
     cycle = [code.module(file).function_at(3) for file in ("value.mjs", "array.mjs")]
     assert with_other_ways(SimpleNamespace(tree=code), cycle) == cycle
+
+
+def test_what_a_run_does_to_any_built_in_is_gone_in_the_next(tmp_path):
+    driver = """\
+        console.log(typeof BigInt.prototype.toJSON, Math.max(1, 2));
+        BigInt.prototype.toJSON = Math.max = () => 0;
+        JSON.parse(require('fs').readFileSync(process.argv[2], 'utf8'));
+        """
+    with opened(Job(src=str(tree_of(tmp_path, {"tool.js": driver})), input=b"x", run="node tool.js @@")) as session:
+        subject = subject_of(run_to(session, Stage.EXPLORE), session.lab)
+        runs = subject.program.run_all(subject.baseline.quick(b"%d" % number) for number in range(20))
+    assert {(run.reply.stdout, run.reply.served) for run in runs} == {(b"undefined 2\n", True)}

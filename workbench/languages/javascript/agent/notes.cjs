@@ -77,4 +77,4 @@ function read(expression) {
   }
 }
 
-module.exports = { agent, builtins };
+module.exports = { agent };

@@ -4,7 +4,7 @@ const { closeSync, openSync, readSync, readlinkSync, writeSync } = require('node
 const Module = require('node:module');
 const { isMainThread } = require('node:worker_threads');
 const { Loader, hookNode, isOwn } = require('./loader.cjs');
-const { agent, builtins } = require('./notes.cjs');
+const { agent } = require('./notes.cjs');
 
 const ORDERS = 198, REPLIES = 199; // see runtime/native/shared.h
 const FRAMES = 48; // enough to see a recursion's cycle
@@ -14,9 +14,15 @@ function complain(error) {
   writeSync(2, `\n${error?.stack ?? `Error: ${error}\n    at thrown (node:internal/main:1:1)`}\n\nNode.js ${process.version}\n`);
 }
 
+// Such as BigInt with its prototype, and JSON. One behind a getter is left alone, since asking for it would load it.
+function classesAndNamespaces() {
+  const named = Object.entries(Object.getOwnPropertyDescriptors(globalThis)).filter(([name]) => /^[A-Z]/.test(name));
+  return named.flatMap(([, { value }]) => [value, value?.prototype]).filter(one => Object(one) === one);
+}
+
 // Runs share one realm, so what one of them has added to it or replaced is put back.
 function keeper() {
-  const kept = [...builtins.keys(), globalThis].map(object => [object, new Map(
+  const kept = [...classesAndNamespaces(), globalThis].map(object => [object, new Map(
     Reflect.ownKeys(object).map(key => [key, Reflect.getOwnPropertyDescriptor(object, key)]))]);
   return () => kept.forEach(([object, known]) => {
     const keys = Reflect.ownKeys(object);

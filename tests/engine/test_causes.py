@@ -199,3 +199,33 @@ def test_a_wrong_result_that_no_check_mends_has_an_unknown_cause_and_a_next_step
 )
 def test_the_difference_shrinks_from_both_ends(failing, passing, pair):
     assert closest(failing, passing, lambda data: "fails" if b"!" in data or b"<" in data else "passes", 80) == pair
+
+
+STATUS = b"""#include <stdio.h>
+enum { OK, ERR_RANGE };
+static int cells[4];
+static int ready(int at) { return at == 2 ? ERR_RANGE : OK; }
+static int mark(int at)
+{
+    int err;
+    if ((err = ready(at)) != OK)
+        return err;
+    if ((err = ready(at + 8)) != OK)
+        goto out;
+    if (at < 0) {
+        err = ERR_RANGE;
+        goto out;
+    }
+    cells[at] = 1;
+out:
+    return err;
+}
+int main(void) { printf("%d\\n", mark(getchar() % 8)); }
+"""
+
+
+def test_a_new_check_never_hands_on_a_status_that_still_says_success(tmp_path):
+    _, offered = proposals(job_for(tmp_path, STATUS, b"4", max_runs=RUNS))
+    assert any(text.count(b"err = ERR_RANGE;") == 2 for _, text in offered)
+    for _, text in offered:
+        assert (text.count(b"return err;"), text.count(b"goto out;") - text.count(b"err = ERR_RANGE;")) == (2, 1)

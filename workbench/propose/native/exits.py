@@ -10,7 +10,7 @@ from tree_sitter import Node
 from workbench.code import flow
 from workbench.code.edits import neutral
 from workbench.code.source import Function
-from workbench.code.syntax import ancestors, arguments, body_of, callee, children, line_of, part, text, walk
+from workbench.code.syntax import ancestors, arguments, body_of, callee, children, condition, line_of, part, text, walk
 from workbench.languages.c.hazards import ALLOCATES, FREES
 from workbench.languages.c.probes import NativeSite
 from workbench.propose.native.context import lone_call, operand
@@ -63,11 +63,21 @@ def _borrowed(site: NativeSite, subject: str) -> Iterator[Exit]:
         kept = [_carried_over(site.function, statement, subject) for statement in body[:-1]]
         lines = [*filter(None, kept), _reworded(body[-1], subject)]
         copied = [statement for statement in body if text(statement) in lines]
-        if not all(map(site.scope.sees, flow.variables(copied))):
+        if not all(map(site.scope.sees, flow.variables(copied))) or _hands_on_a_status(site.function, body, copied):
             continue
         code = "\n".join(lines)
         fit = _fit(site.function, code, body[-1])
         yield Exit(code, fit, is_silent=fit is Fit.DOUBTFUL)
+
+
+def _hands_on_a_status(function: Function, body: list[Node], copied: list[Node]) -> bool:
+    """`if (status != OK) return status;` fails only behind its own test. Anywhere else it would report success."""
+    last = body[-1]
+    leaving = function.statements_of("return_statement")[-1:] if last.type == "goto_statement" else [last]
+    returned = {text(operand(one)) for one in leaving if one.type == "return_statement"} & function.locals
+    tested = condition(next(ancestors(last, "if_statement"), last))
+    given = {text(name) for name in walk(tested, "identifier")} | {write.target for write in flow.writes(body)}
+    return bool(returned & given - {write.target for write in flow.writes(copied)})
 
 
 @lru_cache(maxsize=64)
@@ -134,7 +144,8 @@ def _is_error_number(function: Function, value: str) -> bool:
 def _invented(function: Function) -> Iterator[Exit]:
     """For a function that has no check to learn from."""
     last = function.statements[-1]
-    if last.type == "return_statement" and _ERROR.search(text(operand(last))):
+    value = text(operand(last)) if last.type == "return_statement" else ""
+    if _ERROR.search(value) and value not in function.locals:
         yield Exit(text(last), Fit.POSSIBLE)
     for pattern, code in _BY_RETURN_TYPE.items():
         if re.search(pattern, return_type(function)):

@@ -61,6 +61,8 @@ class Tools:
         sanitize = f"-fsanitize={self._bench.toolchain.sanitize}"
         # Bounds checks only report: they expose an access that jumps the red zone or stays inside its struct.
         checks = f"{sanitize} -fsanitize={'array-bounds' if self._is_clang else 'bounds'}"
+        if "vptr" not in sanitize and "vptr" not in self._bench.job.report:
+            checks += " -fno-sanitize=vptr"  # it needs every class's type information, which many builds do not link
         going_on = "-fsanitize-recover=undefined"  # so that old undefined behaviour does not hide the failure
         coverage = "bb,no-prune,trace-pc,trace-cmp" if self._is_clang else "trace-pc,trace-cmp"
         flags = f"-g -O0 -fno-omit-frame-pointer {sanitize}"

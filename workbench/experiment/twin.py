@@ -18,6 +18,7 @@ CANDIDATES = 80
 # How far these put a run from the failing one, counted in bytes of the input.
 MISSED_EDGE, REFUSED = 3, 2
 SHRINKING_RUNS = 80
+TIME_SHARE = 0.1  # of what is left; they are made one by one, and the gates need the time more
 CRITICAL_WEIGHT = 0.6  # of a probe whose value matters
 
 
@@ -29,10 +30,13 @@ def nearest_pair(subject: Subject, contrast: Contrast, trigger: Place | None) ->
         return replace(contrast, crashing=0, twin=None)
     made = {one.data: one for one in variants}
     must_be_near = variants[twin].near
+    deadline = subject.clock.deadline(TIME_SHARE)
 
     def side_of(data: bytes) -> Side:
         """A twin that went through the trigger is not given up for one that is refused before it."""
         if data not in made:
+            if deadline.has_passed:
+                return "other"
             [run] = subject.baseline.quick_runs([data])
             made[data] = labelled(subject, run, "shrunk", trigger)
         is_lost = made[data].outcome == "passes" and must_be_near and not made[data].near

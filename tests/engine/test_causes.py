@@ -5,12 +5,14 @@ from textwrap import dedent
 import pytest
 
 from tests.engine.driving import finished, job_for, opened, run_to
+from workbench.experiment.values import table_of
 from workbench.facts.job import Job
 from workbench.facts.stage import Stage
 from workbench.handover.result import result
 from workbench.mutate import distance
 from workbench.mutate.between import closest
 from workbench.stages.patch import _candidates
+from workbench.stages.values import chain_table, subject_of
 
 RUNS = 3000
 SLOTS = b"""#include <stdio.h>
@@ -229,3 +231,13 @@ def test_a_new_check_never_hands_on_a_status_that_still_says_success(tmp_path):
     assert any(text.count(b"err = ERR_RANGE;") == 2 for _, text in offered)
     for _, text in offered:
         assert (text.count(b"return err;"), text.count(b"goto out;") - text.count(b"err = ERR_RANGE;")) == (2, 1)
+
+
+def test_a_probed_run_that_timed_out_is_no_evidence(tmp_path):
+    with opened(job_for(tmp_path, ARMS, b"c0", max_runs=RUNS)) as session:
+        state = run_to(session, Stage.SPECIFY)
+        table = chain_table(state, session.lab)
+        slow = next(at for at in table.failing if at not in (0, state.contrast.crashing))
+        table.probed.cut_short.add(state.contrast.variants[slow].data)
+        again = table_of(subject_of(state, session.lab), table.probed, state.contrast)
+    assert set(table.failing) - set(again.failing) == {slow}

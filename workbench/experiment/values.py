@@ -51,7 +51,10 @@ def probed_build(subject: Subject, wanted: Wanted) -> Probed:
 def traces(subject: Subject, probed: Probed, inputs: Sequence[bytes]) -> list[Trace]:
     missing = [data for data in dict.fromkeys(inputs) if data not in probed.traces]
     requests = (_probing(subject, data) for data in missing)
-    probed.traces.update((run.data, probed.trace(run)) for run in probed.program.run_all(requests))
+    for run in probed.program.run_all(requests):
+        probed.traces[run.data] = probed.trace(run)
+        if run.reply.timed_out and not subject.bug.never_ends:
+            probed.cut_short.add(run.data)
     return [probed.traces[data] for data in inputs]
 
 
@@ -67,6 +70,8 @@ def table_of(subject: Subject, probed: Probed, contrast: Contrast) -> Table:
     insisted = [at for at in usable if variants[at].is_told]
     chosen = sorted({*usable[:PROBED_RUNS], *insisted, *(at for at in pair if at is not None)})
     found = dict(zip(chosen, traces(subject, probed, [variants[at].data for at in chosen]), strict=True))
+    # The probes slow a run down. One that was stopped for that has not shown its last values, and is no evidence.
+    found = {at: trace for at, trace in found.items() if at in (0, *pair) or variants[at].data not in probed.cut_short}
     failing = {at: trace for at, trace in found.items() if variants[at].outcome == "fails"}
     passing = {at: trace for at, trace in found.items() if variants[at].outcome == "passes"}
     twin = {} if contrast.twin is None else found[contrast.twin]

@@ -108,6 +108,7 @@ class Probed:
     program: Program
     dropped: frozenset[int]  # the marks of the probes that did not compile
     traces: dict[bytes, Trace] = field(default_factory=dict)
+    cut_short: set[bytes] = field(default_factory=set)  # inputs whose probed run timed out
 
     def columns(self, site: ProbeSite) -> list[int]:
         """Those of its probes that compiled."""

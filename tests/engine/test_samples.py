@@ -5,9 +5,8 @@ import pytest
 from tests.samples.judge import load
 from tests.samples.repairing import objection, repaired
 
-# Allocation and injection are in tests/languages.
+# Memory is in tests/cli, and allocation and injection are in tests/languages.
 CLASSES = {
-    "memory": "packet-options",
     "leak": "host-table",
     "recursion": "calc-nesting",
     "hang": "box-walk",
